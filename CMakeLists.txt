@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.16)
+project(nacre VERSION 0.1.0 LANGUAGES C)
+
+option(NACRE_WERROR "Treat warnings as errors" OFF)
+option(NACRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(NACRE_TESTS "Build the tests and benchmarks" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+if(NACRE_WERROR)
+  add_compile_options(-Werror)
+endif()
+include_directories(src include)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# The build tree has the shape of an installation, so the command finds its libraries one way.
+set(NACRE_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(NACRE_PRIVATE_LIB lib/nacre)
+
+# Code that runs outside the measured process links to this. Code inside it cannot carry
+# AddressSanitizer's runtime into other people's programs.
+add_library(nacre_checked INTERFACE)
+if(NACRE_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(nacre_checked INTERFACE ${sanitizers} -fno-omit-frame-pointer)
+  target_link_options(nacre_checked INTERFACE ${sanitizers})
+endif()
+
+# Adds each folder that the patterns match and that has a CMakeLists.txt.
+function(nacre_add_folders)
+  list(TRANSFORM ARGN APPEND /CMakeLists.txt)
+  file(GLOB lists CONFIGURE_DEPENDS ${ARGN})
+  foreach(list IN LISTS lists)
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+nacre_add_folders(src/*)
+if(NACRE_TESTS)
+  enable_testing()
+  nacre_add_folders(tests examples bench)
+endif()

@@ -1,0 +1,48 @@
+# A thin layer over CMake. Each target installs the packages that it needs.
+BUILD ?= build
+PREFIX ?= /usr/local
+CHECKED = -DNACRE_TESTS=ON -DNACRE_WERROR=ON
+
+# $(call build,FOLDER,OPTIONS)
+build = cmake -S . -B $(BUILD)/$(1) -G Ninja $(2) --log-level=WARNING && cmake --build $(BUILD)/$(1)
+
+.PHONY: all install demo test test-sanitized lint format bench clean
+
+all:
+	@scripts/install-deps build
+	$(call build,release)
+	@ln -sf $(BUILD)/release/compile_commands.json .
+
+install: all
+	cmake --install $(BUILD)/release --prefix $(PREFIX)
+
+demo: all
+	@scripts/demo $(BUILD)/release
+
+test:
+	@scripts/install-deps build test
+	$(call build,checked,$(CHECKED))
+	@ln -sf $(BUILD)/checked/compile_commands.json .
+	cd $(BUILD)/checked && ctest --output-on-failure
+
+test-sanitized:
+	@scripts/install-deps build test
+	$(call build,sanitized,$(CHECKED) -DNACRE_SANITIZE=ON)
+	cd $(BUILD)/sanitized && ctest --output-on-failure
+
+lint:
+	@scripts/install-deps build test lint
+	$(call build,checked,$(CHECKED))
+	scripts/lint $(BUILD)/checked
+
+format:
+	@scripts/install-deps lint
+	git ls-files '*.c' '*.h' '*.cc' | xargs clang-format -i
+
+bench:
+	@scripts/install-deps build test bench
+	$(call build,checked,$(CHECKED))
+	python3 bench/run.py $(BUILD)/checked
+
+clean:
+	rm -rf $(BUILD) compile_commands.json

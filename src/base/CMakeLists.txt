@@ -1,0 +1,2 @@
+add_library(nacre_base STATIC error.c)
+target_link_libraries(nacre_base PUBLIC nacre_checked Threads::Threads)
