@@ -1,0 +1,19 @@
+/* The subcommands, and what they share. Each gets its own arguments, with its name as argv[0], and
+ * returns the exit status. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+enum { EXIT_BAD_INPUT = 1, EXIT_USAGE = 2 };
+
+int command_record(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_dump(int argc, char **argv);
+
+/* Prints "nacre: " and one line on standard error. Returns `status`. */
+int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Analyses a run, and prints its main finding in a few lines. */
+bool print_verdict(FILE *out, const char *run, struct error *error);

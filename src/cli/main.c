@@ -1,0 +1,60 @@
+/* The command's entry: chooses a subcommand. */
+#include "cli/commands.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *purpose;
+} commands[] = {
+    {"record", command_record, "run a program and measure it"},
+    {"report", command_report, "show where the time goes, and why ranks wait"},
+    {"dump", command_dump, "print a run's events, one a line"},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+int complain(int status, const char *format, ...)
+{
+    struct error message;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message.text, sizeof message.text, format, arguments);
+    va_end(arguments);
+    for (char *c = message.text; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = '?';
+    fprintf(stderr, "nacre: %s\n", message.text);
+    return status;
+}
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: nacre COMMAND [OPTIONS]\n\n", out);
+    for (int i = 0; i < COMMAND_COUNT; i++)
+        fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].purpose);
+    fputs("\nTo start:\n  nacre record mpirun -n 4 ./app\n  nacre report\n"
+          "\n'nacre COMMAND --help' lists a command's options.\n",
+          out);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_usage(stdout);
+        return 0;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("nacre " NACRE_VERSION);
+        return 0;
+    }
+    for (int i = 0; i < COMMAND_COUNT; i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    return complain(EXIT_USAGE, "'%s' is not a command; try 'nacre --help'", argv[1]);
+}
