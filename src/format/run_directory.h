@@ -5,8 +5,13 @@
 #include "base/error.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define RUN_MODULES_FOLDER "modules"
+#define RUN_LOGS_FOLDER "logs"
+
+/* A log's name starts with this and its rank if a launcher gave it one, and then a dot. */
+#define RUN_RANK_PREFIX "rank"
 
 struct run_listing {
     char **logs; /* paths, sorted */
@@ -19,3 +24,17 @@ bool run_exists(const char *directory);
 /* Refuses what is no run, and a format that is newer than this release. */
 bool run_list(const char *directory, struct run_listing *listing, struct error *error);
 void run_listing_free(struct run_listing *listing);
+
+enum run_claim {
+    RUN_CLAIMED,
+    RUN_IN_USE, /* it holds another run, or something else */
+    RUN_FAILED,
+};
+
+/* Makes a run in a directory that is new or empty. With a job key, it may also join the run that
+ * another rank of that job made, once for each rank. Leaves a message unless it succeeds. */
+enum run_claim run_claim(const char *directory, const char *job, uint32_t rank,
+                         struct error *error);
+
+/* Removes a run that no process wrote to and no rank joined. */
+void run_remove_empty(const char *directory);

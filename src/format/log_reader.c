@@ -1,0 +1,332 @@
+/* Opens a log: its header, its chunks and its definitions. */
+#include "format/grow.h"
+#include "format/log_private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum outcome { READ_OK, READ_DAMAGED, READ_NO_MEMORY };
+
+/* The header is read before the size is, because a growing log is never shorter than it said. */
+static bool map_descriptor(struct log *log, int descriptor, const char *path,
+                           struct log_header *header, struct error *error)
+{
+    struct stat file;
+    ssize_t got = pread(descriptor, header, sizeof *header, 0);
+    if (got < 0 || fstat(descriptor, &file) != 0)
+        return error_set(error, "cannot read %s: %s", path, strerror(errno));
+    if (got != sizeof *header || memcmp(header->magic, LOG_MAGIC, sizeof header->magic) != 0)
+        return error_set(error, "%s is not a log, or has lost its header", path);
+    if (header->version > FORMAT_VERSION)
+        return error_set(error, "%s has format version %u, newer than this release reads (%d)",
+                         path, header->version, FORMAT_VERSION);
+    void *bytes = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return error_set(error, "cannot map %s: %s", path, strerror(errno));
+    log->bytes = bytes;
+    log->size = file.st_size;
+    return true;
+}
+
+static bool read_header(struct log *log, const char *path, struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return error_set(error, "cannot open %s: %s", path, strerror(errno));
+    struct log_header header;
+    bool mapped = map_descriptor(log, descriptor, path, &header, error);
+    close(descriptor);
+    if (!mapped)
+        return false;
+    log->process = (struct log_process){
+        .ending = header.ending <= LOG_EXECED ? header.ending : LOG_UNFINISHED,
+        .rank = header.rank,
+        .world_size = header.world_size,
+        .uses_mpi = header.uses_mpi,
+        .dropped_samples = header.dropped_samples,
+        .dropped_calls = header.dropped_calls,
+        .reached_limit = header.reached_limit,
+        .write_errno = header.write_errno,
+        .damaged = header.file_bytes > log->size || header.ending > LOG_EXECED,
+    };
+    return true;
+}
+
+static int compare_chunks(const void *left, const void *right)
+{
+    const struct log_chunk *a = left, *b = right;
+    if (a->stream != b->stream)
+        return a->stream < b->stream ? -1 : 1;
+    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
+/* A thread that was killed while it added a chunk leaves blocks of zeros. */
+static bool find_chunks(struct log *log)
+{
+    size_t offset = LOG_BLOCK_BYTES;
+    while (offset + sizeof(struct chunk_header) <= log->size) {
+        const struct chunk_header *header = (void *)((char *)log->bytes + offset);
+        uint32_t magic = __atomic_load_n(&header->magic, __ATOMIC_ACQUIRE), size = header->size;
+        if (magic != CHUNK_MAGIC || size == 0 || size % LOG_BLOCK_BYTES != 0) {
+            log->process.damaged |= magic != 0;
+            offset += LOG_BLOCK_BYTES;
+            continue;
+        }
+        struct log_chunk *chunks = grown_by_one(log->chunks, log->chunk_count, sizeof *chunks);
+        if (!chunks)
+            return false;
+        log->chunks = chunks;
+        chunks[log->chunk_count++] =
+            (struct log_chunk){header, header->stream, header->sequence,
+                               size < log->size - offset ? size : log->size - offset, 0};
+        offset += size;
+    }
+    if (log->chunk_count)
+        qsort(log->chunks, log->chunk_count, sizeof *log->chunks, compare_chunks);
+    return true;
+}
+
+/* The definitions sort last, so in a growing log they cover all that the streams hold. */
+static bool index_streams(struct log *log, uint64_t *last_ticks)
+{
+    size_t most_streams = log->size / LOG_BLOCK_BYTES + 1;
+    uint32_t count = 0;
+    for (size_t i = 0; i < log->chunk_count; i++)
+        if (log->chunks[i].stream < most_streams)
+            count = log->chunks[i].stream + 1;
+    log->streams = calloc(count + 1, sizeof *log->streams);
+    if (!log->streams)
+        return false;
+    log->process.stream_count = count;
+
+    for (size_t i = 0; i < log->chunk_count; i++) {
+        struct log_chunk *chunk = &log->chunks[i];
+        struct stream_index *stream = chunk->stream == DEFINITIONS_STREAM ? &log->definitions
+                                      : chunk->stream < count ? &log->streams[chunk->stream]
+                                                              : NULL;
+        uint64_t used = __atomic_load_n(&chunk->header->used, __ATOMIC_ACQUIRE);
+        if (!stream || chunk->sequence != stream->chunk_count || used < sizeof *chunk->header ||
+            (stream->chunk_count && stream->chunks + stream->chunk_count != chunk)) {
+            log->process.damaged = true;
+            continue;
+        }
+        if (stream->chunk_count++ == 0)
+            stream->chunks = chunk;
+        log->process.damaged |= used > chunk->size;
+        chunk->used = used < chunk->size ? used : chunk->size;
+        if (used <= chunk->size && chunk->header->ticks > *last_ticks)
+            *last_ticks = chunk->header->ticks;
+    }
+    return true;
+}
+
+/* Each of the following gets cursors over one definition's numbers and strings. */
+struct fields {
+    struct cursor numbers, strings;
+    uint64_t number_count;
+};
+
+static enum outcome checked(const struct fields *fields)
+{
+    return fields->numbers.failed || fields->strings.failed ? READ_DAMAGED : READ_OK;
+}
+
+static enum outcome read_process(struct log *log, struct fields *fields)
+{
+    struct log_process *process = &log->process;
+    process->pid = cursor_number(&fields->numbers);
+    process->parent_pid = cursor_number(&fields->numbers);
+    process->birth = cursor_number(&fields->numbers);
+    process->begin_ns = cursor_below(&fields->numbers, INT64_MAX);
+    process->realtime_ns = cursor_number(&fields->numbers);
+    process->host = cursor_string(&fields->strings);
+    process->program = cursor_string(&fields->strings);
+    process->job = cursor_string(&fields->strings);
+    return checked(fields);
+}
+
+static enum outcome read_anchor(struct log *log, struct fields *fields)
+{
+    uint64_t ticks = cursor_number(&fields->numbers), ns = cursor_number(&fields->numbers);
+    if (fields->numbers.failed)
+        return READ_DAMAGED;
+    return clock_map_add(&log->clock, ticks, ns) ? READ_OK : READ_NO_MEMORY;
+}
+
+static enum outcome read_module(struct log *log, struct fields *fields)
+{
+    uint64_t flags = cursor_number(&fields->numbers);
+    const char *path = cursor_string(&fields->strings), *key = cursor_string(&fields->strings);
+    /* The key becomes the name of a file. */
+    if (checked(fields) != READ_OK || key[strspn(key, "0123456789abcdef")])
+        return READ_DAMAGED;
+    struct log_module *modules =
+        grown_by_one(log->modules, log->process.module_count, sizeof *modules);
+    if (!modules)
+        return READ_NO_MEMORY;
+    log->process.modules = log->modules = modules;
+    modules[log->process.module_count++] =
+        (struct log_module){path, key, flags & MODULE_IS_PROGRAM, flags & MODULE_IS_RECORDER};
+    return READ_OK;
+}
+
+static enum outcome read_call(struct log *log, struct fields *fields)
+{
+    enum call_family family = cursor_below(&fields->numbers, CALL_FAMILY_SLEEP + 1);
+    const char *name = cursor_string(&fields->strings);
+    if (checked(fields) != READ_OK)
+        return READ_DAMAGED;
+    struct log_call *calls = grown_by_one(log->calls, log->process.call_count, sizeof *calls);
+    if (!calls)
+        return READ_NO_MEMORY;
+    log->process.calls = log->calls = calls;
+    calls[log->process.call_count++] = (struct log_call){name, family};
+    return READ_OK;
+}
+
+static struct log_rank_range read_range(struct cursor *numbers)
+{
+    int64_t first = cursor_below(numbers, INT32_MAX), count = cursor_below(numbers, INT32_MAX);
+    int64_t stride = unfold_sign(cursor_below(numbers, UINT32_MAX));
+    int64_t last = first + (count - 1) * stride;
+    if (count == 0 || last < 0 || last >= INT32_MAX || (count > 1 && stride == 0))
+        numbers->failed = true;
+    return (struct log_rank_range){first, count, (int32_t)stride};
+}
+
+static enum outcome read_communicator(struct log *log, struct fields *fields)
+{
+    uint32_t count = log->process.communicator_count;
+    if (fields->number_count < 2)
+        return READ_DAMAGED;
+    uint32_t range_count = (fields->number_count - 2) / 3;
+    uint32_t parent = (uint32_t)cursor_below(&fields->numbers, count + 1) - 1;
+    uint32_t local_count = cursor_below(&fields->numbers, range_count + 1);
+
+    struct log_communicator *all = grown_by_one(log->communicators, count, sizeof *all);
+    if (!all)
+        return READ_NO_MEMORY;
+    log->process.communicators = log->communicators = all;
+    struct log_rank_range *ranges = calloc(range_count + 1, sizeof *ranges);
+    if (!ranges)
+        return READ_NO_MEMORY;
+    for (uint32_t i = 0; i < range_count; i++)
+        ranges[i] = read_range(&fields->numbers);
+    if (fields->numbers.failed) {
+        free(ranges);
+        return READ_DAMAGED;
+    }
+    all[log->process.communicator_count++] = (struct log_communicator){
+        parent, {ranges, local_count}, {ranges + local_count, range_count - local_count}};
+    return READ_OK;
+}
+
+static enum outcome read_unknown_mpi(struct log *log, struct fields *fields)
+{
+    log->process.unknown_mpi = cursor_string(&fields->strings);
+    return checked(fields);
+}
+
+static enum outcome read_last_cpu(struct log *log, struct fields *fields)
+{
+    uint64_t stream = cursor_number(&fields->numbers);
+    uint64_t cpu_ns = cursor_below(&fields->numbers, INT64_MAX);
+    if (stream < log->process.stream_count)
+        log->streams[stream].last_cpu_ns = cpu_ns;
+    return checked(fields);
+}
+
+static enum outcome read_definition(struct log *log, struct cursor *cursor)
+{
+    static enum outcome (*const readers[DEFINITION_KINDS])(struct log *, struct fields *) = {
+        [DEFINE_PROCESS] = read_process,
+        [DEFINE_ANCHOR] = read_anchor,
+        [DEFINE_MODULE] = read_module,
+        [DEFINE_CALL] = read_call,
+        [DEFINE_COMMUNICATOR] = read_communicator,
+        [DEFINE_UNKNOWN_MPI] = read_unknown_mpi,
+        [DEFINE_LAST_CPU] = read_last_cpu,
+    };
+    uint64_t kind = cursor_number(cursor);
+    struct fields fields = {.number_count = cursor_number(cursor)};
+    uint64_t string_count = cursor_number(cursor);
+    fields.numbers.at = cursor->at;
+    for (uint64_t i = 0; i < fields.number_count && !cursor->failed; i++)
+        cursor_number(cursor);
+    fields.numbers.end = fields.strings.at = cursor->at;
+    for (uint64_t i = 0; i < string_count && !cursor->failed; i++)
+        cursor_string(cursor);
+    fields.strings.end = cursor->at;
+    if (cursor->failed)
+        return READ_DAMAGED;
+    return kind < DEFINITION_KINDS ? readers[kind](log, &fields) : READ_OK;
+}
+
+/* Stops at damage, because definitions are numbered by their order. */
+static bool read_definitions(struct log *log)
+{
+    enum outcome outcome = READ_OK;
+    for (size_t i = 0; i < log->definitions.chunk_count && outcome == READ_OK; i++) {
+        struct cursor cursor = chunk_records(&log->definitions.chunks[i]);
+        while (cursor.at < cursor.end && outcome == READ_OK)
+            outcome = read_definition(log, &cursor);
+    }
+    log->process.damaged |= outcome == READ_DAMAGED;
+    return outcome != READ_NO_MEMORY;
+}
+
+static bool read_log(struct log *log, const char *path, struct error *error)
+{
+    uint64_t last_ticks = 0;
+    if (!read_header(log, path, error))
+        return false;
+    if (!find_chunks(log) || !index_streams(log, &last_ticks) || !read_definitions(log))
+        return error_set(error, "out of memory while reading %s", path);
+    if (!log->process.host || log->clock.count == 0)
+        return error_set(error, "%s is damaged: it does not say which process wrote it", path);
+
+    size_t position = log->clock.count - 1;
+    log->process.end_ns = clock_map_ns(&log->clock, &position, last_ticks);
+    if (log->process.begin_ns > log->clock.anchors[0].ns) {
+        log->process.begin_ns = log->clock.anchors[0].ns;
+        log->process.damaged = true;
+    }
+    return true;
+}
+
+struct log *log_open(const char *path, struct error *error)
+{
+    struct log *log = calloc(1, sizeof *log);
+    if (!log) {
+        error_set(error, "out of memory while reading %s", path);
+    } else if (!read_log(log, path, error)) {
+        log_close(log);
+        return NULL;
+    }
+    return log;
+}
+
+void log_close(struct log *log)
+{
+    if (!log)
+        return;
+    for (uint32_t i = 0; i < log->process.communicator_count; i++)
+        free((void *)log->communicators[i].local.ranges);
+    free(log->communicators);
+    free(log->calls);
+    free(log->modules);
+    clock_map_free(&log->clock);
+    free(log->streams);
+    free(log->chunks);
+    if (log->bytes)
+        munmap(log->bytes, log->size);
+    free(log);
+}
+
+const struct log_process *log_process(const struct log *log)
+{
+    return &log->process;
+}

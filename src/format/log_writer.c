@@ -1,0 +1,227 @@
+#include "format/log_writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    CHUNK_MOST_BYTES = 1 << 20,
+    GROWTH_DIVISOR = 8,  /* a chunk is this part of its stream so far, which bounds the waste */
+    SAMPLES_DIVISOR = 8, /* the part of the size limit that is kept for samples */
+};
+
+#define UNPUBLISHED_MARK '~'
+
+/* Writing zeros reserves the disk, so that touching the mapping cannot raise SIGBUS, and fills the
+ * page cache, so that touching it reads nothing. */
+static int reserve(int descriptor, uint64_t offset, size_t size)
+{
+    static char zeros[1 << 16];
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
+        return EFBIG; /* trying would raise SIGXFSZ */
+    while (size > 0) {
+        size_t part = size < sizeof zeros ? size : sizeof zeros;
+        long written = syscall(SYS_pwrite64, descriptor, zeros, part, offset);
+        if (written <= 0 && errno != EINTR)
+            return written < 0 ? errno : ENOSPC;
+        if (written > 0) {
+            offset += written;
+            size -= written;
+        }
+    }
+    return 0;
+}
+
+/* Maps `size` new bytes at the end of the file. Returns 0 or an errno value. */
+static int extend(struct log_file *file, int open_flags, size_t size, void **memory)
+{
+    int descriptor =
+        syscall(SYS_openat, AT_FDCWD, file->path, O_RDWR | O_CLOEXEC | open_flags, 0666);
+    if (descriptor < 0)
+        return errno;
+    uint64_t offset = __atomic_fetch_add(&file->claimed_bytes, size, __ATOMIC_RELAXED);
+    int error = reserve(descriptor, offset, size);
+    if (!error) {
+        *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset);
+        error = *memory == MAP_FAILED ? errno : 0;
+    }
+    syscall(SYS_close, descriptor);
+    /* Threads may store out of order, which leaves a smaller size that is still true. */
+    if (!error && file->header)
+        __atomic_store_n(&file->header->file_bytes, offset + size, __ATOMIC_RELEASE);
+    return error;
+}
+
+int log_file_create(struct log_file *file, const char *path, uint64_t limit_bytes)
+{
+    size_t length = strlen(path);
+    if (length + 2 > sizeof file->path)
+        return ENAMETOOLONG;
+    memset(file, 0, sizeof *file);
+    memcpy(file->path, path, length + 1);
+    file->path[length] = UNPUBLISHED_MARK;
+    file->limit_bytes = limit_bytes;
+    file->definitions.file = file;
+
+    int saved_errno = errno;
+    void *memory = NULL;
+    int error = extend(file, O_CREAT | O_EXCL, LOG_BLOCK_BYTES, &memory);
+    errno = saved_errno;
+    if (error || !memory)
+        return error;
+    file->header = memory;
+    *file->header = (struct log_header){.magic = LOG_MAGIC,
+                                        .version = FORMAT_VERSION,
+                                        .rank = UINT32_MAX,
+                                        .world_size = UINT32_MAX};
+    return 0;
+}
+
+int log_file_publish(struct log_file *file)
+{
+    char unpublished[sizeof file->path];
+    size_t length = strlen(file->path);
+    memcpy(unpublished, file->path, length + 1);
+    file->path[length - 1] = 0;
+    int saved_errno = errno;
+    int error = rename(unpublished, file->path) == 0 ? 0 : errno;
+    errno = saved_errno;
+    return error;
+}
+
+static void note_failure(struct log_file *file, int error)
+{
+    /* The program may give descriptors back. Nothing else is worth a system call a record. */
+    if (error != EMFILE && error != ENFILE) {
+        __atomic_store_n(&file->broken, true, __ATOMIC_RELAXED);
+        __atomic_store_n(&file->trace_stopped, true, __ATOMIC_RELAXED);
+    }
+    if (__atomic_exchange_n(&file->header->write_errno, error, __ATOMIC_RELAXED) == 0 &&
+        file->on_failure)
+        file->on_failure(error);
+}
+
+/* Definitions are exempt: they are few, and the times of all records depend on the anchors. */
+static bool within_limit(struct log_file *file, size_t size)
+{
+    uint64_t total = __atomic_load_n(&file->claimed_bytes, __ATOMIC_RELAXED) + size;
+    if (total > file->limit_bytes - file->limit_bytes / SAMPLES_DIVISOR) {
+        file->header->reached_limit = true;
+        __atomic_store_n(&file->trace_stopped, true, __ATOMIC_RELAXED);
+    }
+    return total <= file->limit_bytes;
+}
+
+static size_t next_chunk_size(const struct log_writer *writer, size_t bytes)
+{
+    size_t size = writer->mapped_bytes / GROWTH_DIVISOR;
+    if (size > CHUNK_MOST_BYTES)
+        size = CHUNK_MOST_BYTES;
+    if (writer->file->trace_stopped)
+        size = 0;
+    if (size < bytes + sizeof(struct chunk_header))
+        size = bytes + sizeof(struct chunk_header);
+    return (size + LOG_BLOCK_BYTES - 1) / LOG_BLOCK_BYTES * LOG_BLOCK_BYTES;
+}
+
+static void start_chunk(struct log_writer *writer, struct chunk_header *chunk, size_t size)
+{
+    struct log_file *file = writer->file;
+    if (writer->chunk)
+        munmap(writer->chunk, writer->chunk->size);
+    else if (writer == &file->definitions)
+        writer->stream = DEFINITIONS_STREAM;
+    else
+        writer->stream = __atomic_fetch_add(&file->stream_count, 1, __ATOMIC_RELAXED);
+    *chunk = (struct chunk_header){.stream = writer->stream,
+                                   .sequence = writer->chunk_count++,
+                                   .size = size,
+                                   .used = sizeof *chunk};
+    __atomic_store_n(&chunk->magic, CHUNK_MAGIC, __ATOMIC_RELEASE);
+    writer->chunk = chunk;
+    writer->at = (uint8_t *)(chunk + 1);
+    writer->end = (uint8_t *)chunk + size;
+    writer->mapped_bytes += size;
+}
+
+/* A handler of the program's that jumped out, or forked, would leave a lock held or a descriptor
+ * open. The system call gets past the recorder's own sigprocmask. */
+static uint64_t swap_signal_mask(uint64_t mask)
+{
+    uint64_t old = 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &old, sizeof mask);
+    return old;
+}
+
+bool log_writer_grow(struct log_writer *writer, size_t bytes)
+{
+    struct log_file *file = writer->file;
+    if (!file || __atomic_load_n(&file->broken, __ATOMIC_RELAXED))
+        return false;
+    size_t size = next_chunk_size(writer, bytes);
+    if (writer != &file->definitions && !within_limit(file, size))
+        return false;
+
+    int saved_errno = errno;
+    uint64_t mask = swap_signal_mask(UINT64_MAX);
+    void *memory = NULL;
+    int error = extend(file, 0, size, &memory);
+    if (error || !memory)
+        note_failure(file, error);
+    else
+        start_chunk(writer, memory, size);
+    swap_signal_mask(mask);
+    errno = saved_errno;
+    return !error;
+}
+
+void log_writer_orphan(struct log_writer *writer)
+{
+    int saved_errno = errno;
+    writer->file = NULL;
+    if (writer->chunk)
+        (void)mmap(writer->chunk, writer->end - (uint8_t *)writer->chunk, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    errno = saved_errno;
+}
+
+static bool append_definition(struct log_writer *writer, const struct definition *definition)
+{
+    enum { MOST_STRINGS = sizeof definition->strings / sizeof *definition->strings };
+    size_t bytes = (3 + definition->number_count) * NUMBER_MOST_BYTES, string_count = 0;
+    while (string_count < MOST_STRINGS && definition->strings[string_count])
+        bytes += strlen(definition->strings[string_count++]) + 1;
+    if ((size_t)(writer->end - writer->at) < bytes && !log_writer_grow(writer, bytes))
+        return false;
+
+    uint8_t *at = put_number(writer->at, definition->kind);
+    at = put_number(at, definition->number_count);
+    at = put_number(at, string_count);
+    for (size_t i = 0; i < definition->number_count; i++)
+        at = put_number(at, definition->numbers[i]);
+    for (size_t i = 0; i < string_count; i++)
+        at = (uint8_t *)stpcpy((char *)at, definition->strings[i]) + 1;
+    log_writer_commit(writer, at);
+    return true;
+}
+
+uint32_t log_define(struct log_file *file, const struct definition *definition)
+{
+    uint64_t mask = swap_signal_mask(UINT64_MAX);
+    while (__atomic_test_and_set(&file->defining, __ATOMIC_ACQUIRE))
+        sched_yield();
+    uint32_t index = append_definition(&file->definitions, definition)
+                         ? file->defined[definition->kind]++
+                         : LOG_WRITE_FAILED;
+    __atomic_clear(&file->defining, __ATOMIC_RELEASE);
+    swap_signal_mask(mask);
+    return index;
+}

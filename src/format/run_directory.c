@@ -1,0 +1,216 @@
+#include "format/run_directory.h"
+
+#include "format/encoding.h"
+#include "format/grow.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MANIFEST "manifest"
+#define MANIFEST_TITLE "nacre run, format "
+#define CLAIMS_FOLDER "claims"
+
+enum { MANIFEST_BYTES = 1024, MANIFEST_TRIES = 200, MANIFEST_PAUSE_US = 10000 };
+
+/* A path that is too long comes out empty, which no system call accepts. */
+static const char *inside(char path[PATH_MAX], const char *directory, const char *name)
+{
+    if (snprintf(path, PATH_MAX, "%s/%s", directory, name) >= PATH_MAX)
+        *path = 0;
+    return path;
+}
+
+static bool read_manifest(const char *directory, char text[MANIFEST_BYTES])
+{
+    char path[PATH_MAX];
+    int descriptor = open(inside(path, directory, MANIFEST), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    ssize_t size = read(descriptor, text, MANIFEST_BYTES - 1);
+    close(descriptor);
+    text[size > 0 ? size : 0] = 0;
+    return true;
+}
+
+static bool has_title(const char *manifest)
+{
+    return strncmp(manifest, MANIFEST_TITLE, strlen(MANIFEST_TITLE)) == 0;
+}
+
+bool run_exists(const char *directory)
+{
+    char text[MANIFEST_BYTES];
+    return read_manifest(directory, text) && has_title(text);
+}
+
+static bool check_manifest(const char *directory, struct error *error)
+{
+    char text[MANIFEST_BYTES];
+    if (access(directory, F_OK) != 0)
+        return error_set(error, "cannot open %s: %s", directory, strerror(errno));
+    if (!read_manifest(directory, text)) {
+        if (errno == ENOENT || errno == ENOTDIR)
+            return error_set(error, "%s is not a run: it has no " MANIFEST, directory);
+        return error_set(error, "cannot read %s/" MANIFEST ": %s", directory, strerror(errno));
+    }
+    unsigned long version = has_title(text) ? strtoul(text + strlen(MANIFEST_TITLE), NULL, 10) : 0;
+    if (version == 0)
+        return error_set(error, "%s is not a run: its " MANIFEST " is not Nacre's", directory);
+    if (version > FORMAT_VERSION)
+        return error_set(error, "%s has format version %lu, newer than this release reads (%d)",
+                         directory, version, FORMAT_VERSION);
+    return true;
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+    size_t length = strlen(text), end_length = strlen(end);
+    return length >= end_length && strcmp(text + length - end_length, end) == 0;
+}
+
+static bool add_log(struct run_listing *listing, const char *folder, const char *name)
+{
+    char **logs = grown_by_one(listing->logs, listing->log_count, sizeof *logs);
+    if (!logs)
+        return false;
+    listing->logs = logs;
+    if (asprintf(&logs[listing->log_count], "%s/%s", folder, name) < 0)
+        return false;
+    listing->log_count++;
+    return true;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+bool run_list(const char *directory, struct run_listing *listing, struct error *error)
+{
+    *listing = (struct run_listing){0};
+    if (!check_manifest(directory, error))
+        return false;
+    char path[PATH_MAX];
+    DIR *folder = opendir(inside(path, directory, RUN_LOGS_FOLDER));
+    if (!folder)
+        return error_set(error, "cannot open %s: %s", path, strerror(errno));
+    bool listed = true;
+    for (struct dirent *entry; listed && (entry = readdir(folder));)
+        if (ends_with(entry->d_name, LOG_SUFFIX))
+            listed = add_log(listing, path, entry->d_name);
+    closedir(folder);
+    if (!listed) {
+        run_listing_free(listing);
+        return error_set(error, "out of memory while listing %s", path);
+    }
+    if (listing->log_count)
+        qsort(listing->logs, listing->log_count, sizeof *listing->logs, compare_paths);
+    return true;
+}
+
+void run_listing_free(struct run_listing *listing)
+{
+    for (size_t i = 0; i < listing->log_count; i++)
+        free(listing->logs[i]);
+    free(listing->logs);
+    *listing = (struct run_listing){0};
+}
+
+/* Returns 0 or an errno value, which is EEXIST if the file was there. */
+static int create_file(const char *directory, const char *name, const char *text)
+{
+    char path[PATH_MAX];
+    int descriptor =
+        open(inside(path, directory, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return errno;
+    int error = dprintf(descriptor, "%s", text) < 0 ? errno : 0;
+    if (close(descriptor) != 0 && !error)
+        error = errno;
+    if (error)
+        unlink(path);
+    return error;
+}
+
+/* Returns 0, or EEXIST if the directory holds anything, or another errno value. */
+static int create_manifest(const char *directory, const char *manifest)
+{
+    if (mkdir(directory, 0777) != 0 && errno != EEXIST)
+        return errno;
+    DIR *folder = opendir(directory);
+    if (!folder)
+        return errno;
+    bool empty = true;
+    for (struct dirent *entry; empty && (entry = readdir(folder));)
+        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+    closedir(folder);
+    return empty ? create_file(directory, MANIFEST, manifest) : EEXIST;
+}
+
+/* The rank that made the manifest may not have written it yet. */
+static bool manifest_equals(const char *directory, const char *expected)
+{
+    char text[MANIFEST_BYTES];
+    for (int i = 0; i < MANIFEST_TRIES && read_manifest(directory, text); i++) {
+        if (*text)
+            return strcmp(text, expected) == 0;
+        usleep(MANIFEST_PAUSE_US);
+    }
+    return false;
+}
+
+static int create_folder(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    return mkdir(inside(path, directory, name), 0777) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+static int claim_rank(const char *directory, uint32_t rank)
+{
+    char name[64];
+    snprintf(name, sizeof name, CLAIMS_FOLDER "/%u", rank);
+    int error = create_folder(directory, CLAIMS_FOLDER);
+    return error ? error : create_file(directory, name, "");
+}
+
+enum run_claim run_claim(const char *directory, const char *job, uint32_t rank, struct error *error)
+{
+    char manifest[MANIFEST_BYTES];
+    snprintf(manifest, sizeof manifest, MANIFEST_TITLE "%d\njob %s\n", FORMAT_VERSION,
+             *job ? job : "none");
+    int failure = create_manifest(directory, manifest);
+    if (failure == EEXIST && *job && manifest_equals(directory, manifest))
+        failure = 0;
+    if (!failure && *job)
+        failure = claim_rank(directory, rank);
+    if (!failure)
+        failure = create_folder(directory, RUN_LOGS_FOLDER);
+    if (!failure)
+        failure = create_folder(directory, RUN_MODULES_FOLDER);
+    if (!failure)
+        return RUN_CLAIMED;
+    if (failure != EEXIST) {
+        error_set(error, "cannot write to %s: %s", directory, strerror(failure));
+        return RUN_FAILED;
+    }
+    error_set(error, "%s is in use: it %s; name a new directory with -o", directory,
+              run_exists(directory) ? "already holds a run" : "is not empty");
+    return RUN_IN_USE;
+}
+
+void run_remove_empty(const char *directory)
+{
+    char path[PATH_MAX];
+    if (access(inside(path, directory, CLAIMS_FOLDER), F_OK) == 0 ||
+        rmdir(inside(path, directory, RUN_LOGS_FOLDER)) != 0)
+        return;
+    rmdir(inside(path, directory, RUN_MODULES_FOLDER));
+    unlink(inside(path, directory, MANIFEST));
+    rmdir(directory);
+}
