@@ -1,0 +1,220 @@
+#include "symbols/debug_info.h"
+
+#include "symbols/die_names.h"
+#include "symbols/elf_file.h"
+#include "symbols/range_map.h"
+#include "symbols/unit_index.h"
+
+#include <dwarf.h>
+#include <setjmp.h>
+#include <stdio.h>
+
+struct unit {
+    Dwarf_Die die;
+    struct unit_index index;
+};
+
+struct debug_info {
+    Elf *elf, *shared_elf;
+    Dwarf *dwarf, *shared;
+    bool is_started;
+    bool is_exhausted; /* memory ran out, perhaps in the middle of a change */
+    struct list units;
+    struct list ranges; /* a range map into `units` */
+    struct die_names names;
+    struct memo paths; /* by the address of libdw's relative path */
+};
+
+/* When memory runs out, libdw exits unless a handler takes control away from it. */
+static _Thread_local jmp_buf *escape;
+
+__attribute__((noreturn)) static void leave_libdw(void)
+{
+    longjmp(*escape, 1);
+}
+
+/* Older versions of libdw trust that the last string of a section ends. */
+static bool strings_end(Elf *elf, const char *section)
+{
+    GElf_Shdr header;
+    Elf_Data *data = elf_getdata(elf_section_find(elf, section, &header), NULL);
+    return !data || !data->d_size || ((const char *)data->d_buf)[data->d_size - 1] == 0;
+}
+
+static Dwarf *open_dwarf(Elf *elf)
+{
+    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    if (dwarf && strings_end(elf, ".debug_str") && strings_end(elf, ".debug_line_str")) {
+        dwarf_new_oom_handler(dwarf, leave_libdw);
+        return dwarf;
+    }
+    dwarf_end(dwarf);
+    return NULL;
+}
+
+/* Takes the ranges from the units themselves, because Clang writes no .debug_aranges. */
+static bool start(struct debug_info *info)
+{
+    info->is_started = true;
+    info->dwarf = open_dwarf(info->elf);
+    if (!info->dwarf)
+        return true;
+    info->shared = open_dwarf(info->shared_elf);
+    if (info->shared)
+        dwarf_setalt(info->dwarf, info->shared);
+
+    /* Asking for the split half of a unit would make libdw open .dwo files, which are not saved. */
+    struct unit unit = {0};
+    Dwarf_CU *cu = NULL;
+    while (dwarf_get_units(info->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL) == 0) {
+        if (unit.die.addr && (!LIST_PUSH(&info->units, unit) ||
+                              !die_add_ranges(&unit.die, &info->ranges, info->units.count - 1)))
+            return false;
+    }
+    range_map_finish(&info->ranges);
+    return true;
+}
+
+static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value;
+    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) == 0 ? value : 0;
+}
+
+/* Sets the frame's file, as a full path if the unit says where it was compiled. */
+static bool set_file(struct debug_info *info, struct unit *unit, const char *file,
+                     struct source_frame *frame)
+{
+    frame->file = file;
+    if (!file || file[0] == '/')
+        return true;
+    frame->file = memo_find(&info->paths, (uintptr_t)file);
+    if (frame->file)
+        return true;
+
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+    char *path;
+    if (!folder || folder[0] != '/')
+        path = strdup(file);
+    else if (asprintf(&path, "%s/%s", folder, strncmp(file, "./", 2) ? file : file + 2) < 0)
+        return false;
+    frame->file = memo_keep(&info->paths, (uintptr_t)file, path);
+    return frame->file;
+}
+
+static bool place_at_address(struct debug_info *info, struct unit *unit, uint64_t address,
+                             struct source_frame *frame)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+    int line;
+    if (!row || dwarf_lineno(row, &line) != 0)
+        return true;
+    frame->line = line;
+    return set_file(info, unit, dwarf_linesrc(row, NULL, NULL), frame);
+}
+
+static bool place_at_call(struct debug_info *info, struct unit *unit, Dwarf_Die *call,
+                          struct source_frame *frame)
+{
+    Dwarf_Files *files;
+    if (!dwarf_hasattr(call, DW_AT_call_file) || dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
+        return true;
+    frame->line = number_attribute(call, DW_AT_call_line);
+    const char *file = dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL);
+    return set_file(info, unit, file, frame);
+}
+
+/* GCC splits a function and may inline the part back, which looks like a call to itself from its
+ * own declaration. */
+static bool is_rejoined_part(Dwarf_Die *call, Dwarf_Die *caller)
+{
+    return die_declaration(call).addr == die_declaration(caller).addr &&
+           number_attribute(call, DW_AT_call_line) == number_attribute(call, DW_AT_decl_line) &&
+           number_attribute(call, DW_AT_call_column) == number_attribute(call, DW_AT_decl_column);
+}
+
+static bool look_in_unit(struct debug_info *info, struct unit *unit, uint64_t address,
+                         struct source_frame *frames, struct debug_answer *answer)
+{
+    if (!unit->index.is_built && !unit_index_build(&unit->index, &unit->die))
+        return false;
+    /* One more than fits, for the line of the last frame. */
+    Dwarf_Die *chain[SYMBOLS_MOST_INLINED + 1];
+    size_t length = unit_index_find(&unit->index, address, chain, SYMBOLS_MOST_INLINED + 1);
+
+    answer->frame_count = 1;
+    answer->has_function = length > 0;
+    answer->is_fortran = die_is_fortran(length ? chain[0] : &unit->die);
+    struct source_frame *frame = frames;
+    *frame = (struct source_frame){length ? die_name(&info->names, chain[0]) : "", NULL, 0, true};
+    if (!frame->function)
+        return false;
+
+    for (size_t i = 1; i < length; i++) {
+        const char *callee = die_name(&info->names, chain[i]);
+        if (callee == frame->function && is_rejoined_part(chain[i], chain[i - 1]))
+            continue;
+        if (!callee || !place_at_call(info, unit, chain[i], frame))
+            return false;
+        if (!*callee || answer->frame_count == SYMBOLS_MOST_INLINED)
+            return true;
+        frame = &frames[answer->frame_count++];
+        *frame = (struct source_frame){callee, NULL, 0, true};
+    }
+    return place_at_address(info, unit, address, frame);
+}
+
+static bool look_up(struct debug_info *info, uint64_t address, struct source_frame *frames,
+                    struct debug_answer *answer)
+{
+    if (!info->is_started && !start(info))
+        return false;
+    const struct range *range = range_map_find(info->ranges.items, info->ranges.count, address);
+    struct unit *units = info->units.items;
+    return !range || look_in_unit(info, &units[range->value], address, frames, answer);
+}
+
+bool debug_info_lookup(struct debug_info *info, uint64_t address,
+                       struct source_frame frames[SYMBOLS_MOST_INLINED],
+                       struct debug_answer *answer)
+{
+    *answer = (struct debug_answer){0};
+    if (info->is_exhausted)
+        return false;
+    jmp_buf here;
+    escape = &here;
+    if (setjmp(here) == 0)
+        info->is_exhausted = !look_up(info, address, frames, answer);
+    else
+        info->is_exhausted = true;
+    escape = NULL;
+    return !info->is_exhausted;
+}
+
+struct debug_info *debug_info_open(Elf *elf, Elf *shared)
+{
+    struct debug_info *info = calloc(1, sizeof *info);
+    if (info) {
+        info->elf = elf;
+        info->shared_elf = shared;
+    }
+    return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+    if (!info)
+        return;
+    struct unit *units = info->units.items;
+    for (size_t i = 0; i < info->units.count; i++)
+        unit_index_free(&units[i].index);
+    free(units);
+    free(info->ranges.items);
+    die_names_free(&info->names);
+    memo_free(&info->paths);
+    dwarf_end(info->dwarf);
+    dwarf_end(info->shared);
+    free(info);
+}

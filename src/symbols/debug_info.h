@@ -1,0 +1,26 @@
+/* Answers from DWARF: the inlined calls, files and lines at an address. Nothing is read before the
+ * first question, and a compilation unit only when an address falls in it. */
+#pragma once
+
+#include "symbols/symbols.h"
+
+#include <libelf.h>
+
+struct debug_info;
+
+/* What DWARF says about an address. */
+struct debug_answer {
+    size_t frame_count; /* 0 if nothing */
+    bool is_fortran;
+    bool has_function; /* if not, the one frame has only a file and a line */
+};
+
+/* `shared` may be NULL. The files must outlive the result. NULL for want of memory. */
+struct debug_info *debug_info_open(Elf *elf, Elf *shared);
+void debug_info_close(struct debug_info *info);
+
+/* Fills in frames as symbols_lookup does, but the first may have an empty name. False for want of
+ * memory. */
+bool debug_info_lookup(struct debug_info *info, uint64_t address,
+                       struct source_frame frames[SYMBOLS_MOST_INLINED],
+                       struct debug_answer *answer);

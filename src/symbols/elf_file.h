@@ -1,0 +1,32 @@
+/* Opens ELF files that may be missing, damaged or rewritten at any moment, and finds their
+ * sections. */
+#pragma once
+
+#include "base/error.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+/* Zeroed when closed. */
+struct elf_file {
+    Elf *elf;
+    int fd;      /* -1 for the vDSO */
+    void *image; /* a copy of the vDSO */
+    struct stat status;
+};
+
+/* Opens a regular file to read, and refuses anything else without blocking. -1 on failure. */
+int regular_file_open(const char *path, struct stat *status, struct error *error);
+
+/* The path may be MODULE_VDSO. */
+bool elf_file_open(struct elf_file *file, const char *path, struct error *error);
+void elf_file_close(struct elf_file *file);
+
+/* Reads a writable image in place. NULL on failure. */
+Elf *elf_from_image(void *image, size_t size);
+
+/* The first section of this name that has contents, or NULL. `elf` may be NULL. */
+Elf_Scn *elf_section_find(Elf *elf, const char *name, GElf_Shdr *header);
+
+/* Its bytes as they are in the file, or NULL. They live as long as `elf`. */
+Elf_Data *elf_section_bytes(Elf *elf, const char *name, GElf_Shdr *header);
