@@ -68,6 +68,7 @@ __attribute__((format(printf, 2, 3))) static bool try_path(struct search *search
 {
     va_list arguments;
     va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): misfires when given several files
     int length = vsnprintf(search->path, sizeof search->path, format, arguments);
     va_end(arguments);
 

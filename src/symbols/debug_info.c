@@ -135,6 +135,28 @@ static bool is_rejoined_part(Dwarf_Die *call, Dwarf_Die *caller)
            number_attribute(call, DW_AT_call_column) == number_attribute(call, DW_AT_decl_column);
 }
 
+/* If the address ends a call from a function to a copy or part of itself: where that starts. */
+static uint64_t self_call_target(Dwarf_Die *function, uint64_t address)
+{
+    Dwarf_Die site, callee;
+    for (int end = dwarf_child(function, &site); !end; end = dwarf_siblingof(&site, &site)) {
+        bool is_standard = dwarf_tag(&site) == DW_TAG_call_site;
+        if (!is_standard && dwarf_tag(&site) != DW_TAG_GNU_call_site)
+            continue;
+        unsigned return_name = is_standard ? DW_AT_call_return_pc : DW_AT_low_pc;
+        unsigned callee_name = is_standard ? DW_AT_call_origin : DW_AT_abstract_origin;
+        Dwarf_Attribute attribute;
+        Dwarf_Addr after, base, start, limit;
+        if (dwarf_formaddr(dwarf_attr(&site, return_name, &attribute), &after) == 0 &&
+            after == address + 1 &&
+            dwarf_formref_die(dwarf_attr(&site, callee_name, &attribute), &callee) &&
+            die_declaration(&callee).addr == die_declaration(function).addr &&
+            dwarf_ranges(&callee, 0, &base, &start, &limit) > 0)
+            return start;
+    }
+    return 0;
+}
+
 static bool look_in_unit(struct debug_info *info, struct unit *unit, uint64_t address,
                          struct source_frame *frames, struct debug_answer *answer)
 {
@@ -163,6 +185,8 @@ static bool look_in_unit(struct debug_info *info, struct unit *unit, uint64_t ad
         frame = &frames[answer->frame_count++];
         *frame = (struct source_frame){callee, NULL, 0, true};
     }
+    if (answer->frame_count > 1)
+        answer->self_call_target = self_call_target(chain[length - 1], address);
     return place_at_address(info, unit, address, frame);
 }
 

@@ -13,6 +13,8 @@ struct debug_answer {
     size_t frame_count; /* 0 if nothing */
     bool is_fortran;
     bool has_function; /* if not, the one frame has only a file and a line */
+    /* If the last frame is inlined and here calls some copy of itself: that copy; else 0. */
+    uint64_t self_call_target;
 };
 
 /* `shared` may be NULL. The files must outlive the result. NULL for want of memory. */

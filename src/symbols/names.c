@@ -87,9 +87,8 @@ static bool is_external_procedure(const char *name, size_t length)
 static char *demangle(const char *stem, bool may_be_fortran)
 {
     size_t length = strlen(stem);
-    char *full = length <= MOST_MANGLED_CHARS
-                     ? cplus_demangle_v3(stem, DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT)
-                     : NULL;
+    char *full =
+        length <= MOST_MANGLED_CHARS ? cplus_demangle_v3(stem, DMGL_NO_RECURSE_LIMIT) : NULL;
     if (full) {
         char *simple = cxx_name_simplify(full);
         free(full);

@@ -100,6 +100,16 @@ static const char *name_by_address(struct symbols *symbols, uint64_t start)
     return memo_keep(&symbols->unnamed, start, name);
 }
 
+/* GCC splits a function, inlines its head, and calls the rest as "name.part.0". The rest has a
+ * frame of its own, so with the head's too the function would seem to be recursive. */
+static bool is_split_off_part(const struct snapshot *snapshot, uint64_t address)
+{
+    const struct range *function =
+        range_map_find(snapshot->functions, snapshot->function_count, address);
+    const char *symbol = function ? snapshot_name(snapshot, function) : NULL;
+    return symbol && strstr(symbol, ".part.");
+}
+
 size_t symbols_lookup(struct symbols *symbols, uint64_t address,
                       struct source_frame frames[SYMBOLS_MOST_INLINED])
 {
@@ -126,5 +136,7 @@ size_t symbols_lookup(struct symbols *symbols, uint64_t address,
     }
     if (!frames[0].function)
         return 0;
+    if (dwarf.self_call_target && is_split_off_part(snapshot, dwarf.self_call_target))
+        dwarf.frame_count--;
     return dwarf.frame_count ? dwarf.frame_count : 1;
 }

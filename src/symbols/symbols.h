@@ -22,9 +22,9 @@ struct symbols;
  * file that no longer has this key. Processes may race to save one module, and may be killed. */
 bool symbols_save(const char *folder, const char *key, const char *path, struct error *error);
 
-/* Opens the saved copy, or else the file at `path` if it still has this key. With neither, lookups
- * give "module+0xaddress". Fails only for want of memory. One thread at a time may use the result,
- * and different modules may be used on different threads. */
+/* Opens the saved copy if it is intact, or else the file at `path` if it still has this key. With
+ * neither, lookups give "module+0xaddress". Fails only for want of memory. One thread at a time may
+ * use the result, and different modules may be used on different threads. */
 struct symbols *symbols_open(const char *folder, const char *key, const char *path,
                              struct error *error);
 void symbols_close(struct symbols *symbols);
