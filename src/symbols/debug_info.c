@@ -135,11 +135,26 @@ static bool is_rejoined_part(Dwarf_Die *call, Dwarf_Die *caller)
            number_attribute(call, DW_AT_call_column) == number_attribute(call, DW_AT_decl_column);
 }
 
+/* The innermost block of statements that holds the address, or the scope itself. */
+static Dwarf_Die block_at(Dwarf_Die scope, uint64_t address)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(&scope, &child); !end;) {
+        if (dwarf_tag(&child) == DW_TAG_lexical_block && dwarf_haspc(&child, address) > 0) {
+            scope = child;
+            end = dwarf_child(&scope, &child);
+        } else {
+            end = dwarf_siblingof(&child, &child);
+        }
+    }
+    return scope;
+}
+
 /* If the address ends a call from a function to a copy or part of itself: where that starts. */
 static uint64_t self_call_target(Dwarf_Die *function, uint64_t address)
 {
-    Dwarf_Die site, callee;
-    for (int end = dwarf_child(function, &site); !end; end = dwarf_siblingof(&site, &site)) {
+    Dwarf_Die block = block_at(*function, address), site, callee;
+    for (int end = dwarf_child(&block, &site); !end; end = dwarf_siblingof(&site, &site)) {
         bool is_standard = dwarf_tag(&site) == DW_TAG_call_site;
         if (!is_standard && dwarf_tag(&site) != DW_TAG_GNU_call_site)
             continue;
