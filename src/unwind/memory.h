@@ -31,7 +31,7 @@ static inline bool memory_readable(struct memory_window *window, uintptr_t addre
 static inline uintptr_t memory_word(uintptr_t address)
 {
     typedef uintptr_t any_word __attribute__((aligned(1), may_alias));
-    return *(const any_word *)address;
+    return *(const any_word *)address; // NOLINT(*NullDereference): no window covers page 0
 }
 
 static inline bool memory_read_word(struct memory_window *window, uintptr_t address,

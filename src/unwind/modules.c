@@ -161,11 +161,12 @@ static bool is_loaded(const struct module *module)
            memcmp(witness, module->witness, sizeof witness) == 0;
 }
 
+/* It is marked last, because another thread that sees the mark counts on the rest being done. */
 static void retire(struct module *module)
 {
-    module->gone = true;
     rule_cache_clear();
     unwind_generation++;
+    module->gone = true;
 }
 
 /* The head stays listed even when it is gone, as it holds the last id. Two threads that unlink at

@@ -19,7 +19,6 @@ enum {
     WORD_BYTES = 8,
     PAGE_BYTES = 4096,
     RED_ZONE_BYTES = 128, /* below the stack pointer, and left alone by signals */
-    CALL_ALIGNMENT = 16,
 };
 
 static inline void registers_from_context(uintptr_t values[REGISTER_COUNT],

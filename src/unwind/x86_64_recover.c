@@ -127,8 +127,7 @@ static bool execute(struct run *run, const struct instruction *instruction, uint
 }
 
 /* After a call that never returns, the run falls into the next function and finds that one's
- * return. It gives itself away: no frame that makes calls has a size that breaks their alignment.
- */
+ * return. It gives itself away by making the call seem to come from a frame of no size. */
 static bool is_plausible(struct run *run, struct rule cfa)
 {
     if (cfa.kind != RULE_VALUE || find_store(run, run->registers[REGISTER_SP]))
@@ -137,8 +136,7 @@ static bool is_plausible(struct run *run, struct rule cfa)
         return false;
     if (!run->has_called || !rule_is(run->sp_at_call, RULE_VALUE, cfa.base))
         return true;
-    int64_t size = (int64_t)cfa.offset - run->sp_at_call.offset;
-    return size > 0 && size % CALL_ALIGNMENT == 0;
+    return (int64_t)cfa.offset - run->sp_at_call.offset > WORD_BYTES;
 }
 
 static bool conclude(struct run *run, struct frame_rules *rules)
