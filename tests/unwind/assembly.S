@@ -43,6 +43,7 @@ falls_off_the_end:
         call returns_for_its_caller
 next_function:
         ret
+        .skip 16, 0xcc /* or the stepper would take the push for a call */
         call helper
 1:      ret
 

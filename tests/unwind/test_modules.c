@@ -3,10 +3,15 @@
 #include "unwind/loader.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -190,6 +195,39 @@ static void the_search_for_old_systems_agrees_with_dladdr(void **state)
     library_close(plugin.library);
 }
 
+static bool forbid_process_vm_readv(void)
+{
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+static void modules_are_found_in_a_strict_container(void **state)
+{
+    (void)state;
+    enum { RIGHT, WRONG, NO_SECCOMP };
+    pid_t child = fork();
+    if (child == 0) {
+        if (!forbid_process_vm_readv())
+            _exit(NO_SECCOMP);
+        struct plugin plugin = plugin_open(LIBRARY("plugin_large"));
+        uintptr_t address = (uintptr_t)plugin.call_back;
+        bool found = walks_right_through(plugin) && unwind_module_at(address);
+        library_close(plugin.library);
+        _exit(found && !unwind_module_at(address) ? RIGHT : WRONG);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    if (WEXITSTATUS(status) == NO_SECCOMP)
+        skip();
+    assert_int_equal(status, RIGHT);
+}
+
 static void *begin_unloading_and_wait(void *barrier)
 {
     unwind_unload_begin();
@@ -259,6 +297,7 @@ int main(void)
         cmocka_unit_test(a_library_that_left_unannounced_is_not_read),
         cmocka_unit_test(a_walk_before_the_program_starts_ends_in_the_loader),
         cmocka_unit_test(the_search_for_old_systems_agrees_with_dladdr),
+        cmocka_unit_test(modules_are_found_in_a_strict_container),
         cmocka_unit_test(a_child_does_not_wait_for_another_thread_to_finish_unloading),
         cmocka_unit_test(threads_may_trade_addresses),
     };
