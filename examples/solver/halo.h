@@ -1,0 +1,7 @@
+/* Communication between neighbouring strips. */
+#pragma once
+
+#include "mesh.h"
+
+/* Refreshes the copies of the neighbours' rows. */
+void exchange(struct mesh *mesh);
