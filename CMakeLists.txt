@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(nacre VERSION 0.1.0 LANGUAGES C)
+project(nacre VERSION 0.1.0 LANGUAGES C ASM)
 
 option(NACRE_WERROR "Treat warnings as errors" OFF)
 option(NACRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -1,8 +1,9 @@
 #include "format/log_writer.h"
 
+#include "format/spin_lock.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -216,12 +217,11 @@ static bool append_definition(struct log_writer *writer, const struct definition
 uint32_t log_define(struct log_file *file, const struct definition *definition)
 {
     uint64_t mask = swap_signal_mask(UINT64_MAX);
-    while (__atomic_test_and_set(&file->defining, __ATOMIC_ACQUIRE))
-        sched_yield();
+    spin_lock(&file->defining);
     uint32_t index = append_definition(&file->definitions, definition)
                          ? file->defined[definition->kind]++
                          : LOG_WRITE_FAILED;
-    __atomic_clear(&file->defining, __ATOMIC_RELEASE);
+    spin_unlock(&file->defining);
     swap_signal_mask(mask);
     return index;
 }

@@ -1,0 +1,100 @@
+#include "adapters/mpi/dispatch.h"
+
+#include "record/recorder.h"
+#include "record/thread.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define NAMES(name, ...) "MPI_" #name, "PMPI_" #name,
+#define LARGE_NAMES(name, ...) NAMES(name##_c)
+
+void *mpi_targets[SLOT_COUNT], *mpi_next[SLOT_COUNT];
+
+static const struct mpi_adapter *const adapters[] = {
+#ifdef NACRE_WITH_OPEN_MPI
+    &openmpi_adapter,
+#endif
+#ifdef NACRE_WITH_MPICH
+    &mpich_adapter,
+#endif
+    NULL,
+};
+
+struct library_search {
+    unsigned skip;
+    char path[PATH_MAX];
+};
+
+static int copy_library_path(struct dl_phdr_info *library, size_t size, void *argument)
+{
+    (void)size;
+    struct library_search *search = argument;
+    if (!*library->dlpi_name || search->skip-- > 0)
+        return 0;
+    snprintf(search->path, sizeof search->path, "%s", library->dlpi_name);
+    return 1;
+}
+
+/* An MPI that came with a plug-in, as mpi4py's does, is not in the global scope. dlopen must not be
+ * called from inside dl_iterate_phdr, so each library takes an iteration of its own. */
+static void *find_next(const char *name)
+{
+    void *function = dlsym(RTLD_NEXT, name);
+    for (unsigned i = 0; !function; i++) {
+        struct library_search search = {.skip = i};
+        if (!dl_iterate_phdr(copy_library_path, &search))
+            break;
+        void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+        if (library && !(function = dlsym(library, name)))
+            dlclose(library);
+    }
+    return function;
+}
+
+/* The library is never closed, since its addresses stay in the slots. */
+static const struct mpi_adapter *choose_adapter(void *first_called)
+{
+    void *init = find_next("PMPI_Init");
+    Dl_info where;
+    if (!dladdr(init ? init : first_called, &where))
+        return NULL;
+    void *library = dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    for (const struct mpi_adapter *const *adapter = adapters; library && *adapter; adapter++)
+        if (dlsym(library, (*adapter)->mark) && (*adapter)->load(library))
+            return *adapter;
+    log_define(&recorder_log,
+               &(struct definition){.kind = DEFINE_UNKNOWN_MPI, .strings = {where.dli_fname}});
+    return NULL;
+}
+
+void *mpi_bind(enum mpi_slot slot)
+{
+    static const char *const names[SLOT_COUNT] = {MPI_ALL_FUNCTIONS(NAMES, LARGE_NAMES)};
+    /* The first call is MPI_Init's, which no other thread's may overtake. */
+    static const struct mpi_adapter *adapter;
+    static bool chosen;
+
+    int saved_errno = errno;
+    void *target = mpi_next[slot] = find_next(names[slot]);
+    if (!target) {
+        /* Without the stub, the loader would have ended the program in the same way. */
+        dprintf(STDERR_FILENO, "nacre: the program calls %s, which no library defines\n",
+                names[slot]);
+        _exit(127);
+    }
+    if (recorder_active()) {
+        if (!chosen)
+            adapter = choose_adapter(target);
+        chosen = true;
+        if (adapter && adapter->wrappers[slot])
+            target = adapter->wrappers[slot];
+    }
+    __atomic_store_n(&mpi_targets[slot], target, __ATOMIC_RELEASE);
+    dlerror();
+    errno = saved_errno;
+    return target;
+}

@@ -1,0 +1,67 @@
+/* What the adapter remembers about MPI's handles. One handle may have several entries: libraries
+ * give the same one to all requests that finish at once, and may give a finished request's to
+ * another thread before we have seen it finish. So entries are stamped, and the newest one before a
+ * given moment is the one that is found. */
+#pragma once
+
+#include "format/log_records.h"
+#include "format/spin_lock.h"
+#include "record/map.h"
+#include "record/memory.h"
+
+struct communicator {
+    uint32_t number;
+    int rank, size;
+    int peer_count; /* the size of the group that ranks in its calls refer to */
+    bool is_inter;
+    uint64_t *definition; /* the numbers of its definition, from malloc */
+    size_t definition_length;
+};
+
+struct request {
+    uint64_t number; /* LOG_NO_REQUEST while it is not active */
+    bool has_wildcard, is_persistent, cancel_asked;
+    enum operation_kind kind;
+    struct envelope envelope;
+    uint64_t bytes;
+};
+
+union handle_value {
+    struct communicator communicator;
+    struct request request;
+};
+
+struct handle_entry {
+    struct handle_entry *next;
+    uintptr_t handle;
+    uint64_t stamp;
+    union handle_value value;
+};
+
+enum { HANDLE_BUCKET_BITS = 13 };
+
+/* Starts as zeros. */
+struct handle_table {
+    bool is_shared; /* threads may use it at once */
+    bool lock;
+    uint64_t next_stamp;
+    struct handle_entry *free;
+    struct arena arena;
+    struct handle_entry *buckets[1 << HANDLE_BUCKET_BITS];
+};
+
+#define HANDLES_NOW UINT64_MAX
+
+static inline uint64_t handles_moment(const struct handle_table *table)
+{
+    return __atomic_load_n(&table->next_stamp, __ATOMIC_RELAXED);
+}
+
+/* These two return a place that is valid until the entry is taken, or NULL. */
+union handle_value *handles_add(struct handle_table *table, uintptr_t handle,
+                                const union handle_value *value);
+union handle_value *handles_find(struct handle_table *table, uintptr_t handle);
+
+/* Removes the newest entry that was added before the moment. */
+bool handles_take(struct handle_table *table, uintptr_t handle, uint64_t moment,
+                  union handle_value *value);

@@ -1,0 +1,104 @@
+/* Part of adapter.c: the MPI library as the adapter uses it, and the state of one wrapped call. All
+ * that differs between the ABIs beyond mpi.h is here. The adapter asks only local questions, and
+ * never communicates. */
+#pragma once
+
+#include "adapters/mpi/handles.h"
+#include "record/calls.h"
+
+#include <dlfcn.h>
+#include <mpi.h>
+
+/* clang-format off */
+#define ASKED_FUNCTIONS(X) \
+    X(Comm_group) X(Comm_rank) X(Comm_remote_group) X(Comm_test_inter) X(Error_class) \
+    X(Group_free) X(Group_size) X(Group_translate_ranks) X(Query_thread) X(Test_cancelled) \
+    X(Type_size_x)
+/* clang-format on */
+
+#define ASKED_MEMBER(name) __typeof__(PMPI_##name) *(name);
+
+static struct {
+    ASKED_FUNCTIONS(ASKED_MEMBER)
+    MPI_Comm comm_world, comm_self, comm_null;
+    MPI_Datatype type_null;
+    MPI_Request request_null;
+    bool is_running;  /* between MPI_Init and MPI_Finalize */
+    bool is_threaded; /* MPI_THREAD_MULTIPLE */
+} mpi;
+
+#ifdef OPEN_MPI
+#define ABI_MARK "ompi_mpi_comm_world"
+
+/* The predefined handles are addresses of variables, of which the executable may hold the copy. */
+static void *find_variable(void *library, const char *name)
+{
+    void *variable = dlsym(RTLD_DEFAULT, name);
+    return variable ? variable : dlsym(library, name);
+}
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, variable) ((type)find_variable(library, #variable))
+
+static bool known_size(MPI_Datatype type, MPI_Count *size)
+{
+    (void)type, (void)size;
+    return false;
+}
+#else
+#define ABI_MARK "MPIR_Dup_fn"
+
+/* The handle of a built-in type holds its size. */
+static bool known_size(MPI_Datatype type, MPI_Count *size)
+{
+    *size = (unsigned)type >> 8 & 0xff;
+    return (unsigned)type >> 30 == 1;
+}
+#endif
+
+static bool load_library(void *library)
+{
+#define LOAD_ASKED(name) complete &= (mpi.name = dlsym(library, "PMPI_" #name)) != NULL;
+    bool complete = true;
+    ASKED_FUNCTIONS(LOAD_ASKED)
+    mpi.comm_world = MPI_COMM_WORLD;
+    mpi.comm_self = MPI_COMM_SELF;
+    mpi.comm_null = MPI_COMM_NULL;
+    mpi.type_null = MPI_DATATYPE_NULL;
+    mpi.request_null = MPI_REQUEST_NULL;
+    return complete;
+}
+
+/* A bad type is for the real call to report, on its own communicator. */
+static inline uint64_t bytes_of(MPI_Count count, MPI_Datatype type)
+{
+    MPI_Count size = 0;
+    if (count <= 0 || !type || type == mpi.type_null || !mpi.is_running)
+        return 0;
+    if (!known_size(type, &size))
+        mpi.Type_size_x(type, &size);
+    return size > 0 ? (uint64_t)count * size : 0;
+}
+
+enum { FEW_REQUESTS = 32 };
+
+/* Lives on the wrapper's stack, and carries what `before` has found to `after`. */
+struct mpi_call {
+    struct thread *thread;
+    int result;
+    union handle_value started; /* the request that the call has started */
+
+    /* The requests as they were before the call, which overwrites those that finish. */
+    int request_count;
+    MPI_Request *requests;
+    uint64_t moment;
+
+    void *allocated; /* for more than a few requests */
+    MPI_Request few_requests[FEW_REQUESTS];
+    MPI_Status few_statuses[FEW_REQUESTS];
+};
+
+static inline void count_if_dropped(bool written)
+{
+    if (__builtin_expect(!written, 0))
+        recorder_drop_call();
+}

@@ -1,0 +1,229 @@
+/* Part of adapter.c: point-to-point messages and their requests. */
+#pragma once
+
+#include "adapters/mpi/communicators.h"
+
+static struct handle_table requests, matched_messages;
+
+static inline uint64_t next_request_number(void)
+{
+    static uint64_t next;
+    return mpi.is_threaded ? __atomic_fetch_add(&next, 1, __ATOMIC_RELAXED) : next++;
+}
+
+/* False if there is no message to record. */
+static inline bool address(struct envelope *envelope, MPI_Comm comm, int peer, int tag)
+{
+    const struct communicator *communicator = peer == MPI_PROC_NULL ? NULL : communicator_of(comm);
+    if (!communicator)
+        return false;
+    *envelope =
+        (struct envelope){communicator->number, peer == MPI_ANY_SOURCE ? LOG_NONE : (uint32_t)peer,
+                          tag == MPI_ANY_TAG ? LOG_NONE : (uint32_t)tag};
+    return true;
+}
+
+static inline void write_message(struct mpi_call *c, enum operation_kind kind,
+                                 struct envelope envelope, uint64_t bytes, uint64_t request)
+{
+    count_if_dropped(log_write_message(&c->thread->writer, &c->thread->site->memory, kind, envelope,
+                                       bytes, request));
+}
+
+static void on_send(struct mpi_call *c, MPI_Comm comm, int dest, int tag, MPI_Count count,
+                    MPI_Datatype type)
+{
+    struct envelope envelope;
+    if (address(&envelope, comm, dest, tag))
+        write_message(c, OPERATION_SEND, envelope, bytes_of(count, type), LOG_NO_REQUEST);
+}
+
+static inline void need_status(struct mpi_call *c, MPI_Status **status)
+{
+    if (*status == MPI_STATUS_IGNORE)
+        *status = c->few_statuses;
+}
+
+static void on_receive(struct mpi_call *c, enum operation_kind kind, MPI_Comm comm,
+                       const MPI_Status *status)
+{
+    struct envelope envelope;
+    if (address(&envelope, comm, status->MPI_SOURCE, status->MPI_TAG))
+        write_message(c, kind, envelope, 0, LOG_NO_REQUEST);
+}
+
+static inline bool prepare_request(struct request *request, enum operation_kind kind, MPI_Comm comm,
+                                   int peer, int tag, uint64_t bytes)
+{
+    *request = (struct request){.number = LOG_NO_REQUEST,
+                                .has_wildcard = peer == MPI_ANY_SOURCE || tag == MPI_ANY_TAG,
+                                .kind = kind,
+                                .bytes = bytes};
+    return address(&request->envelope, comm, peer, tag);
+}
+
+static inline void start_request(struct mpi_call *c, struct request *request)
+{
+    request->number = next_request_number();
+    request->cancel_asked = false;
+    write_message(c, request->kind, request->envelope, request->bytes, request->number);
+}
+
+static void on_send_start(struct mpi_call *c, MPI_Comm comm, int dest, int tag, MPI_Count count,
+                          MPI_Datatype type)
+{
+    struct request *request = &c->started.request;
+    if (prepare_request(request, OPERATION_SEND_START, comm, dest, tag, bytes_of(count, type)))
+        start_request(c, request);
+}
+
+static void on_post(struct mpi_call *c, MPI_Comm comm, int source, int tag)
+{
+    if (prepare_request(&c->started.request, OPERATION_POST, comm, source, tag, 0))
+        start_request(c, &c->started.request);
+}
+
+/* One with MPI_PROC_NULL is kept too, or its end would be taken for that of another with its
+ * handle. */
+static inline void keep_request(struct mpi_call *c, MPI_Request handle)
+{
+    count_if_dropped(handles_add(&requests, (uintptr_t)handle, &c->started));
+}
+
+static void on_persistent(enum operation_kind kind, MPI_Comm comm, int peer, int tag,
+                          uint64_t bytes, MPI_Request handle)
+{
+    union handle_value value;
+    if (!prepare_request(&value.request, kind, comm, peer, tag, bytes))
+        return;
+    value.request.is_persistent = true;
+    count_if_dropped(handles_add(&requests, (uintptr_t)handle, &value));
+}
+
+static void on_start(struct mpi_call *c, int count, const MPI_Request *handles)
+{
+    for (int i = 0; handles && i < count; i++) {
+        union handle_value *value = handles_find(&requests, (uintptr_t)handles[i]);
+        if (value && value->request.is_persistent)
+            start_request(c, &value->request);
+    }
+}
+
+/* A matched probe takes the message out of the queue, so that is where the receive is posted. */
+static void on_match(struct mpi_call *c, MPI_Comm comm, MPI_Message message,
+                     const MPI_Status *status)
+{
+    on_post(c, comm, status->MPI_SOURCE, status->MPI_TAG);
+    count_if_dropped(handles_add(&matched_messages, (uintptr_t)message, &c->started));
+}
+
+static void take_message(struct mpi_call *c, const MPI_Message *message)
+{
+    if (!message || !handles_take(&matched_messages, (uintptr_t)*message, HANDLES_NOW, &c->started))
+        c->started.request = (struct request){.number = LOG_NO_REQUEST};
+}
+
+static inline void write_finish(struct mpi_call *c, enum operation_kind kind, uint64_t request,
+                                uint32_t peer, uint32_t tag)
+{
+    if (request != LOG_NO_REQUEST)
+        count_if_dropped(log_write_finish(&c->thread->writer, &c->thread->site->memory, kind,
+                                          request, peer, tag));
+}
+
+static void on_matched_receive(struct mpi_call *c)
+{
+    write_finish(c, OPERATION_COMPLETE, c->started.request.number, LOG_NONE, LOG_NONE);
+}
+
+static void on_cancel(const MPI_Request *handle)
+{
+    union handle_value *value = handle ? handles_find(&requests, (uintptr_t)*handle) : NULL;
+    if (value)
+        value->request.cancel_asked = true;
+}
+
+/* How a freed request ends is never known. A receive that is cancelled first seldom has a match. */
+static void on_request_free(struct mpi_call *c, const MPI_Request *handle)
+{
+    union handle_value value;
+    if (handle && handles_take(&requests, (uintptr_t)*handle, HANDLES_NOW, &value) &&
+        value.request.cancel_asked && value.request.kind == OPERATION_POST)
+        write_finish(c, OPERATION_CANCELLED, value.request.number, LOG_NONE, LOG_NONE);
+}
+
+/* Returns room for `count` statuses, or NULL, and then no request is watched. */
+static inline MPI_Status *watch(struct mpi_call *c, int count, const MPI_Request *handles)
+{
+    MPI_Status *statuses = c->few_statuses;
+    c->requests = c->few_requests;
+    c->request_count = 0;
+    c->moment = handles_moment(&requests);
+    if (!handles)
+        return NULL;
+    if (count > FEW_REQUESTS) {
+        statuses = c->allocated = malloc(count * (sizeof *statuses + sizeof *handles));
+        if (!statuses) {
+            recorder_drop_call();
+            return NULL;
+        }
+        c->requests = (MPI_Request *)(statuses + count);
+    }
+    for (; c->request_count < count; c->request_count++)
+        c->requests[c->request_count] = handles[c->request_count];
+    return statuses;
+}
+
+static inline void watch_any(struct mpi_call *c, int count, const MPI_Request *handles,
+                             MPI_Status **status)
+{
+    watch(c, count, handles);
+    need_status(c, status);
+}
+
+static inline void watch_all(struct mpi_call *c, int count, const MPI_Request *handles,
+                             MPI_Status **statuses)
+{
+    MPI_Status *room = watch(c, count, handles);
+    if (*statuses == MPI_STATUSES_IGNORE && room)
+        *statuses = room;
+}
+
+static inline bool watches_any(const struct mpi_call *c)
+{
+    for (int i = 0; i < c->request_count; i++)
+        if (c->requests[i] != mpi.request_null)
+            return true;
+    return false;
+}
+
+static inline void finish_request(struct mpi_call *c, MPI_Request handle, const MPI_Status *status)
+{
+    union handle_value value;
+    if (!handles_take(&requests, (uintptr_t)handle, c->moment, &value))
+        return;
+    struct request *request = &value.request;
+    int cancelled = 0;
+    if (request->cancel_asked)
+        mpi.Test_cancelled(status, &cancelled);
+    bool names_peer = request->has_wildcard && !cancelled;
+    write_finish(c, cancelled ? OPERATION_CANCELLED : OPERATION_COMPLETE, request->number,
+                 names_peer ? (uint32_t)status->MPI_SOURCE : LOG_NONE,
+                 names_peer ? (uint32_t)status->MPI_TAG : LOG_NONE);
+    if (request->is_persistent) {
+        request->number = LOG_NO_REQUEST;
+        handles_add(&requests, (uintptr_t)handle, &value);
+    }
+}
+
+/* `count` of the watched requests have finished: those that the indices name, or else the first. */
+static void on_finish(struct mpi_call *c, int count, const int *indices, const MPI_Status *statuses)
+{
+    for (int i = 0; i < count && i < c->request_count; i++) {
+        int index = indices ? indices[i] : i;
+        if (index < 0 || index >= c->request_count || c->requests[index] == mpi.request_null)
+            continue;
+        if (c->result != MPI_ERR_IN_STATUS || statuses[i].MPI_ERROR != MPI_ERR_PENDING)
+            finish_request(c, c->requests[index], &statuses[i]);
+    }
+}

@@ -1,0 +1,66 @@
+/* Records sleeps as calls, since sampling on CPU time cannot see them. */
+#include "record/calls.h"
+#include "record/next.h"
+
+#include <unistd.h>
+
+/* A thread that takes short naps for ever, as libraries' helpers do, would flood the log. After
+ * this many in a row they are folded like failed polls. */
+enum { NAPS_KEPT = 1000, NAP_MOST_TICKS = 10000 * ROUGH_TICKS_PER_US };
+
+static __thread unsigned naps_in_a_row;
+
+static struct thread *begin(struct call_type *type, struct unwind_caller caller, bool may_be_nap)
+{
+    struct thread *thread = current_thread && recorder_active() ? call_begin(type, caller) : NULL;
+    if (!thread)
+        return NULL;
+    if (naps_in_a_row < NAPS_KEPT || !may_be_nap)
+        call_enter(thread);
+    thread_release(thread);
+    return thread;
+}
+
+static void end(struct thread *thread)
+{
+    if (!thread || !call_resume(thread))
+        return;
+    if (clock_ticks() - thread->enter_ticks > NAP_MOST_TICKS)
+        naps_in_a_row = 0;
+    else if (naps_in_a_row < NAPS_KEPT)
+        naps_in_a_row++;
+
+    if (naps_in_a_row == NAPS_KEPT)
+        polls_fold(thread);
+    else if (call_enter(thread))
+        call_leave(thread);
+    thread_release(thread);
+}
+
+#define RECORD_SLEEP(function, may_be_nap, ...)                                                    \
+    static struct call_type type = {.name = #function, .family = CALL_FAMILY_SLEEP};               \
+    struct thread *thread = begin(&type, UNWIND_CALLER(), may_be_nap);                             \
+    __auto_type result = NEXT(function)(__VA_ARGS__);                                              \
+    end(thread);                                                                                   \
+    return result
+
+EXPORTED unsigned sleep(unsigned seconds)
+{
+    RECORD_SLEEP(sleep, seconds == 0, seconds);
+}
+
+EXPORTED int usleep(useconds_t duration_us)
+{
+    RECORD_SLEEP(usleep, true, duration_us);
+}
+
+EXPORTED int nanosleep(const struct timespec *duration, struct timespec *left)
+{
+    RECORD_SLEEP(nanosleep, true, duration, left);
+}
+
+EXPORTED int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
+                             struct timespec *left)
+{
+    RECORD_SLEEP(clock_nanosleep, true, clock, flags, time, left);
+}

@@ -1,0 +1,13 @@
+# The preloaded library. It links to libc alone, and binds at once because lazy binding needs much
+# stack and is not safe in a signal handler.
+add_library(nacre_record MODULE
+  calls.c clock.c exec.c map.c memory.c next.c paths.c polls.c recorder.c sampler.c signals.c
+  sites.c thread.c thread_creation.c x86_64.S)
+target_link_libraries(nacre_record PRIVATE
+  nacre_launch nacre_log_writer nacre_unwind nacre_adapters Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(nacre_record PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE)
+target_link_options(nacre_record PRIVATE -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete)
+set_target_properties(nacre_record PROPERTIES
+  OUTPUT_NAME nacre-record
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${NACRE_PRIVATE_LIB})
+install(TARGETS nacre_record LIBRARY DESTINATION ${NACRE_PRIVATE_LIB})

@@ -1,0 +1,90 @@
+/* How an adapter turns a call into records:
+ *
+ *     thread = call_begin(...)        if NULL, just make the real call
+ *     call_enter, then operations     unless the call may be folded
+ *     thread_release
+ *     the real call
+ *     call_resume                     if false, there is no more to do
+ *     operations, then call_leave     or else polls_fold
+ *     thread_release
+ */
+#pragma once
+
+#include "record/clock.h"
+#include "record/recorder.h"
+#include "record/thread.h"
+
+/* Whether longjmp or an exception has taken the thread out of its call, now that it is at `sp`. */
+bool call_was_left(const struct thread *thread, uintptr_t sp);
+
+/* Ends the held thread's call, if it is in one, whose wrapper will not come back to do so. */
+void call_abandon(struct thread *thread);
+
+/* Returns whether a call at `sp` is one to record, though the thread seems to be in another. */
+bool call_displaces(struct thread *thread, uintptr_t sp);
+
+/* Returns the thread, held, or NULL if this call is not to be recorded. */
+__attribute__((always_inline)) static inline struct thread *call_begin(struct call_type *type,
+                                                                       struct unwind_caller caller)
+{
+    struct thread *thread = current_thread;
+    if (__builtin_expect(!thread || thread->busy, 0))
+        return NULL;
+    thread_hold(thread);
+    if (__builtin_expect(thread->call_state != CALL_NONE, 0) &&
+        !call_displaces(thread, caller.sp)) {
+        thread_release(thread);
+        return NULL;
+    }
+    thread->enter_ticks = clock_ticks();
+    thread->caller = caller;
+    struct site *site = NULL;
+    if (__builtin_expect(!__atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED), 1)) {
+        site = sites_recall(&thread->sites, type, caller);
+        if (__builtin_expect(!site, 0))
+            site = sites_find(thread, type);
+    }
+    if (__builtin_expect(!site, 0)) {
+        recorder_drop_call();
+        thread_release(thread);
+        return NULL;
+    }
+    thread->site = site;
+    thread->call_state = CALL_TENTATIVE;
+    return thread;
+}
+
+/* Writes the enter, unless that is done. If there is no room, the thread is no longer in a call. */
+static inline bool call_enter(struct thread *thread)
+{
+    if (thread->call_state != CALL_TENTATIVE)
+        return thread->call_state == CALL_ENTERED;
+    if (__builtin_expect(thread->polls.site_count, 0))
+        polls_flush(thread);
+    if (!log_write_enter(&thread->writer, thread->enter_ticks, thread->site->number)) {
+        recorder_drop_call();
+        thread->call_state = CALL_NONE;
+        return false;
+    }
+    thread->call_state = CALL_ENTERED;
+    return true;
+}
+
+/* Holds the thread again, unless the call has been ended in the meantime. */
+static inline bool call_resume(struct thread *thread)
+{
+    thread_hold(thread);
+    if (__builtin_expect(thread->call_state != CALL_NONE, 1))
+        return true;
+    thread_release(thread);
+    return false;
+}
+
+/* For a call that has been entered. */
+static inline void call_leave(struct thread *thread)
+{
+    uint64_t ticks = clock_ticks();
+    log_write_leave(&thread->writer, ticks);
+    thread->call_state = CALL_NONE;
+    clock_keep_anchored(ticks);
+}

@@ -1,0 +1,172 @@
+/* Interposes the ways to start a program, so that the recorder follows whatever the environment has
+ * become. All but system and popen may run after vfork, so they allocate only on the stack. */
+#include "record/next.h"
+#include "record/recorder.h"
+#include "record/sampler.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#if !__GLIBC_PREREQ(2, 34)
+int execveat(int folder, const char *path, char *const argv[], char *const envp[], int flags);
+#endif
+
+/* Declares `name`: the environment, with what the recorder needs added if that is missing. */
+#define COMPLETE_ENVIRONMENT(name, environment)                                                    \
+    size_t name##_size = injection_room(recorder_injection(), environment);                        \
+    char *name##_room[name##_size + 1];                                                            \
+    char **name = name##_size ? injection_apply(recorder_injection(), environment, name##_room)    \
+                              : (char **)(environment)
+
+/* The new image has no handler at first, so a signal that was still on its way would kill it. */
+static void before_exec(void)
+{
+    if (!recorder_active())
+        return;
+    if (current_thread)
+        sampler_pause(current_thread);
+    recorder_end(LOG_EXECED);
+}
+
+static int after_failed_exec(int result)
+{
+    int saved_errno = errno;
+    recorder_resume();
+    if (recorder_active() && current_thread)
+        sampler_resume(current_thread);
+    errno = saved_errno;
+    return result;
+}
+
+EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
+{
+    COMPLETE_ENVIRONMENT(complete, envp);
+    before_exec();
+    return after_failed_exec(NEXT(execve)(path, argv, complete));
+}
+
+EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[])
+{
+    COMPLETE_ENVIRONMENT(complete, envp);
+    before_exec();
+    return after_failed_exec(NEXT(execvpe)(file, argv, complete));
+}
+
+EXPORTED int fexecve(int descriptor, char *const argv[], char *const envp[])
+{
+    COMPLETE_ENVIRONMENT(complete, envp);
+    before_exec();
+    return after_failed_exec(NEXT(fexecve)(descriptor, argv, complete));
+}
+
+EXPORTED int execveat(int folder, const char *path, char *const argv[], char *const envp[],
+                      int flags)
+{
+    if (!NEXT(execveat)) {
+        errno = ENOSYS;
+        return -1;
+    }
+    COMPLETE_ENVIRONMENT(complete, envp);
+    before_exec();
+    return after_failed_exec(NEXT(execveat)(folder, path, argv, complete, flags));
+}
+
+EXPORTED int execv(const char *path, char *const argv[])
+{
+    return execve(path, argv, environ);
+}
+
+EXPORTED int execvp(const char *file, char *const argv[])
+{
+    return execvpe(file, argv, environ);
+}
+
+static int exec_list(int (*exec)(const char *, char *const[], char *const[]), const char *path,
+                     const char *first, va_list *rest, bool environment_follows)
+{
+    va_list counting;
+    va_copy(counting, *rest);
+    size_t count = 0;
+    for (const char *word = first; word; word = va_arg(counting, const char *))
+        count++;
+    va_end(counting);
+
+    char *argv[count + 1];
+    argv[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        argv[i] = va_arg(*rest, char *);
+    return exec(path, argv, environment_follows ? va_arg(*rest, char **) : environ);
+}
+
+#define DEFINE_EXEC_LIST(name, exec, environment_follows)                                          \
+    EXPORTED int name(const char *path, const char *first, ...)                                    \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, first);                                                                     \
+        int result = exec_list(exec, path, first, &rest, environment_follows);                     \
+        va_end(rest);                                                                              \
+        return result;                                                                             \
+    }
+
+DEFINE_EXEC_LIST(execl, execve, false)
+DEFINE_EXEC_LIST(execle, execve, true)
+DEFINE_EXEC_LIST(execlp, execvpe, false)
+
+EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                         const posix_spawnattr_t *attributes, char *const argv[],
+                         char *const envp[])
+{
+    COMPLETE_ENVIRONMENT(complete, envp);
+    return NEXT(posix_spawn)(pid, path, actions, attributes, argv, complete);
+}
+
+EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
+                          const posix_spawnattr_t *attributes, char *const argv[],
+                          char *const envp[])
+{
+    COMPLETE_ENVIRONMENT(complete, envp);
+    return NEXT(posix_spawnp)(pid, file, actions, attributes, argv, complete);
+}
+
+/* system and popen take no environment, and start the shell by a way that cannot be interposed. So
+ * `environ` is replaced for a while. The copy is never freed, since other threads may be reading
+ * it. */
+struct loan {
+    char **own, **lent;
+};
+
+static struct loan lend_environment(void)
+{
+    struct loan loan = {environ, NULL};
+    size_t size = injection_room(recorder_injection(), environ);
+    char **room = size ? malloc(size * sizeof *room) : NULL;
+    if (room)
+        environ = loan.lent = injection_apply(recorder_injection(), environ, room);
+    return loan;
+}
+
+static void take_back(struct loan loan)
+{
+    if (loan.lent && environ == loan.lent)
+        environ = loan.own;
+}
+
+EXPORTED int system(const char *command)
+{
+    struct loan loan = lend_environment();
+    int result = NEXT(system)(command);
+    take_back(loan);
+    return result;
+}
+
+EXPORTED FILE *popen(const char *command, const char *mode)
+{
+    struct loan loan = lend_environment();
+    FILE *stream = NEXT(popen)(command, mode);
+    take_back(loan);
+    return stream;
+}

@@ -1,0 +1,92 @@
+#include "record/paths.h"
+
+#include "format/log_records.h"
+#include "record/recorder.h"
+
+#include <sys/auxv.h>
+
+/* A program that loads libraries for ever may pass this. Ids then share entries, and a module may
+ * be defined again, which costs only space. */
+enum { MODULE_ENTRIES = 4096 };
+
+/* The epoch and the unwinder's id in the high half, and the log's id in the low half. */
+static uint64_t module_ids[MODULE_ENTRIES];
+
+static const struct unwind_module *program_module, *recorder_module;
+
+static uint32_t module_number(const struct unwind_module *module)
+{
+    uint64_t *entry = &module_ids[module->id % MODULE_ENTRIES];
+    uint32_t tag = recorder_epoch << 16 ^ module->id / MODULE_ENTRIES;
+    uint64_t known = __atomic_load_n(entry, __ATOMIC_ACQUIRE);
+    if (known >> 32 == tag)
+        return (uint32_t)known;
+    uint64_t flags = (module == program_module ? MODULE_IS_PROGRAM : 0) |
+                     (module == recorder_module ? MODULE_IS_RECORDER : 0);
+    uint32_t number = log_define(
+        &recorder_log, &(struct definition){DEFINE_MODULE, &flags, 1, {module->path, module->key}});
+    if (number != LOG_WRITE_FAILED)
+        __atomic_store_n(entry, (uint64_t)tag << 32 | number, __ATOMIC_RELEASE);
+    return number;
+}
+
+void paths_start(void)
+{
+    program_module = unwind_module_at(getauxval(AT_ENTRY));
+    recorder_module = unwind_module_at((uintptr_t)paths_start);
+    if (program_module)
+        module_number(program_module);
+}
+
+static uint32_t define_path(struct log_writer *writer, uint32_t parent, uintptr_t address)
+{
+    const struct unwind_module *module = unwind_module_at(address);
+    if (!module)
+        return log_write_path(writer, parent, LOG_NONE, address);
+    uint32_t number = module_number(module);
+    if (number == LOG_WRITE_FAILED)
+        return LOG_NONE;
+    return log_write_path(writer, parent, number, address - module->bias);
+}
+
+static uint32_t child_number(struct path_table *table, struct log_writer *writer, uint32_t parent,
+                             uintptr_t address)
+{
+    uint32_t *child = pair_map_place(&table->children, parent, address);
+    if (!child)
+        return LOG_NONE;
+    if (*child == 0 || *child == LOG_NONE)
+        *child = define_path(writer, parent, address);
+    return *child;
+}
+
+uint32_t paths_number(struct path_table *table, struct log_writer *writer,
+                      const struct unwind_walk *walk)
+{
+    uint32_t generation = unwind_generation;
+    if (table->generation != generation) {
+        table->generation = generation;
+        table->last_depth = 0;
+        pair_map_clear(&table->children);
+    }
+    uint32_t root = walk->complete ? LOG_PATH_ROOT : LOG_PATH_PARTIAL, depth = 0;
+    if (table->last_root != root)
+        table->last_depth = 0;
+    table->last_root = root;
+
+    const uintptr_t *outermost = walk->addresses + walk->depth - 1;
+    uint32_t common = walk->depth < table->last_depth ? walk->depth : table->last_depth;
+    while (depth < common && table->last[depth].address == *(outermost - depth))
+        depth++;
+    uint32_t path = depth ? table->last[depth - 1].path : root;
+    for (; depth < walk->depth; depth++) {
+        uintptr_t address = *(outermost - depth);
+        path = child_number(table, writer, path, address);
+        if (path == LOG_NONE)
+            break;
+        table->last[depth].address = address;
+        table->last[depth].path = path;
+    }
+    table->last_depth = depth;
+    return path;
+}

@@ -1,0 +1,80 @@
+#include "record/polls.h"
+
+#include "record/calls.h"
+
+enum {
+    /* Longer work between two polls is a burst of computation in its own right. */
+    GAP_MOST_TICKS = 50 * ROUGH_TICKS_PER_US,
+    /* Bounds what is lost if the process is killed. */
+    RUN_MOST_TICKS = 100000 * ROUGH_TICKS_PER_US,
+};
+
+static void write_site(struct log_writer *writer, const struct polled_site *polled,
+                       uint64_t begin_ticks, uint64_t end_ticks)
+{
+    if (!log_write_enter(writer, begin_ticks, polled->site->number)) {
+        recorder_drop_call();
+        return;
+    }
+    if (!log_write_polls(writer, polled->count, polled->inside_ticks))
+        recorder_drop_call();
+    log_write_leave(writer, end_ticks);
+}
+
+/* Calls never overlap, so sites that took turns are written one after another. Each gets its own
+ * time, and a share of the time between the polls. */
+void polls_flush(struct thread *thread)
+{
+    struct poll_run *run = &thread->polls;
+    if (run->site_count == 0)
+        return;
+    uint64_t count = 0, inside_ticks = 0, span_ticks = run->end_ticks - run->begin_ticks;
+    for (uint32_t i = 0; i < run->site_count; i++) {
+        count += run->sites[i].count;
+        inside_ticks += run->sites[i].inside_ticks;
+    }
+    uint64_t between_ticks = span_ticks > inside_ticks ? span_ticks - inside_ticks : 0;
+    uint64_t begin_ticks = run->begin_ticks;
+    for (uint32_t i = 0; i < run->site_count; i++) {
+        const struct polled_site *polled = &run->sites[i];
+        uint64_t ticks = polled->inside_ticks + between_ticks * polled->count / count;
+        write_site(&thread->writer, polled, begin_ticks, begin_ticks + ticks);
+        begin_ticks += ticks;
+    }
+    run->site_count = 0;
+    clock_keep_anchored(run->end_ticks);
+}
+
+static struct polled_site *place_in_run(struct thread *thread, uint64_t now_ticks)
+{
+    struct poll_run *run = &thread->polls;
+    if (thread->enter_ticks - run->end_ticks > GAP_MOST_TICKS ||
+        now_ticks - run->begin_ticks > RUN_MOST_TICKS)
+        polls_flush(thread);
+    for (uint32_t i = 0; i < run->site_count; i++)
+        if (run->sites[i].site == thread->site)
+            return &run->sites[i];
+    if (run->site_count == RUN_MOST_SITES)
+        polls_flush(thread);
+    if (run->site_count == 0)
+        run->begin_ticks = thread->enter_ticks;
+    run->sites[run->site_count] = (struct polled_site){.site = thread->site};
+    return &run->sites[run->site_count++];
+}
+
+void polls_fold(struct thread *thread)
+{
+    uint64_t now_ticks = thread->enter_ticks;
+    uint64_t inside_ticks = log_step(&now_ticks, clock_ticks());
+    if (thread->call_state == CALL_ENTERED) {
+        /* A sample hit this one, so it is a run of its own. */
+        log_write_polls(&thread->writer, 1, inside_ticks);
+        call_leave(thread);
+        return;
+    }
+    struct polled_site *polled = place_in_run(thread, now_ticks);
+    polled->count++;
+    polled->inside_ticks += inside_ticks;
+    thread->polls.end_ticks = now_ticks;
+    thread->call_state = CALL_NONE;
+}

@@ -1,0 +1,27 @@
+/* What the recorder needs of the processor: x86-64. */
+#pragma once
+
+#include <stdint.h>
+#include <ucontext.h>
+
+/* The kernel's name for the counter that processor_cycles reads. */
+#define PROCESSOR_CLOCK_SOURCE "tsc"
+
+static inline uint64_t processor_cycles(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+static inline uintptr_t processor_sp(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RSP];
+}
+
+/* Where a call keeps its return address, given the stack pointer after the return. */
+static inline const uintptr_t *processor_return_slot(uintptr_t sp)
+{
+    return (const uintptr_t *)sp - 1;
+}
+
+/* Calls function(argument) with the stack pointer at `top`, which is aligned to 16 bytes. */
+void processor_call_on_stack(void *argument, void (*function)(void *), void *top);

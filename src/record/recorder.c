@@ -1,0 +1,272 @@
+#include "record/recorder.h"
+
+#include "format/run_directory.h"
+#include "launch/job.h"
+#include "launch/process.h"
+#include "record/clock.h"
+#include "record/next.h"
+#include "record/paths.h"
+#include "record/sampler.h"
+#include "record/thread.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define PROCESS_LIMIT_BYTES UINT64_C(1000000000)
+#define JOB_LIMIT_BYTES UINT64_C(100000000000)
+
+struct log_file recorder_log;
+uint32_t recorder_epoch;
+
+static struct {
+    bool started;
+    pid_t pid; /* of the process that owns the log, or 0 */
+    struct injection injection;
+    struct job job;
+    struct utsname system;
+    uint64_t limit_bytes;
+    char run[PATH_MAX], program[PATH_MAX];
+} recorder;
+
+/* strerror may allocate and translate, which a signal handler must not. */
+static const char *describe(int error)
+{
+    switch (error) {
+    case ENOSPC:
+        return "the disk is full";
+    case EDQUOT:
+        return "the disk quota is used up";
+    case EFBIG:
+        return "the limit on a file's size is reached";
+    case EMFILE:
+    case ENFILE:
+        return "no file descriptor is free";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "permission is denied";
+    case ENOENT:
+        return "the run directory is not there";
+    case ENOMEM:
+    case EAGAIN:
+        return "memory or another resource has run out";
+    case ENODEV:
+        return "the file system does not support shared mappings";
+    default:
+        return "the system refused";
+    }
+}
+
+void recorder_warn(const char *what, int error)
+{
+    static bool warned;
+    static char line[PATH_MAX + 256];
+    if (__atomic_test_and_set(&warned, __ATOMIC_RELAXED))
+        return;
+    const char *parts[] = {
+        "nacre: cannot ",         what, " for ", recorder.run, ": ", describe(error),
+        "; the program runs on\n"};
+    char *end = line;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        end = stpcpy(end, parts[i]);
+    int saved_errno = errno;
+    syscall(SYS_write, STDERR_FILENO, line, end - line);
+    errno = saved_errno;
+}
+
+static void warn_about_log(int error)
+{
+    recorder_warn("write the log", error);
+}
+
+static void define_process(uint64_t begin_ns, uint64_t realtime_ns)
+{
+    struct process_status status;
+    process_status(0, &status);
+    uint64_t numbers[] = {getpid(), getppid(), status.birth, begin_ns, realtime_ns};
+    log_define(&recorder_log, &(struct definition){
+                                  DEFINE_PROCESS,
+                                  numbers,
+                                  sizeof numbers / sizeof *numbers,
+                                  {recorder.system.nodename, recorder.program, recorder.job.key}});
+    recorder_log.header->rank = recorder.job.rank;
+    recorder_log.header->world_size = recorder.job.size;
+}
+
+static int create_log(void)
+{
+    static char path[PATH_MAX];
+    uint64_t begin_ns = clock_ns(CLOCK_MONOTONIC), realtime_ns = clock_ns(CLOCK_REALTIME);
+    char rank[32] = "process";
+    if (*recorder.job.key)
+        snprintf(rank, sizeof rank, RUN_RANK_PREFIX "%u", recorder.job.rank);
+    if (snprintf(path, sizeof path, "%s/" RUN_LOGS_FOLDER "/%s.%s.%d.%" PRIu64 LOG_SUFFIX,
+                 recorder.run, rank, recorder.system.nodename, getpid(), begin_ns) >= PATH_MAX)
+        return ENAMETOOLONG;
+    int error = log_file_create(&recorder_log, path, recorder.limit_bytes);
+    if (error)
+        return error;
+    define_process(begin_ns, realtime_ns);
+    clock_start();
+    error = recorder_log.header->write_errno;
+    recorder_log.on_failure = warn_about_log;
+    return error ? error : log_file_publish(&recorder_log);
+}
+
+static bool open_log(void)
+{
+    recorder_epoch++;
+    int error = create_log();
+    if (error) {
+        warn_about_log(error);
+        return false;
+    }
+    recorder.pid = getpid();
+    paths_start();
+    return true;
+}
+
+/* The child gets a log of its own, with the thread that forked as its first. */
+static void restart_in_child(void)
+{
+    if (!recorder.pid)
+        return;
+    int saved_errno = errno;
+    recorder.pid = 0;
+    threads_forget();
+    if (open_log())
+        thread_adopt();
+    errno = saved_errno;
+}
+
+static uint64_t choose_limit_bytes(const char *setting, uint32_t job_size)
+{
+    uint64_t bytes = setting ? strtoull(setting, NULL, 10) : 0;
+    if (bytes)
+        return bytes;
+    if (job_size != UINT32_MAX && job_size > JOB_LIMIT_BYTES / PROCESS_LIMIT_BYTES)
+        return JOB_LIMIT_BYTES / job_size;
+    return PROCESS_LIMIT_BYTES;
+}
+
+/* Returns whether this process is one to record. */
+static bool read_settings(void)
+{
+    const char *run = getenv(RUN_VARIABLE), *size_limit = getenv(SIZE_LIMIT_VARIABLE);
+    Dl_info self;
+    if (!run || !dladdr(&recorder, &self))
+        return false;
+    snprintf(recorder.run, sizeof recorder.run, "%s", run);
+    injection_init(&recorder.injection, self.dli_fname, run, size_limit);
+
+    /* A launcher may be a script, and then only the name that it was started by gives it away. */
+    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    if (readlink("/proc/self/exe", recorder.program, sizeof recorder.program - 1) < 0 && started_as)
+        snprintf(recorder.program, sizeof recorder.program, "%s", started_as);
+    if (job_is_launcher(recorder.program) || (started_as && job_is_launcher(started_as)))
+        return false;
+    uname(&recorder.system);
+    job_find(&recorder.job);
+    recorder.limit_bytes = choose_limit_bytes(size_limit, recorder.job.size);
+    return true;
+}
+
+static void start_recording(void)
+{
+    clock_choose();
+    if (!unwind_start() || !threads_start() || !sampler_install() ||
+        pthread_atfork(NULL, NULL, restart_in_child) != 0)
+        recorder_warn("start recording", ENOMEM);
+    else if (open_log())
+        thread_adopt();
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    if (recorder.started)
+        return;
+    recorder.started = true;
+    int saved_errno = errno;
+    next_function(NEXT__exit);
+    if (read_settings())
+        start_recording();
+    errno = saved_errno;
+}
+
+bool recorder_active(void)
+{
+    start();
+    return recorder.pid == getpid();
+}
+
+const struct injection *recorder_injection(void)
+{
+    start();
+    return &recorder.injection;
+}
+
+void recorder_end(enum log_ending ending)
+{
+    if (recorder.pid != getpid())
+        return;
+    threads_note_end();
+    clock_anchor();
+    __atomic_store_n(&recorder_log.header->ending, ending, __ATOMIC_RELEASE);
+}
+
+void recorder_resume(void)
+{
+    if (recorder.pid == getpid())
+        __atomic_store_n(&recorder_log.header->ending, LOG_UNFINISHED, __ATOMIC_RELEASE);
+}
+
+__attribute__((destructor)) static void finish(void)
+{
+    recorder_end(LOG_EXITED);
+}
+
+EXPORTED void _exit(int status)
+{
+    finish();
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORTED void _Exit(int status)
+{
+    _exit(status);
+}
+
+EXPORTED void quick_exit(int status)
+{
+    finish();
+    NEXT(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+/* dlopen is left alone: it takes the search path from its caller. */
+EXPORTED int dlclose(void *handle)
+{
+    if (!recorder_active())
+        return NEXT(dlclose)(handle);
+    unwind_unload_begin();
+    int result = NEXT(dlclose)(handle);
+    unwind_unload_end();
+    return result;
+}
+
+/* AddressSanitizer would refuse to run behind a preloaded library. */
+EXPORTED const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

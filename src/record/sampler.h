@@ -1,0 +1,15 @@
+/* Samples each thread on its own CPU time, which interrupts no sleep. */
+#pragma once
+
+#include "record/thread.h"
+
+bool sampler_install(void);
+
+/* Each is for the calling thread. */
+void sampler_begin_thread(struct thread *thread);
+void sampler_end_thread(struct thread *thread);
+void sampler_pause(struct thread *thread);
+void sampler_resume(struct thread *thread);
+
+/* Writes a sample for a held thread: inside its call if it is in one, else on the path. */
+void sampler_write(struct thread *thread, uint32_t path);

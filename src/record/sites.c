@@ -1,0 +1,126 @@
+#include "record/sites.h"
+
+#include "record/recorder.h"
+#include "record/thread.h"
+
+#include <string.h>
+
+enum {
+    BUCKET_MOST_STACKS = 24, /* checking more would take longer than walking */
+    STACKS_MOST_BYTES = 16 << 20,
+    FIRST_CAPACITY = 512,
+};
+
+void sites_forget_stacks(struct site_table *table)
+{
+    if (table->stack_arena.total_bytes == 0)
+        return;
+    memset(table->buckets, 0, sizeof table->buckets);
+    arena_clear(&table->stack_arena);
+}
+
+static uint32_t call_number(struct call_type *type)
+{
+    uint64_t known = __atomic_load_n(&type->definition, __ATOMIC_ACQUIRE);
+    if (known >> 32 == recorder_epoch)
+        return (uint32_t)known;
+    uint64_t family = type->family;
+    uint32_t number =
+        log_define(&recorder_log, &(struct definition){DEFINE_CALL, &family, 1, {type->name}});
+    if (number != LOG_WRITE_FAILED)
+        __atomic_store_n(&type->definition, (uint64_t)recorder_epoch << 32 | number,
+                         __ATOMIC_RELEASE);
+    return number;
+}
+
+static bool make_room(struct site_table *table, uint32_t count)
+{
+    if (count < table->capacity)
+        return true;
+    uint32_t capacity = count ? 2 * count : FIRST_CAPACITY;
+    struct site **sites = pages_take(capacity * sizeof *sites);
+    if (!sites)
+        return false;
+    if (count)
+        memcpy(sites, table->sites, count * sizeof *sites);
+    pages_give_back(table->sites, count * sizeof *sites);
+    table->sites = sites;
+    table->capacity = capacity;
+    return true;
+}
+
+static struct site *site_at(struct thread *thread, struct call_type *type, uint32_t path)
+{
+    struct site_table *table = &thread->sites;
+    uint32_t call = call_number(type);
+    uint32_t *place = call == LOG_WRITE_FAILED ? NULL : pair_map_place(&table->numbers, path, call);
+    if (!place)
+        return NULL;
+    if (*place)
+        return table->sites[*place - 1];
+    if (!make_room(table, thread->writer.site_count) || !log_has_room(&thread->writer))
+        return NULL;
+    struct site *site = arena_take(&table->site_arena, sizeof *site);
+    if (!site)
+        return NULL;
+    site->number = log_write_site(&thread->writer, path, call);
+    site->path = path;
+    site->family = type->family;
+    *place = site->number + 1;
+    return table->sites[site->number] = site;
+}
+
+static void remember(struct site_table *table, const struct call_type *type,
+                     struct unwind_caller caller, const struct unwind_walk *walk, struct site *site)
+{
+    if (table->stack_arena.total_bytes > STACKS_MOST_BYTES)
+        sites_forget_stacks(table);
+    size_t check_bytes = walk->check_count * sizeof *walk->checks;
+    struct known_stack *known = arena_take(&table->stack_arena, sizeof *known + check_bytes);
+    if (!known)
+        return;
+    struct known_stack **bucket = sites_bucket(table, caller);
+    *known = (struct known_stack){*bucket, type, caller, site, walk->needs_bp, walk->check_count};
+    memcpy(known->checks, walk->checks, check_bytes);
+    *bucket = known;
+}
+
+static struct site *search_bucket(struct known_stack **bucket, const struct call_type *type,
+                                  struct unwind_caller caller)
+{
+    struct known_stack **link = bucket;
+    for (int i = 0; *link && i < BUCKET_MOST_STACKS; i++) {
+        struct known_stack *known = *link;
+        if (stack_matches(known, type, caller)) {
+            *link = known->next;
+            known->next = *bucket;
+            *bucket = known;
+            return known->site;
+        }
+        link = &known->next;
+    }
+    *link = NULL;
+    return NULL;
+}
+
+struct site *sites_find(struct thread *thread, struct call_type *type)
+{
+    struct site_table *table = &thread->sites;
+    uint32_t generation = unwind_generation;
+    if (table->generation != generation) {
+        table->generation = generation;
+        sites_forget_stacks(table);
+    }
+    struct site *site = search_bucket(sites_bucket(table, thread->caller), type, thread->caller);
+    if (site)
+        return site;
+
+    struct unwind_walk walk = paths_new_walk(&thread->paths);
+    walk.checks = table->checks;
+    unwind_from_caller(&walk, &thread->stack, thread->caller);
+    uint32_t path = paths_number(&thread->paths, &thread->writer, &walk);
+    site = path == LOG_NONE ? NULL : site_at(thread, type, path);
+    if (site && walk.repeatable)
+        remember(table, type, thread->caller, &walk, site);
+    return site;
+}

@@ -1,0 +1,74 @@
+/* A site is a library function and the whole path that calls it. Finding one is the hot path of
+ * every call, so a thread remembers each stack that it has walked, and only checks that the return
+ * addresses are still in their places. */
+#pragma once
+
+#include "format/calls.h"
+#include "record/memory.h"
+#include "record/paths.h"
+
+/* One for each interposed function, static. */
+struct call_type {
+    const char *name;
+    enum call_family family;
+    uint64_t definition; /* the recorder's epoch in the high half, the log's id in the low */
+};
+
+struct site {
+    struct site_memory memory;
+    uint32_t number, path;
+    enum call_family family;
+};
+
+struct known_stack {
+    struct known_stack *next;
+    const struct call_type *type;
+    struct unwind_caller caller;
+    struct site *site;
+    bool needs_bp;
+    uint32_t check_count;
+    struct unwind_check checks[];
+};
+
+enum { SITE_BUCKET_BITS = 10 };
+
+struct site_table {
+    uint32_t generation; /* the unwinder's, when the stacks were walked */
+    struct arena stack_arena, site_arena;
+    struct pair_map numbers; /* by path and call: a site's number plus 1 */
+    struct site **sites;     /* by number */
+    uint32_t capacity;
+    struct known_stack *buckets[1 << SITE_BUCKET_BITS]; /* the most recently used first */
+    struct unwind_check checks[2 * PATH_MOST_FRAMES];   /* room for a walk */
+};
+
+struct thread;
+
+static inline struct known_stack **sites_bucket(struct site_table *table,
+                                                struct unwind_caller caller)
+{
+    return &table->buckets[hash_spread(caller.pc ^ caller.sp << 20) >> (64 - SITE_BUCKET_BITS)];
+}
+
+static inline bool stack_matches(const struct known_stack *known, const struct call_type *type,
+                                 struct unwind_caller caller)
+{
+    return known->caller.pc == caller.pc && known->caller.sp == caller.sp && known->type == type &&
+           (!known->needs_bp || known->caller.bp == caller.bp) &&
+           unwind_checks_hold(known->checks, known->check_count);
+}
+
+/* The quick way, which may return NULL. */
+static inline struct site *sites_recall(struct site_table *table, const struct call_type *type,
+                                        struct unwind_caller caller)
+{
+    const struct known_stack *known = *sites_bucket(table, caller);
+    if (known && table->generation == unwind_generation && stack_matches(known, type, caller))
+        return known->site;
+    return NULL;
+}
+
+/* The site of the thread's `caller`. Returns NULL if it could not be written. */
+struct site *sites_find(struct thread *thread, struct call_type *type);
+
+void sites_forget_stacks(struct site_table *table);

@@ -1,0 +1,167 @@
+#include "record/thread.h"
+
+#include "format/spin_lock.h"
+#include "record/calls.h"
+#include "record/recorder.h"
+#include "record/sampler.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+enum { GUARD_BYTES = 4096 };
+
+__thread struct thread *current_thread;
+static __thread bool has_ended;
+
+static pthread_key_t end_key;
+static struct thread_pool {
+    bool lock;
+    struct thread *made, *free;
+    uint32_t next_number;
+} pool;
+
+/* One mapping holds a guard page, the signal stack and the state. Most of it is never touched. */
+static struct thread *make_thread(void)
+{
+    char *pages = pages_take(GUARD_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread));
+    if (!pages)
+        return NULL;
+    mprotect(pages, GUARD_BYTES, PROT_NONE);
+    struct thread *thread = (struct thread *)(pages + GUARD_BYTES + SIGNAL_STACK_BYTES);
+    thread->signal_stack = pages + GUARD_BYTES;
+    thread->writer.file = &recorder_log;
+    spin_lock(&pool.lock);
+    thread->next_made = pool.made;
+    __atomic_store_n(&pool.made, thread, __ATOMIC_RELEASE);
+    spin_unlock(&pool.lock);
+    return thread;
+}
+
+struct thread *thread_prepare(void)
+{
+    spin_lock(&pool.lock);
+    uint32_t number = pool.next_number++;
+    struct thread *thread = pool.free;
+    if (thread)
+        pool.free = thread->next_free;
+    spin_unlock(&pool.lock);
+    if (thread || (thread = make_thread()))
+        thread->number = number;
+    else
+        recorder_warn("record a thread", ENOMEM);
+    return thread;
+}
+
+void thread_discard(struct thread *thread)
+{
+    spin_lock(&pool.lock);
+    thread->next_free = pool.free;
+    pool.free = thread;
+    spin_unlock(&pool.lock);
+}
+
+static void find_stack(struct thread *thread)
+{
+    struct unwind_stack stack;
+    unwind_stack_find(&stack);
+    /* The cached sites point into the stack of the thread before. */
+    if (stack.low != thread->stack.low || stack.high != thread->stack.high)
+        sites_forget_stacks(&thread->sites);
+    thread->stack = stack;
+}
+
+void thread_begin(struct thread *thread)
+{
+    int saved_errno = errno;
+    find_stack(thread);
+    pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
+    uint64_t ticks = clock_ticks();
+    if (log_write_thread_begin(&thread->writer, ticks, thread->number,
+                               clock_ns(CLOCK_THREAD_CPUTIME_ID))) {
+        clock_keep_anchored(ticks);
+        __atomic_store_n(&thread->is_alive, true, __ATOMIC_RELEASE);
+        pthread_setspecific(end_key, thread);
+        current_thread = thread;
+        sampler_begin_thread(thread);
+    } else {
+        has_ended = true;
+        thread_discard(thread);
+    }
+    errno = saved_errno;
+}
+
+void thread_adopt(void)
+{
+    struct thread *thread = current_thread || has_ended ? NULL : thread_prepare();
+    if (thread)
+        thread_begin(thread);
+}
+
+/* As a key's destructor, this runs however the thread ends. */
+static void end_thread(void *unused)
+{
+    (void)unused;
+    struct thread *thread = current_thread;
+    if (!thread || !recorder_active())
+        return;
+    current_thread = NULL;
+    has_ended = true;
+    thread_hold(thread);
+    sampler_end_thread(thread);
+    call_abandon(thread);
+    polls_flush(thread);
+    uint64_t ticks = clock_ticks();
+    log_write_thread_end(&thread->writer, ticks, clock_ns(CLOCK_THREAD_CPUTIME_ID));
+    clock_keep_anchored(ticks);
+    __atomic_store_n(&thread->is_alive, false, __ATOMIC_RELEASE);
+    thread->deferred_samples = 0;
+    thread_release(thread);
+    thread_discard(thread);
+}
+
+bool threads_start(void)
+{
+    return pthread_key_create(&end_key, end_thread) == 0;
+}
+
+void threads_forget(void)
+{
+    /* The fork may have come from inside a wrapper, which will go on using this state. */
+    struct thread *thread = current_thread;
+    current_thread = NULL;
+    has_ended = false;
+    if (thread) {
+        log_writer_orphan(&thread->writer);
+        thread->call_state = CALL_NONE;
+    }
+    pool = (struct thread_pool){0};
+}
+
+void threads_note_end(void)
+{
+    struct thread *thread = current_thread;
+    if (thread && !thread->busy) {
+        thread_hold(thread);
+        polls_flush(thread);
+        thread_release(thread);
+    }
+    for (thread = __atomic_load_n(&pool.made, __ATOMIC_ACQUIRE); thread;
+         thread = thread->next_made) {
+        if (!__atomic_load_n(&thread->is_alive, __ATOMIC_ACQUIRE))
+            continue;
+        uint64_t numbers[] = {thread->writer.stream, clock_ns(thread->cpu_clock)};
+        log_define(&recorder_log, &(struct definition){DEFINE_LAST_CPU, numbers, 2, {0}});
+    }
+}
+
+void thread_write_deferred_samples(struct thread *thread)
+{
+    /* They hit the recorder's work on a call, so they go to that call or to its caller. */
+    thread_hold(thread);
+    for (uint32_t count = __atomic_exchange_n(&thread->deferred_samples, 0, __ATOMIC_RELAXED);
+         count > 0; count--)
+        sampler_write(thread, thread->site ? thread->site->path : LOG_PATH_PARTIAL);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->busy = false;
+}

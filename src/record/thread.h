@@ -1,0 +1,91 @@
+/* What the recorder keeps for each thread. A thread's wrappers and its signal handler write one
+ * stream, and take turns by the `busy` flag. When a thread ends, a later one takes over its stream
+ * and tables. */
+#pragma once
+
+#include "format/log_records.h"
+#include "record/paths.h"
+#include "record/polls.h"
+#include "record/sites.h"
+
+#include <time.h>
+
+enum { SIGNAL_STACK_BYTES = 256 << 10 };
+
+enum call_state {
+    CALL_NONE,
+    CALL_TENTATIVE, /* in a call whose enter is not written, because it may be folded away */
+    CALL_ENTERED,
+};
+
+/* How a thread that is being created is to start. */
+struct thread_start {
+    void *routine, *argument;
+    bool blocks_sampling_signal;
+};
+
+struct thread {
+    bool busy;
+    uint32_t deferred_samples; /* those that arrived while it was busy */
+    enum call_state call_state;
+    struct site *site;           /* of the present call, or else of the last */
+    struct unwind_caller caller; /* of the present call */
+    uint64_t enter_ticks;
+    struct log_writer writer;
+    struct poll_run polls;
+
+    bool is_alive;
+    uint32_t number;
+    int timer;
+    clockid_t cpu_clock;
+    char *signal_stack;
+    struct unwind_stack stack;
+    struct thread_start start;
+    struct thread *next_made, *next_free;
+
+    struct site_table sites;
+    struct path_table paths;
+};
+
+/* NULL in a thread that is not recorded. */
+extern __thread struct thread *current_thread
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+bool threads_start(void);
+
+/* In the child of a fork. */
+void threads_forget(void);
+
+/* Writes down what the threads that are still alive would have said at their ends. */
+void threads_note_end(void);
+
+/* For a thread about to be created: NULL for want of memory. It then calls thread_begin itself, or
+ * else its creator calls thread_discard. */
+struct thread *thread_prepare(void);
+void thread_begin(struct thread *thread);
+void thread_discard(struct thread *thread);
+
+/* Starts recording the calling thread, unless it is recorded or has ended. */
+void thread_adopt(void);
+
+static inline void thread_hold(struct thread *thread)
+{
+    thread->busy = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+void thread_write_deferred_samples(struct thread *thread);
+
+static inline void thread_release(struct thread *thread)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->busy = false;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (__builtin_expect(thread->deferred_samples, 0))
+        thread_write_deferred_samples(thread);
+}
+
+static inline bool thread_stack_holds(const struct thread *thread, uintptr_t address)
+{
+    return address >= thread->stack.low && address < thread->stack.high;
+}
