@@ -1,0 +1,232 @@
+/* nacre record: runs a command with the recorder loaded into it. */
+#include "cli/record.h"
+#include "cli/commands.h"
+#include "format/run_directory.h"
+#include "launch/injection.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* As a shell has them. */
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+enum { SMALLEST_LIMIT_BYTES = 100000, PROCEED = -1 };
+
+struct recording {
+    char **command;
+    const char *output;  /* as the user gave it, or NULL */
+    char size_limit[32]; /* in bytes, or empty */
+    struct job job;      /* that this process is a rank of */
+    char library[PATH_MAX];
+    char run[PATH_MAX], absolute_run[PATH_MAX];
+};
+
+static const char usage[] =
+    "Usage: nacre record [-o DIR] [--size-limit SIZE] [--] COMMAND...\n"
+    "\n"
+    "Runs COMMAND, samples all its threads and child processes, and traces its MPI calls.\n"
+    "\n"
+    "  -o, --output DIR     a new or empty directory for the run (default: nacre-PROGRAM-N)\n"
+    "  --size-limit SIZE    the most that one process writes, such as 200M (default: 1G)\n"
+    "\n"
+    "Examples:\n"
+    "  nacre record ./app input\n"
+    "  nacre record mpirun -n 4 ./app\n"
+    "  srun nacre record -o run ./app\n";
+
+static bool parse_size(const char *text, struct recording *recording)
+{
+    static const char units[] = "KMGT";
+    char *end;
+    double bytes = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end++)) : NULL;
+    for (const char *step = units; unit && step <= unit; step++)
+        bytes *= 1000;
+    if (!(bytes >= SMALLEST_LIMIT_BYTES && bytes < 1e18) || (unit ? *end : !isdigit(end[-1])))
+        return false;
+    snprintf(recording->size_limit, sizeof recording->size_limit, "%.0f", bytes);
+    return true;
+}
+
+/* Returns PROCEED or an exit status. */
+static int parse_arguments(int argc, char **argv, struct recording *recording)
+{
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"size-limit", required_argument, NULL, 's'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    opterr = 0;
+    for (int word = 1, option; (option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1;
+         word = optind) {
+        switch (option) {
+        case 'o':
+            recording->output = optarg;
+            break;
+        case 's':
+            if (!parse_size(optarg, recording))
+                return complain(EXIT_USAGE, "'%s' is not a size of at least 100K", optarg);
+            break;
+        case 'h':
+            fputs(usage, stdout);
+            return 0;
+        case ':':
+            return complain(EXIT_USAGE, "%s needs a value", argv[word]);
+        default:
+            return complain(EXIT_USAGE, "record has no option %s; try 'nacre record --help'",
+                            argv[word]);
+        }
+    }
+    recording->command = argv + optind;
+    if (optind == argc)
+        return complain(EXIT_USAGE, "record needs a command to run, as in 'nacre record ./app'");
+    return PROCEED;
+}
+
+static bool find_library(char library[PATH_MAX], struct error *error)
+{
+    char prefix[PATH_MAX];
+    if (!realpath("/proc/self/exe", prefix))
+        return error_set(error, "cannot find my own executable: %s", strerror(errno));
+    for (int level = 0; level < 2 && strchr(prefix, '/'); level++)
+        *strrchr(prefix, '/') = 0;
+    if (snprintf(library, PATH_MAX, "%s/" NACRE_RECORDER, prefix) >= PATH_MAX ||
+        access(library, R_OK) != 0)
+        return error_set(error, "the installation is incomplete: cannot read %s", library);
+    if (strpbrk(library, strchr(library, ' ') ? ":;" : ":"))
+        return error_set(error, "the loader cannot use %s, because of the ':' or ';' in its path",
+                         library);
+    return true;
+}
+
+/* All ranks of a job try the same names in the same order, so they end up in the same run. */
+static bool claim_default_run(struct recording *recording, struct error *error)
+{
+    const char *program = program_measured(recording->command), *slash = strrchr(program, '/');
+    for (unsigned number = 1;; number++) {
+        snprintf(recording->run, PATH_MAX, "nacre-%.200s-%u", slash ? slash + 1 : program, number);
+        enum run_claim claim =
+            run_claim(recording->run, recording->job.key, recording->job.rank, error);
+        if (claim == RUN_CLAIMED)
+            return true;
+        if (claim == RUN_FAILED && access(recording->run, F_OK) != 0)
+            return false;
+    }
+}
+
+static bool claim_run(struct recording *recording, struct error *error)
+{
+    if (!recording->output) {
+        if (!claim_default_run(recording, error))
+            return false;
+    } else if (run_claim(recording->output, recording->job.key, recording->job.rank, error) ==
+               RUN_CLAIMED) {
+        snprintf(recording->run, PATH_MAX, "%s", recording->output);
+    } else {
+        return false;
+    }
+    return realpath(recording->run, recording->absolute_run) ||
+           error_set(error, "cannot open %s: %s", recording->run, strerror(errno));
+}
+
+/* Returns 0 or an errno value. */
+static int start_command(const struct recording *recording, struct child *child)
+{
+    struct injection injection;
+    const char *size_limit = *recording->size_limit ? recording->size_limit : NULL;
+    injection_init(&injection, recording->library, recording->absolute_run, size_limit);
+    /* Those of an enclosing recording must not win. */
+    unsetenv(RUN_VARIABLE);
+    unsetenv(SIZE_LIMIT_VARIABLE);
+    char **room = calloc(injection_room(&injection, environ), sizeof *room);
+    if (!room)
+        return ENOMEM;
+    int error = child_start(child, recording->command, injection_apply(&injection, environ, room));
+    free(room);
+    return error;
+}
+
+static void print_next_command(const char *run)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+./:@%,=";
+    char quoted[4 * PATH_MAX + 8], *end = quoted;
+    const char *quote = run[strspn(run, plain)] ? "'" : "";
+    end = stpcpy(stpcpy(end, quote), *run == '-' ? "./" : "");
+    for (const char *c = run; *c; c++)
+        end = stpcpy(end, *c == '\'' ? "'\\''" : (char[]){*c, 0});
+    stpcpy(end, quote);
+    fprintf(stderr, "For the full report:  nacre report %s\n", quoted);
+}
+
+static void sum_up(const struct recording *recording, bool has_logs, bool was_warned)
+{
+    struct error error;
+    if (!has_logs) {
+        if (!was_warned)
+            complain(0, "nothing was recorded: the recorder ran in no process of %s",
+                     recording->command[0]);
+        run_remove_empty(recording->run);
+    } else if (*recording->job.key) {
+        if (recording->job.rank == 0)
+            print_next_command(recording->run);
+    } else if (print_verdict(stderr, recording->run, &error)) {
+        print_next_command(recording->run);
+    } else {
+        complain(0, "%s", error.text);
+    }
+}
+
+static bool warn_of_obstacle(const struct recording *recording)
+{
+    char path[PATH_MAX];
+    const char *program = program_measured(recording->command);
+    const char *obstacle = program_obstacle(program_find(program, path) == 0 ? path : program);
+    if (obstacle && (!*recording->job.key || recording->job.rank == 0))
+        complain(0, "%s %s, so the recorder cannot be loaded into it; it runs unmeasured", program,
+                 obstacle);
+    return obstacle;
+}
+
+static int cannot_run(const char *program, int error)
+{
+    return complain(
+        error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s", program,
+        error == ENOENT && !strchr(program, '/') ? "command not found" : strerror(error));
+}
+
+int command_record(int argc, char **argv)
+{
+    struct recording recording = {0};
+    int status = parse_arguments(argc, argv, &recording);
+    if (status != PROCEED)
+        return status;
+    char path[PATH_MAX];
+    int failure = program_find(recording.command[0], path);
+    if (failure)
+        return cannot_run(recording.command[0], failure);
+
+    /* A launcher starts a job of its own, even from a shell that is itself a step of Slurm's. */
+    if (!job_is_launcher(recording.command[0]))
+        job_find(&recording.job);
+    struct error error;
+    if (!find_library(recording.library, &error) || !claim_run(&recording, &error))
+        return complain(EXIT_BAD_INPUT, "%s", error.text);
+
+    bool was_warned = warn_of_obstacle(&recording);
+    struct child child;
+    failure = start_command(&recording, &child);
+    if (failure) {
+        run_remove_empty(recording.run);
+        return cannot_run(recording.command[0], failure);
+    }
+    struct module_saver *saver = module_saver_start(recording.absolute_run, &recording.job);
+    status = child_wait(&child);
+    /* Whoever read our standard error may be gone, and that must not change how we end. */
+    signal(SIGPIPE, SIG_IGN);
+    sum_up(&recording, module_saver_finish(saver), was_warned);
+    return child_imitate_end(status);
+}

@@ -1,0 +1,149 @@
+#include "cli/commands.h"
+#include "cli/record.h"
+#include "format/log_reader.h"
+#include "format/run_directory.h"
+#include "symbols/symbols.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* The pause grows, since most modules show up early, and a look takes longer with each log. */
+enum { FIRST_PAUSE_US = 20000, LONGEST_PAUSE_US = 1500000, PAUSE_PER_LOG_US = 5000 };
+
+struct module_saver {
+    const char *run;
+    char *folder;
+    char prefix[32];  /* of the names of the logs to look at */
+    void *tried_keys; /* a tsearch tree */
+    void *ended_logs; /* another, of paths */
+    size_t log_count; /* at the last look */
+
+    bool has_thread, is_stopping;
+    pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t stop;
+};
+
+static int compare_text(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+static bool contains(void **tree, const char *text)
+{
+    return tfind(text, tree, compare_text);
+}
+
+static void add(void **tree, const char *text)
+{
+    char *copy = strdup(text);
+    if (copy && !tsearch(copy, tree, compare_text))
+        free(copy);
+}
+
+/* A module that cannot be saved is no news yet: the report says so if it lacks one. */
+static void save_from_log(struct module_saver *saver, const char *path)
+{
+    struct error error;
+    struct log *log = log_open(path, &error);
+    if (!log)
+        return;
+    const struct log_process *process = log_process(log);
+    for (uint32_t i = 0; i < process->module_count; i++) {
+        const struct log_module *module = &process->modules[i];
+        if (!module->is_recorder && !contains(&saver->tried_keys, module->key)) {
+            add(&saver->tried_keys, module->key);
+            symbols_save(saver->folder, module->key, module->path, &error);
+        }
+    }
+    if (process->ending == LOG_EXITED)
+        add(&saver->ended_logs, path);
+    log_close(log);
+}
+
+static void look(struct module_saver *saver)
+{
+    struct error error;
+    struct run_listing listing;
+    if (!run_list(saver->run, &listing, &error))
+        return;
+    saver->log_count = 0;
+    for (size_t i = 0; i < listing.log_count; i++) {
+        const char *path = listing.logs[i];
+        if (strncmp(strrchr(path, '/') + 1, saver->prefix, strlen(saver->prefix)) != 0)
+            continue;
+        saver->log_count++;
+        if (!contains(&saver->ended_logs, path))
+            save_from_log(saver, path);
+    }
+    run_listing_free(&listing);
+}
+
+/* Returns false when it is time to stop. */
+static bool pause_for(struct module_saver *saver, int64_t pause_us)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t until_us = now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000 + pause_us;
+    struct timespec until = {until_us / 1000000, until_us % 1000000 * 1000};
+    pthread_mutex_lock(&saver->mutex);
+    while (!saver->is_stopping && pthread_cond_timedwait(&saver->stop, &saver->mutex, &until) == 0)
+        continue;
+    bool goes_on = !saver->is_stopping;
+    pthread_mutex_unlock(&saver->mutex);
+    return goes_on;
+}
+
+static void *keep_looking(void *argument)
+{
+    struct module_saver *saver = argument;
+    for (int64_t pause_us = FIRST_PAUSE_US; pause_for(saver, pause_us);) {
+        look(saver);
+        if (pause_us < LONGEST_PAUSE_US + PAUSE_PER_LOG_US * (int64_t)saver->log_count)
+            pause_us += pause_us / 2;
+    }
+    return NULL;
+}
+
+struct module_saver *module_saver_start(const char *run, const struct job *job)
+{
+    struct module_saver *saver = malloc(sizeof *saver);
+    if (!saver)
+        return NULL;
+    *saver = (struct module_saver){
+        .run = run, .mutex = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
+    if (asprintf(&saver->folder, "%s/" RUN_MODULES_FOLDER, run) < 0) {
+        free(saver);
+        return NULL;
+    }
+    if (*job->key)
+        snprintf(saver->prefix, sizeof saver->prefix, RUN_RANK_PREFIX "%u.", job->rank);
+    saver->has_thread = pthread_create(&saver->thread, NULL, keep_looking, saver) == 0;
+    return saver;
+}
+
+bool module_saver_finish(struct module_saver *saver)
+{
+    if (!saver)
+        return true;
+    if (saver->has_thread) {
+        pthread_mutex_lock(&saver->mutex);
+        saver->is_stopping = true;
+        pthread_cond_signal(&saver->stop);
+        pthread_mutex_unlock(&saver->mutex);
+        pthread_join(saver->thread, NULL);
+    }
+    /* A sample in a library's destructor may have come after its log was seen to end. */
+    tdestroy(saver->ended_logs, free);
+    saver->ended_logs = NULL;
+    look(saver);
+    bool has_seen_log = saver->log_count > 0;
+    tdestroy(saver->ended_logs, free);
+    tdestroy(saver->tried_keys, free);
+    free(saver->folder);
+    free(saver);
+    return has_seen_log;
+}
