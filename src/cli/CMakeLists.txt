@@ -1,9 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-if(NOT sources MATCHES "report\\.c")
-  return() # the command cannot link before all its subcommands exist
-endif()
 add_executable(nacre ${sources})
-target_link_libraries(nacre PRIVATE nacre_format nacre_launch nacre_symbols)
+target_link_libraries(nacre PRIVATE nacre_format nacre_launch nacre_report nacre_symbols)
 target_compile_definitions(nacre PRIVATE
   NACRE_VERSION="${PROJECT_VERSION}"
   NACRE_RECORDER="${NACRE_PRIVATE_LIB}/$<TARGET_FILE_NAME:nacre_record>")

@@ -1,0 +1,133 @@
+/* Runs the steps of the analysis, and gathers their results into the profile. */
+#include "analysis/analysis.h"
+
+#include "analysis/spans.h"
+
+/* Differences of large sums leave dust. */
+static const double least_seconds = 1e-13;
+
+void spread_over_paths(const struct analysis *analysis, sum_table *sums, uint64_t a, activity what,
+                       double value)
+{
+    const struct pool *pool = pool_of(analysis, what);
+    if (!pool) {
+        *ENTRY(*sums, a, what) += value;
+        return;
+    }
+    double each = value / (pool->samples ? pool->samples : 1);
+    EACH (share, pool->shares)
+        *ENTRY(*sums, a, share->path) += each * share->count;
+}
+
+static void start_timelines(void *context, struct process *process)
+{
+    struct analysis *analysis = context;
+    struct timeline *timelines = NEW(struct timeline, process->threads.count);
+    for (uint32_t thread = 0; thread < process->threads.count; thread++)
+        timelines[thread] = (struct timeline){&process->threads.at[thread], process->id, thread,
+                                              .is_participant = thread == 0};
+    analysis->timelines[process->id] = timelines;
+}
+
+struct gathering {
+    struct analysis *analysis;
+    packet *packets;
+};
+
+static void pack_timeline(packet *out, struct timeline *timeline)
+{
+    pack_signed(out, timeline->location->begin);
+    pack_signed(out, timeline->location->end);
+    pack(out, timeline->is_participant);
+    pack(out, timeline->values.values.count);
+    EACH (value, timeline->values.values) {
+        pack(out, KEY_OF(timeline->values, value).a);
+        pack(out, KEY_OF(timeline->values, value).b);
+        pack_real(out, *value);
+    }
+    pack(out, timeline->blames.count);
+    pack_bytes(out, timeline->blames.at, timeline->blames.count * sizeof(struct blame));
+}
+
+static void pack_results(void *context, struct process *process)
+{
+    struct gathering *gathering = context;
+    packet *out = &gathering->packets[process->id];
+    pack_bytes(out, process->flaws, sizeof process->flaws);
+    EACH_TIMELINE (timeline, gathering->analysis, process) {
+        RELEASE(timeline->location->events);
+        RELEASE(timeline->points);
+        RELEASE(timeline->waits);
+        RELEASE(timeline->bursts);
+        pack_timeline(out, timeline);
+        TABLE_RELEASE(timeline->values);
+        RELEASE(timeline->blames);
+    }
+}
+
+static void unpack_timeline(struct profile *profile, struct unpacker *in, uint32_t process,
+                            uint32_t thread)
+{
+    double second = profile->trace->ticks_per_second;
+    struct profile_location location = {.process = process, .thread = thread};
+    location.begin = (double)unpack_signed(in) / second;
+    location.end = (double)unpack_signed(in) / second;
+    location.is_participant = unpack(in);
+    PUSH(profile->locations, location);
+    for (size_t count = unpack(in); count > 0; count--) {
+        struct row row = {.process = process, .thread = thread};
+        row.metric = unpack(in);
+        row.path = unpack(in);
+        row.value = unpack_real(in);
+        if (metrics[row.metric].unit == UNIT_SECONDS || metrics[row.metric].unit == UNIT_WAITING)
+            row.value /= second;
+        if (row.path != PATH_ROOT && (row.value >= least_seconds || row.value <= -least_seconds))
+            PUSH(profile->rows, row);
+    }
+    for (size_t count = unpack(in); count > 0; count--) {
+        struct blame blame;
+        unpack_bytes(in, &blame, sizeof blame);
+        blame.seconds /= second;
+        PUSH(profile->blames, blame);
+    }
+}
+
+static struct profile *gather(struct analysis *analysis)
+{
+    struct trace *trace = analysis->trace;
+    struct gathering gathering = {analysis, NEW(packet, trace->processes.count)};
+    workers_each(trace, pack_results, &gathering);
+    workers_share(trace, gathering.packets, TO_LEADER);
+
+    struct profile *profile = NEW(struct profile, 1);
+    profile->trace = trace;
+    for (uint32_t process = 0; workers_leads(trace) && process < trace->processes.count;
+         process++) {
+        struct unpacker in = unpacker_of(&gathering.packets[process]);
+        uint64_t flaws[FLAW_COUNT];
+        unpack_bytes(&in, flaws, sizeof flaws);
+        for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
+            profile->flaws[flaw] += flaws[flaw];
+        for (uint32_t thread = 0; unpack_more(&in); thread++)
+            unpack_timeline(profile, &in, process, thread);
+        RELEASE(gathering.packets[process]);
+    }
+    packets_free(gathering.packets, trace->processes.count);
+    return profile;
+}
+
+struct profile *analyse(struct trace *trace)
+{
+    struct analysis analysis = {.trace = trace,
+                                .timelines = NEW(struct timeline *, trace->processes.count)};
+    workers_each(trace, start_timelines, &analysis);
+    if (trace->is_sampled)
+        bursts_join(&analysis);
+    tallies_start(&analysis);
+    times_count(&analysis);
+    patterns_replay(&analysis);
+    delays_find(&analysis);
+    critical_path_find(&analysis);
+    impact_find(&analysis);
+    return gather(&analysis);
+}

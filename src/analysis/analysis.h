@@ -1,0 +1,132 @@
+/* What the steps of the analysis share. They run in the order of their declarations below, and all
+ * times are in ticks until the profile is gathered. */
+#pragma once
+
+#include "analysis/profile.h"
+#include "trace/matching.h"
+
+/* What a location does for a stretch of time: a call path if that is known, and else a pool of
+ * samples, numbered after the paths. */
+typedef uint32_t activity;
+
+/* Some of a pool's samples, and where they fell. */
+struct share {
+    uint32_t path, count;
+};
+
+/* The samples of similar bursts. With none, it has one share of count 1 for its best guess. */
+struct pool {
+    uint32_t before, after; /* the paths of the calls around the bursts; PATH_ROOT for none */
+    uint32_t samples;
+    ARRAY(struct share) shares;
+};
+
+/* What an EVENT_BURST refers to. */
+struct burst {
+    uint32_t pool;
+    uint32_t off_cpu_path;
+    ticks off_cpu;
+};
+
+/* With whom a point synchronises. */
+enum scope {
+    SCOPE_PROCESS,
+    SCOPE_GROUP,
+    SCOPE_ROOT, /* a process that only gathers: this bounds the intervals of N-to-1 waits alone */
+};
+
+/* A moment at which a location was in step with its partners. */
+struct point {
+    uint32_t event, call;
+    uint32_t partner;
+    enum scope scope;
+    ticks tail; /* the part of the call that belongs to the time after the point */
+};
+
+/* A point at which the location waited, or that the critical path must stop at for other reasons.
+ */
+struct wait {
+    ticks length;
+    uint32_t event, call, path;
+    struct place cause;
+    uint32_t link;  /* among those of the cause's location, or NONE */
+    uint32_t costs; /* of the later waits that this one caused: a list in analysis.costs */
+    uint8_t kind;
+    bool is_silent;  /* no metric shows it, so it passes on costs but has none of its own */
+    bool is_awaited; /* its link has inner waits, which need its costs */
+};
+
+/* A wait, as its cause sees it. */
+struct link {
+    const uint8_t *request; /* see links.h */
+    uint32_t waiter;
+    uint32_t event;
+    uint32_t start;                /* the point that begins the interval, or NONE */
+    uint32_t first_wait, end_wait; /* the inner waits */
+    uint32_t costs;                /* NONE until the waiter has told them */
+    double total;                  /* excess work plus inner waits; set if there are any of those */
+};
+
+struct cost {
+    double amount;
+    uint32_t next; /* 0 ends the list */
+    enum wait_kind kind;
+};
+
+/* The analysis of one location. */
+struct timeline {
+    struct location *location;
+    uint32_t process, thread;
+    sum_table values; /* by metric and path */
+    ARRAY(struct burst) bursts;
+    ARRAY(struct point) points; /* these three are in order of their events */
+    ARRAY(struct wait) waits;
+    ARRAY(struct link) links;
+    ARRAY(struct blame) blames;
+    struct checkpoints *checkpoints;
+    bool is_participant;
+};
+
+struct analysis {
+    struct trace *trace;
+    struct timeline *
+        *timelines; /* by process and thread, for the processes that this worker owns */
+    ARRAY(struct pool) pools;
+    ARRAY(struct cost) costs;
+    struct tally *tallies; /* scratch; see spans.h */
+};
+
+void bursts_join(struct analysis *analysis);
+void times_count(struct analysis *analysis);
+void patterns_replay(struct analysis *analysis);
+void delays_find(struct analysis *analysis);
+void critical_path_find(struct analysis *analysis);
+void impact_find(struct analysis *analysis);
+
+#define EACH_TIMELINE(timeline, analysis, of)                                                      \
+    for (struct timeline * (timeline) = (analysis)->timelines[(of)->id];                           \
+         (timeline) < (analysis)->timelines[(of)->id] + (of)->threads.count; (timeline)++)
+
+static inline struct timeline *timeline_at(const struct analysis *analysis, struct place place)
+{
+    return &analysis->timelines[place.process][place.thread];
+}
+
+/* What is not positive adds nothing. */
+static inline void timeline_add(struct timeline *timeline, enum metric metric, uint32_t path,
+                                double value)
+{
+    if (value > 0)
+        *ENTRY(timeline->values, metric, path) += value;
+}
+
+/* NULL for a call path. */
+static inline const struct pool *pool_of(const struct analysis *analysis, activity what)
+{
+    size_t paths = analysis->trace->tree.paths.count;
+    return what < paths ? NULL : &analysis->pools.at[what - paths];
+}
+
+/* Adds a value under the key (a, path), for each path of an activity by its share. */
+void spread_over_paths(const struct analysis *analysis, sum_table *sums, uint64_t a, activity what,
+                       double value);

@@ -1,0 +1,257 @@
+#include "analysis/blame.h"
+
+#include <math.h>
+
+/* The tree that blame descends has three layers of nodes: functions by plain path; under each, its
+ * own code as against its callees; and under that, its lines. */
+enum layer { LAYER_FUNCTION, LAYER_OWN_CODE, LAYER_LINE };
+
+/* A pool's samples in a node and below it. */
+struct count {
+    enum layer layer;
+    uint32_t path;     /* of those in the node, the one that the heaviest share went through */
+    uint32_t heaviest; /* that share */
+    uint32_t samples;
+};
+
+typedef TABLE(struct count) count_table;
+
+struct blame_guide {
+    const struct analysis *analysis;
+    count_table *counts; /* by pool */
+};
+
+struct node {
+    enum layer layer;
+    uint32_t path;
+    double heaviest;
+    double excess, variance;
+    double time; /* of the late side */
+    uint32_t samples;
+
+    uint32_t first_child, next_sibling; /* 0, the root, for none */
+    uint32_t children;
+    double evidence; /* excess in it or under it that stands out against the whole tree */
+    double claim, blame;
+};
+
+typedef TABLE(struct node) node_table;
+
+/* A child that has nearly all its parent's time is the parent, as far as samples can tell. */
+static const double nearly_all = 0.99;
+
+static uint32_t id_in_layer(const struct call_tree *tree, enum layer layer, uint32_t path)
+{
+    return layer == LAYER_LINE ? path : tree->paths.at[path].plain;
+}
+
+/* Steps to the parent node. */
+static bool go_up(const struct call_tree *tree, enum layer *layer, uint32_t *path)
+{
+    if (*layer != LAYER_FUNCTION)
+        --*layer;
+    else if (*path != PATH_ROOT)
+        *path = tree->paths.at[*path].parent;
+    else
+        return false;
+    return true;
+}
+
+static void count_share(const struct call_tree *tree, count_table *counts, struct share share)
+{
+    enum layer layer = LAYER_LINE;
+    uint32_t path = share.path;
+    do {
+        struct count *count = ENTRY(*counts, layer, id_in_layer(tree, layer, path));
+        if (share.count > count->heaviest)
+            *count = (struct count){layer, path, share.count, count->samples};
+        count->samples += share.count;
+    } while (go_up(tree, &layer, &path));
+}
+
+struct blame_guide *blame_guide_new(const struct analysis *analysis)
+{
+    struct blame_guide *guide = NEW(struct blame_guide, 1);
+    *guide = (struct blame_guide){analysis, NEW(count_table, analysis->pools.count)};
+    for (size_t i = 0; i < analysis->pools.count; i++) {
+        EACH (share, analysis->pools.at[i].shares)
+            count_share(&analysis->trace->tree, &guide->counts[i], *share);
+        map_release(&guide->counts[i].map);
+    }
+    return guide;
+}
+
+/* `samples` is 0 for time that is known exactly. */
+static void add_counts(const struct call_tree *tree, node_table *nodes, const count_table *counts,
+                       double time, uint32_t samples)
+{
+    double each = time / (samples ? samples : 1);
+    EACH (count, counts->values) {
+        struct node *node =
+            ENTRY(*nodes, count->layer, id_in_layer(tree, count->layer, count->path));
+        if (node->path == PATH_ROOT || each * count->heaviest > node->heaviest) {
+            node->layer = count->layer;
+            node->path = count->path;
+            node->heaviest = each * count->heaviest;
+        }
+        node->excess += each * count->samples;
+        if (time > 0) {
+            node->time += each * count->samples;
+            node->samples += samples ? count->samples : 0;
+        }
+        /* The binomial variance, with one more sample that might have fallen elsewhere. */
+        if (samples)
+            node->variance += each * each * count->samples * (1 - count->samples / (samples + 1.0));
+    }
+}
+
+static node_table build_tree(const struct blame_guide *guide, const sum_table *excess)
+{
+    const struct analysis *analysis = guide->analysis;
+    const struct call_tree *tree = &analysis->trace->tree;
+    node_table nodes = {0};
+    (void)ENTRY(nodes, LAYER_FUNCTION, PATH_ROOT);
+    EACH (time, excess->values) {
+        activity what = KEY_OF(*excess, time).a;
+        const struct pool *pool = pool_of(analysis, what);
+        if (pool) {
+            add_counts(tree, &nodes, &guide->counts[pool - analysis->pools.at], *time,
+                       pool->samples);
+            continue;
+        }
+        count_table exact = {0};
+        count_share(tree, &exact, (struct share){what, 1});
+        add_counts(tree, &nodes, &exact, *time, 0);
+        TABLE_RELEASE(exact);
+    }
+    for (uint32_t i = 1; i < nodes.values.count; i++) {
+        struct node *node = &nodes.values.at[i];
+        enum layer layer = node->layer;
+        uint32_t path = node->path;
+        go_up(tree, &layer, &path);
+        struct node *parent =
+            &nodes.values.at[map_find(&nodes.map, layer, id_in_layer(tree, layer, path))];
+        node->next_sibling = parent->first_child;
+        parent->first_child = i;
+        parent->children++;
+    }
+    return nodes;
+}
+
+#define EACH_CHILD(child, nodes, parent)                                                           \
+    for (struct node * (child) = &(nodes)[(parent)->first_child]; (child) != (nodes);              \
+         (child) = &(nodes)[(child)->next_sibling])
+
+/* Twice the error for one candidate, and more for many, so that about one balanced search in fifty
+ * flags any of them. */
+static bool stands_out(const struct node *node, size_t candidates)
+{
+    return node->excess > 0 &&
+           node->excess * node->excess > node->variance * (4 + 2 * log((double)candidates));
+}
+
+/* Parents before children. */
+static id_array in_descending_order(struct node *nodes)
+{
+    id_array order = {0};
+    PUSH(order, 0);
+    for (size_t i = 0; i < order.count; i++)
+        EACH_CHILD (child, nodes, &nodes[order.at[i]])
+            PUSH(order, child - nodes);
+    return order;
+}
+
+/* A small culprit can be plain to see while the noise of its large parent hides it. */
+static void gather_evidence(struct node *nodes, id_array order)
+{
+    size_t functions = 0;
+    EACH (id, order)
+        functions += nodes[*id].layer == LAYER_FUNCTION;
+    for (size_t i = order.count; i-- > 0;) {
+        struct node *node = &nodes[order.at[i]];
+        if (node->layer == LAYER_LINE)
+            continue;
+        EACH_CHILD (child, nodes, node)
+            node->evidence += child->evidence;
+        if (stands_out(node, functions))
+            node->evidence = node->excess;
+        /* Work that merely moved from one callee to another is no excess of their parent. */
+        node->evidence = fmax(0, fmin(node->evidence, node->excess + 2 * sqrt(node->variance)));
+    }
+}
+
+/* Gives each child that stands out as much as its excess. Returns what is left. */
+static double hand_down(struct node *nodes, struct node *parent)
+{
+    double claimed = 0, sampled = 0, variance = 0;
+    EACH_CHILD (child, nodes, parent) {
+        child->claim =
+            fmax(child->evidence, stands_out(child, parent->children) ? child->excess : 0);
+        claimed += child->claim;
+        if (child->claim > 0 && child->variance > 0) {
+            sampled += child->claim;
+            variance += child->variance;
+        }
+    }
+    /* A rest within the error of the claims is most likely theirs. */
+    double rest = parent->blame - claimed;
+    bool absorbs = rest > 0 && rest < sampled && rest * rest < 4 * variance;
+    EACH_CHILD (child, nodes, parent) {
+        child->blame += rest < 0 ? child->claim * parent->blame / claimed : child->claim;
+        if (absorbs && child->variance > 0)
+            child->blame += rest * child->claim / sampled;
+    }
+    return absorbs || rest < 1e-9 * parent->blame ? 0 : rest;
+}
+
+/* What no child stands out for goes to all the lines of a function's own code alike, or stays with
+ * a function, which takes it as a whole. */
+static void place_rest(const struct call_tree *tree, struct node *nodes, struct node *parent,
+                       double rest, culprit_array *culprits)
+{
+    if (parent->layer == LAYER_OWN_CODE) {
+        EACH_CHILD (line, nodes, parent)
+            line->blame += rest * line->time / parent->time;
+        return;
+    }
+    for (;;) {
+        struct node *largest = NULL;
+        EACH_CHILD (child, nodes, parent)
+            if (!largest || child->time > largest->time)
+                largest = child;
+        if (!largest || (parent != nodes && largest->time < nearly_all * parent->time))
+            break;
+        if (largest->layer == LAYER_OWN_CODE) {
+            largest->blame += rest;
+            return;
+        }
+        parent = largest;
+    }
+    PUSH(*culprits,
+         (struct culprit){call_tree_find_whole(tree, parent->path), parent->samples, true, rest});
+}
+
+culprit_array blame_find(const struct blame_guide *guide, const sum_table *excess, double total)
+{
+    culprit_array culprits = {0};
+    node_table table = build_tree(guide, excess);
+    struct node *nodes = table.values.at;
+    id_array order = in_descending_order(nodes);
+    gather_evidence(nodes, order);
+    nodes->blame = total;
+    EACH (id, order) {
+        struct node *node = &nodes[*id];
+        if (node->blame <= 0)
+            continue;
+        if (node->layer == LAYER_LINE) {
+            PUSH(culprits, (struct culprit){node->path, node->samples, false, node->blame});
+            continue;
+        }
+        double rest = hand_down(nodes, node);
+        if (rest > 0)
+            place_rest(&guide->analysis->trace->tree, nodes, node, rest, &culprits);
+    }
+    RELEASE(order);
+    TABLE_RELEASE(table);
+    return culprits;
+}

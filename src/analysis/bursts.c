@@ -1,0 +1,281 @@
+/* Joins samples to events. A burst's length is exact, but most bursts are hit by no sample. So the
+ * bursts of a location that lie between the same two call paths, and are of like length, pool their
+ * samples, and each is taken to have done what its pool did. */
+#include "analysis/analysis.h"
+#include "analysis/off_cpu.h"
+
+/* A burst with this many samples is a pool by itself. Strata are merged until they have as many. */
+enum { ENOUGH_SAMPLES = 16 };
+
+/* The bursts of one class and one range of lengths; or one long burst. */
+struct stratum {
+    uint32_t before, after;
+    uint32_t size_class; /* NONE for a long burst */
+    uint32_t samples;
+    uint32_t burst; /* what its bursts refer to if they never left the CPU, plus 1 */
+    uint32_t pool;
+};
+
+struct sorting {
+    const struct call_tree *tree;
+    struct timeline *timeline;
+    TABLE(struct stratum) strata;
+    uint32_t *stratum_of; /* by sample; NONE inside a call */
+    uint32_t off_cpu_name;
+};
+
+struct joining {
+    struct analysis *analysis;
+    packet *pools;        /* by process */
+    uint32_t *first_pool; /* by process */
+    uint32_t off_cpu_name, unsampled;
+};
+
+/* Four to each doubling, so that a step that now and then does more is told from the usual one. */
+static uint32_t size_class(ticks length)
+{
+    if (length < 8)
+        return 0;
+    int bits = 63 - __builtin_clzll(length);
+    return 4 * bits + ((length >> (bits - 2)) & 3);
+}
+
+/* The deepest function that was surely running between two calls; PATH_ROOT if none is known. */
+static uint32_t surely_running(const struct call_tree *tree, uint32_t before, uint32_t after)
+{
+    const struct path *paths = tree->paths.at;
+    uint32_t path = call_tree_shared(tree, paths[before].parent, paths[after].parent);
+    if (before == PATH_ROOT || after == PATH_ROOT) {
+        path = paths[before == PATH_ROOT ? after : before].parent;
+        while (paths[path].parent != PATH_ROOT)
+            path = paths[path].parent;
+    }
+    return call_tree_find_whole(tree, path);
+}
+
+static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum key,
+                       uint32_t first_sample, ticks off_cpu)
+{
+    struct timeline *timeline = sorting->timeline;
+    bool is_long = key.samples >= ENOUGH_SAMPLES;
+    struct stratum *stratum = ENTRY(sorting->strata, pair(key.before, key.after),
+                                    is_long ? pair(1, event) : key.size_class);
+    uint32_t number = stratum - sorting->strata.values.at;
+    stratum->before = key.before;
+    stratum->after = key.after;
+    stratum->size_class = is_long ? NONE : key.size_class;
+    stratum->samples += key.samples;
+    for (uint32_t i = 0; i < key.samples; i++)
+        sorting->stratum_of[first_sample + i] = number;
+
+    if (off_cpu) {
+        uint32_t parent = surely_running(sorting->tree, key.before, key.after);
+        struct frame frame = {.name = sorting->off_cpu_name};
+        PUSH(timeline->bursts,
+             (struct burst){number, call_tree_find(sorting->tree, parent, frame), off_cpu});
+    } else if (!stratum->burst) {
+        PUSH(timeline->bursts, (struct burst){.pool = number});
+        stratum->burst = timeline->bursts.count;
+    }
+    event_set(timeline->location, event, EVENT_BURST,
+              (off_cpu ? timeline->bursts.count : stratum->burst) - 1);
+}
+
+static void sort_bursts(struct sorting *sorting)
+{
+    const struct location *location = sorting->timeline->location;
+    absence_array absences = off_cpu_find(location);
+    uint32_t before = PATH_ROOT, bursts = 0, first_sample = 0, samples = 0;
+    size_t absence = 0;
+    ticks start = location->begin;
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        enum event_kind kind = event_kind(location, event);
+        if (kind == EVENT_SAMPLE) {
+            sorting->stratum_of[samples++] = NONE;
+        } else if (kind == EVENT_LEAVE) {
+            before = event_reference(location, event);
+            start = event_time(location, event);
+            first_sample = samples;
+        } else if (kind == EVENT_BURST) {
+            ticks now = event_time(location, event), off_cpu = 0;
+            for (; absence < absences.count && absences.at[absence].burst == bursts; absence++)
+                off_cpu += absences.at[absence].length;
+            bool ends_in_call = event + 1 < location->events.count &&
+                                event_kind(location, event + 1) == EVENT_ENTER;
+            struct stratum key = {
+                before, ends_in_call ? event_path(location, event + 1) : PATH_ROOT,
+                size_class(now - start - off_cpu), .samples = samples - first_sample};
+            sort_burst(sorting, event, key, first_sample, off_cpu);
+            before = PATH_ROOT;
+            start = now;
+            first_sample = samples;
+            bursts++;
+        }
+    }
+    RELEASE(absences);
+}
+
+static int by_class_longest_first(const void *left, const void *right)
+{
+    const struct stratum *a = *(struct stratum *const *)left, *b = *(struct stratum *const *)right;
+    uint64_t class_a = pair(a->before, a->after), class_b = pair(b->before, b->after);
+    if (class_a != class_b)
+        return COMPARE(class_a, class_b);
+    return a->size_class != b->size_class ? COMPARE(b->size_class, a->size_class) : COMPARE(a, b);
+}
+
+typedef ARRAY(struct pool) pool_array;
+
+/* Merges the strata of each class, from long to short, until each pool has enough samples. */
+static void merge_strata(struct sorting *sorting, pool_array *pools)
+{
+    ARRAY(struct stratum *) order = {0};
+    EACH (stratum, sorting->strata.values)
+        PUSH(order, stratum);
+    SORT(order, by_class_longest_first);
+    for (size_t first = 0, end; first < order.count; first = end) {
+        const struct stratum *head = order.at[first];
+        uint32_t left = head->samples;
+        for (end = first + 1;
+             end < order.count && head->size_class != NONE &&
+             order.at[end]->before == head->before && order.at[end]->after == head->after;
+             end++)
+            left += order.at[end]->samples;
+        for (size_t i = first; i < end; i++) {
+            if (i == first || (LAST(*pools).samples >= ENOUGH_SAMPLES && left >= ENOUGH_SAMPLES))
+                PUSH(*pools, (struct pool){.before = head->before, .after = head->after});
+            order.at[i]->pool = pools->count - 1;
+            LAST(*pools).samples += order.at[i]->samples;
+            left -= order.at[i]->samples;
+        }
+    }
+    RELEASE(order);
+}
+
+typedef TABLE(uint32_t) count_table;
+
+/* The counts are by pool and path. */
+static void add_shares(struct pool *pools, count_table *counts)
+{
+    EACH (count, counts->values)
+        PUSH(pools[KEY_OF(*counts, count).a].shares,
+             (struct share){KEY_OF(*counts, count).b, *count});
+    TABLE_RELEASE(*counts);
+}
+
+static void pool_location(struct joining *joining, struct timeline *timeline, pool_array *pools)
+{
+    const struct location *location = timeline->location;
+    struct sorting sorting = {&joining->analysis->trace->tree, timeline,
+                              .stratum_of = NEW(uint32_t, location->samples.count),
+                              .off_cpu_name = joining->off_cpu_name};
+    sort_bursts(&sorting);
+    merge_strata(&sorting, pools);
+    EACH (burst, timeline->bursts)
+        burst->pool = sorting.strata.values.at[burst->pool].pool;
+    count_table counts = {0};
+    for (size_t i = 0; i < location->samples.count; i++)
+        if (sorting.stratum_of[i] != NONE)
+            ++*ENTRY(counts, sorting.strata.values.at[sorting.stratum_of[i]].pool,
+                     location->samples.at[i].path);
+    add_shares(pools->at, &counts);
+    heap_free(sorting.stratum_of);
+    TABLE_RELEASE(sorting.strata);
+}
+
+static void pool_process(void *context, struct process *process)
+{
+    struct joining *joining = context;
+    pool_array pools = {0};
+    EACH_TIMELINE (timeline, joining->analysis, process)
+        pool_location(joining, timeline, &pools);
+    packet *out = &joining->pools[process->id];
+    EACH (pool, pools) {
+        pack(out, pool->before);
+        pack(out, pool->after);
+        pack(out, pool->shares.count);
+        EACH (share, pool->shares) {
+            pack(out, share->path);
+            pack(out, share->count);
+        }
+        RELEASE(pool->shares);
+    }
+    RELEASE(pools);
+}
+
+static void unpack_pools(struct analysis *analysis, struct unpacker in)
+{
+    while (unpack_more(&in)) {
+        struct pool pool = {0};
+        pool.before = unpack(&in);
+        pool.after = unpack(&in);
+        for (size_t count = unpack(&in); count > 0; count--) {
+            struct share share = {.path = unpack(&in)};
+            pool.samples += share.count = unpack(&in);
+            PUSH(pool.shares, share);
+        }
+        PUSH(analysis->pools, pool);
+    }
+}
+
+/* For each class of which some pool has no samples, makes a pool of the whole class over all
+ * locations. Returns the pool to use in place of each. */
+static uint32_t *lend_samples(struct joining *joining)
+{
+    struct analysis *analysis = joining->analysis;
+    size_t own = analysis->pools.count;
+    uint32_t *used = NEW(uint32_t, own);
+    struct map classes = {0};
+    for (size_t i = 0; i < own; i++) {
+        struct pool pool = analysis->pools.at[i];
+        used[i] = pool.samples ? i : own + map_intern(&classes, pool.before, pool.after);
+        if (used[i] == analysis->pools.count)
+            PUSH(analysis->pools, pool);
+    }
+
+    /* Whole threads that make no call have nothing in common but that. */
+    count_table counts = {0};
+    for (size_t i = 0; i < own; i++) {
+        const struct pool *pool = &analysis->pools.at[i];
+        uint32_t class = map_find(&classes, pool->before, pool->after);
+        if (class == NONE || (pool->before == PATH_ROOT && pool->after == PATH_ROOT))
+            continue;
+        analysis->pools.at[own + class].samples += pool->samples;
+        EACH (share, pool->shares)
+            *ENTRY(counts, own + class, share->path) += share->count;
+    }
+    add_shares(analysis->pools.at, &counts);
+
+    for (size_t i = own; i < analysis->pools.count; i++) {
+        struct pool *pool = &analysis->pools.at[i];
+        uint32_t guess = surely_running(&analysis->trace->tree, pool->before, pool->after);
+        if (!pool->samples)
+            PUSH(pool->shares, (struct share){guess == PATH_ROOT ? joining->unsampled : guess, 1});
+    }
+    map_release(&classes);
+    return used;
+}
+
+void bursts_join(struct analysis *analysis)
+{
+    struct trace *trace = analysis->trace;
+    size_t processes = trace->processes.count;
+    struct joining joining = {analysis, NEW(packet, processes), NEW(uint32_t, processes),
+                              strings_intern(&trace->tree.strings, NAME_OFF_CPU),
+                              call_tree_named_child(&trace->tree, PATH_ROOT, NAME_UNSAMPLED)};
+    workers_each(trace, pool_process, &joining);
+    workers_share(trace, joining.pools, TO_ALL);
+    for (size_t process = 0; process < processes; process++) {
+        joining.first_pool[process] = analysis->pools.count;
+        unpack_pools(analysis, unpacker_of(&joining.pools[process]));
+    }
+    packets_free(joining.pools, processes);
+
+    uint32_t *used = lend_samples(&joining);
+    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
+        EACH_TIMELINE (timeline, analysis, &trace->processes.at[id])
+            EACH (burst, timeline->bursts)
+                burst->pool = used[joining.first_pool[id] + burst->pool];
+    heap_free(used);
+    heap_free(joining.first_pool);
+}

@@ -1,0 +1,147 @@
+/* The critical path is the chain of work that sets the run's length. It is walked backward from the
+ * end: at each wait it leaves the waiter, and goes on from the cause. */
+#include "analysis/spans.h"
+
+/* A stretch of a location on the path, which may begin with a wait. */
+struct leg {
+    uint32_t first, last;
+    uint32_t wait; /* or NONE */
+};
+
+struct route {
+    ARRAY(struct leg) legs; /* from last to first */
+};
+
+struct walking {
+    struct analysis *analysis;
+    struct route **routes; /* by process and thread */
+    packet *ends;          /* by process */
+};
+
+static bool is_finalize(const struct analysis *analysis, const struct timeline *timeline,
+                        const struct point *point)
+{
+    return call_at(analysis->trace, timeline->location, point->call).role == ROLE_FINALIZE;
+}
+
+/* Each process offers its MPI_Finalize, or else the end of its first thread. */
+static void offer_end(void *context, struct process *process)
+{
+    struct walking *walking = context;
+    walking->routes[process->id] = NEW(struct route, process->threads.count);
+    if (!process->threads.count || !process->threads.at->events.count)
+        return;
+    struct place place = {process->id, 0, NONE};
+    ticks time = process->threads.at->end;
+    EACH_TIMELINE (timeline, walking->analysis, process)
+        if (timeline->points.count &&
+            is_finalize(walking->analysis, timeline, &LAST(timeline->points))) {
+            place = (struct place){process->id, timeline->thread, LAST(timeline->points).event};
+            time = event_time(timeline->location, LAST(timeline->points).call);
+        }
+    pack_bytes(&walking->ends[process->id], &place, sizeof place);
+    pack_signed(&walking->ends[process->id], time);
+}
+
+/* The rank that came last to its end. Without ranks, the first process. */
+static struct place find_end(struct walking *walking)
+{
+    struct trace *trace = walking->analysis->trace;
+    walking->ends = NEW(packet, trace->processes.count);
+    workers_each(trace, offer_end, walking);
+    workers_share(trace, walking->ends, TO_ALL);
+    struct place end = {NONE, 0, 0};
+    ticks latest = INT64_MIN;
+    for (size_t i = 0; i < trace->processes.count && (i < trace->rank_count || end.process == NONE);
+         i++) {
+        struct unpacker in = unpacker_of(&walking->ends[i]);
+        if (!unpack_more(&in))
+            continue;
+        struct place place;
+        unpack_bytes(&in, &place, sizeof place);
+        ticks time = unpack_signed(&in);
+        if (time > latest) {
+            latest = time;
+            end = place;
+        }
+    }
+    packets_free(walking->ends, trace->processes.count);
+    return end;
+}
+
+/* Walks back along one location. It never goes over the same ground twice, even if clocks disagree.
+ * Returns where the path goes on. */
+static struct place walk_leg(struct walking *walking, struct place from)
+{
+    const struct timeline *timeline = timeline_at(walking->analysis, from);
+    struct route *route = &walking->routes[from.process][from.thread];
+    struct leg leg = {
+        0, from.event == NONE ? span_end(timeline) : event_call(timeline->location, from.event),
+        timeline->waits.count};
+    if (route->legs.count) {
+        leg.last = smaller(leg.last, LAST(route->legs).first);
+        leg.wait = LAST(route->legs).wait;
+    }
+    do
+        leg.wait--;
+    while (leg.wait != NONE && timeline->waits.at[leg.wait].event >= from.event);
+
+    const struct wait *wait = leg.wait == NONE ? NULL : &timeline->waits.at[leg.wait];
+    if (wait)
+        leg.first = wait->call;
+    PUSH(route->legs, leg);
+    return wait && wait->kind != WAIT_INIT ? wait->cause : (struct place){NONE, 0, 0};
+}
+
+/* The worker that holds the path walks on until it leaves its processes, and tells the others. */
+static void walk_path(struct walking *walking, struct place place)
+{
+    const struct trace *trace = walking->analysis->trace;
+    uint32_t workers = workers_count(trace);
+    while (place.process != NONE) {
+        uint32_t holder = workers_owner(trace, place.process);
+        packet *out = NEW(packet, workers);
+        if (workers_owns(trace, place.process)) {
+            while (workers_owns(trace, place.process))
+                place = walk_leg(walking, place);
+            for (uint32_t worker = 0; worker < workers; worker++)
+                pack_bytes(&out[worker], &place, sizeof place);
+        }
+        packet *in = workers_exchange(trace, out);
+        memcpy(&place, in[holder].at, sizeof place);
+        packets_free(in, workers);
+    }
+}
+
+static void add_legs(void *context, struct process *process)
+{
+    struct walking *walking = context;
+    struct analysis *analysis = walking->analysis;
+    EACH_TIMELINE (timeline, analysis, process) {
+        struct route *route = &walking->routes[process->id][timeline->thread];
+        struct tally *all = tally_get(analysis, 0);
+        for (size_t i = route->legs.count; i-- > 0;) {
+            struct leg leg = route->legs.at[i];
+            const struct wait *wait = leg.wait == NONE ? NULL : &timeline->waits.at[leg.wait];
+            ticks earlier = wait ? all->by_activity[wait->path] : 0;
+            span_add(analysis, timeline, leg.first, leg.last, all);
+            if (wait)
+                tally_lower(all, wait->path,
+                            smaller(wait->length, all->by_activity[wait->path] - earlier));
+        }
+        for (size_t i = 0; i < all->count; i++)
+            spread_over_paths(analysis, &timeline->values, METRIC_CRITICAL_PATH, all->listed[i],
+                              (double)all->by_activity[all->listed[i]]);
+        RELEASE(route->legs);
+    }
+    heap_free(walking->routes[process->id]);
+}
+
+void critical_path_find(struct analysis *analysis)
+{
+    struct trace *trace = analysis->trace;
+    struct walking walking = {analysis, NEW(struct route *, trace->processes.count), NULL};
+    walk_path(&walking, find_end(&walking));
+    workers_each(trace, add_legs, &walking);
+    heap_free(walking.routes);
+}

@@ -1,0 +1,141 @@
+/* What imbalance costs. A location that has less of a call path than the critical path has falls
+ * short there, and its idle time is charged to the paths on which it falls short. */
+#include "analysis/spans.h"
+
+enum { ALL_SHORTFALLS, PATHS_NEVER_RUN, MEASURES };
+
+static const enum metric measure_metrics[MEASURES] = {METRIC_IMBALANCE_IMPACT,
+                                                      METRIC_INTER_PARTITION};
+
+struct weighing {
+    struct analysis *analysis;
+    packet *sums;     /* by process: triples of a measure, a path and a value */
+    double *critical; /* by path, over all locations; and their sum on the root */
+    /* A location's shortfall on a path is the critical time less what it did of that, so all their
+     * charges come to rate * critical - relief. The rate is kept on the root. */
+    double *relief[MEASURES];
+};
+
+static void offer(packet *out, unsigned measure, uint32_t path, double value)
+{
+    pack(out, measure);
+    pack(out, path);
+    pack_real(out, value);
+}
+
+/* Adds up what all processes have offered, in their order. */
+static void add_up(struct weighing *weighing, void (*step)(void *, struct process *), double **sums)
+{
+    struct trace *trace = weighing->analysis->trace;
+    weighing->sums = NEW(packet, trace->processes.count);
+    workers_each(trace, step, weighing);
+    workers_share(trace, weighing->sums, TO_ALL);
+    for (size_t i = 0; i < trace->processes.count; i++)
+        for (struct unpacker in = unpacker_of(&weighing->sums[i]); unpack_more(&in);) {
+            double *by_path = sums[unpack(&in)];
+            uint32_t path = unpack(&in);
+            by_path[path] += unpack_real(&in);
+        }
+    packets_free(weighing->sums, trace->processes.count);
+}
+
+static void offer_critical(void *context, struct process *process)
+{
+    struct weighing *weighing = context;
+    EACH_TIMELINE (timeline, weighing->analysis, process)
+        EACH (value, timeline->values.values) {
+            struct key key = KEY_OF(timeline->values, value);
+            if (key.a == METRIC_CRITICAL_PATH && key.b != PATH_ROOT)
+                offer(&weighing->sums[process->id], 0, key.b, *value);
+        }
+}
+
+static sum_table find_work(struct analysis *analysis, struct timeline *timeline)
+{
+    struct tally *tally = tally_get(analysis, 0);
+    span_add(analysis, timeline, 0, span_end(timeline), tally);
+    EACH (wait, timeline->waits)
+        tally_lower(tally, wait->path, wait->length);
+    sum_table work = {0};
+    for (size_t i = 0; i < tally->count; i++)
+        if (tally->by_activity[tally->listed[i]] > 0)
+            spread_over_paths(analysis, &work, 0, tally->listed[i],
+                              (double)tally->by_activity[tally->listed[i]]);
+    return work;
+}
+
+static void weigh_timeline(struct weighing *weighing, struct timeline *timeline, packet *out)
+{
+    sum_table work = find_work(weighing->analysis, timeline);
+    double length = weighing->critical[PATH_ROOT];
+    double idle[MEASURES] = {length, length}, shortfall[MEASURES] = {length, length};
+    EACH (done, work.values) {
+        uint32_t path = KEY_OF(work, done).b;
+        double critical = weighing->critical[path], shared = *done < critical ? *done : critical;
+        timeline_add(timeline, METRIC_CRITICAL_ACTIVITIES, path, shared);
+        timeline_add(timeline, METRIC_NON_CRITICAL_ACTIVITIES, path, *done - shared);
+        idle[ALL_SHORTFALLS] -= *done;
+        shortfall[ALL_SHORTFALLS] -= shared;
+        idle[PATHS_NEVER_RUN] -= *done + critical - shared;
+        shortfall[PATHS_NEVER_RUN] -= critical;
+    }
+    for (unsigned measure = 0; measure < MEASURES; measure++) {
+        if (shortfall[measure] <= 1e-12 * length)
+            continue;
+        double rate = idle[measure] / shortfall[measure];
+        offer(out, measure, PATH_ROOT, rate);
+        EACH (done, work.values) {
+            uint32_t path = KEY_OF(work, done).b;
+            double critical = weighing->critical[path];
+            if (critical > 0)
+                offer(out, measure, path,
+                      rate * (measure == ALL_SHORTFALLS && *done < critical ? *done : critical));
+        }
+    }
+    TABLE_RELEASE(work);
+}
+
+static void offer_relief(void *context, struct process *process)
+{
+    struct weighing *weighing = context;
+    const struct trace *trace = weighing->analysis->trace;
+    /* Processes and threads that merely run beside the job do not idle for its sake. */
+    if (trace->is_sampled && process->id >= larger(1, trace->rank_count))
+        return;
+    EACH_TIMELINE (timeline, weighing->analysis, process)
+        if (timeline->is_participant || !trace->is_sampled)
+            weigh_timeline(weighing, timeline, &weighing->sums[process->id]);
+}
+
+static void charge_impact(void *context, struct process *process)
+{
+    struct weighing *weighing = context;
+    EACH_TIMELINE (timeline, weighing->analysis, process)
+        for (size_t i = 0, count = timeline->values.values.count; i < count; i++) {
+            struct key key = timeline->values.map.keys.at[i];
+            double own = timeline->values.values.at[i];
+            if (key.a != METRIC_CRITICAL_PATH || key.b == PATH_ROOT || own <= 0)
+                continue;
+            for (unsigned measure = 0; measure < MEASURES; measure++) {
+                const double *relief = weighing->relief[measure];
+                double rate = relief[PATH_ROOT] - relief[key.b] / weighing->critical[key.b];
+                if (rate > 1e-12)
+                    timeline_add(timeline, measure_metrics[measure], key.b, rate * own);
+            }
+        }
+}
+
+void impact_find(struct analysis *analysis)
+{
+    size_t paths = analysis->trace->tree.paths.count;
+    struct weighing weighing = {
+        analysis, NULL, NEW(double, paths), {NEW(double, paths), NEW(double, paths)}};
+    add_up(&weighing, offer_critical, &weighing.critical);
+    for (size_t path = 1; path < paths; path++)
+        weighing.critical[PATH_ROOT] += weighing.critical[path];
+    add_up(&weighing, offer_relief, weighing.relief);
+    workers_each(analysis->trace, charge_impact, &weighing);
+    heap_free(weighing.critical);
+    for (unsigned measure = 0; measure < MEASURES; measure++)
+        heap_free(weighing.relief[measure]);
+}

@@ -1,0 +1,261 @@
+#include "analysis/links.h"
+
+struct interval {
+    uint32_t start;                /* a point, or NONE */
+    uint32_t first_wait, end_wait; /* the inner waits */
+};
+
+/* Goes forward over a location's points, and remembers the last one with each partner. */
+struct partners {
+    const struct trace *trace;
+    const struct timeline *timeline;
+    uint32_t points, waits; /* how many it has passed */
+    TABLE(struct interval) single, groups;
+};
+
+static void pass_waits_before(struct partners *partners, uint32_t event)
+{
+    const struct timeline *timeline = partners->timeline;
+    while (partners->waits < timeline->waits.count &&
+           timeline->waits.at[partners->waits].event < event)
+        partners->waits++;
+}
+
+static void keep_later(struct interval *best, const struct interval *other)
+{
+    if (best->start == NONE || other->start > best->start)
+        *best = *other;
+}
+
+/* Events must be asked for in order. */
+static struct interval interval_before(struct partners *partners, uint32_t event, uint32_t process,
+                                       enum wait_kind kind)
+{
+    const struct timeline *timeline = partners->timeline;
+    for (; partners->points < timeline->points.count; partners->points++) {
+        const struct point *point = &timeline->points.at[partners->points];
+        if (point->event >= event)
+            break;
+        pass_waits_before(partners, point->event + 1);
+        struct interval from_here = {partners->points, partners->waits, 0};
+        if (point->scope == SCOPE_GROUP)
+            *ENTRY(partners->groups, point->partner, 0) = from_here;
+        else
+            *ENTRY(partners->single, point->partner, point->scope) = from_here;
+    }
+    pass_waits_before(partners, event);
+
+    struct interval best = {NONE, 0, 0};
+    uint32_t found = map_find(&partners->single.map, process, SCOPE_PROCESS);
+    if (found != NONE)
+        best = partners->single.values.at[found];
+    if (kind == WAIT_N_TO_ONE &&
+        (found = map_find(&partners->single.map, process, SCOPE_ROOT)) != NONE)
+        keep_later(&best, &partners->single.values.at[found]);
+    EACH (last, partners->groups.values)
+        if ((best.start == NONE || last->start > best.start) &&
+            group_rank(&partners->trace->groups.at[KEY_OF(partners->groups, last).a], process) !=
+                NONE)
+            best = *last;
+    best.end_wait = partners->waits;
+    return best;
+}
+
+static void partners_end(struct partners *partners)
+{
+    TABLE_RELEASE(partners->single);
+    TABLE_RELEASE(partners->groups);
+}
+
+/* What a location did in an interval, which ends at the enter of a call. */
+static void interval_profile(struct analysis *analysis, struct timeline *timeline,
+                             struct interval interval, uint32_t call, struct tally *tally)
+{
+    const struct point *start =
+        interval.start == NONE ? NULL : &timeline->points.at[interval.start];
+    tally_clear(tally);
+    span_less_waits(analysis, timeline, start ? start->call : 0, call, interval.first_wait,
+                    interval.end_wait, tally);
+    if (start) {
+        struct call first = call_at(analysis->trace, timeline->location, start->call);
+        tally_lower(tally, first.path, first.leave - first.enter - start->tail);
+    }
+}
+
+struct linking {
+    struct analysis *analysis;
+    struct mailbox *requests, *answers;
+};
+
+static void send_requests(void *context, struct process *process)
+{
+    struct linking *linking = context;
+    struct tally *tally = tally_get(linking->analysis, 0);
+    EACH_TIMELINE (timeline, linking->analysis, process) {
+        struct partners partners = {.trace = linking->analysis->trace, .timeline = timeline};
+        EACH (wait, timeline->waits) {
+            if (wait->length == 0 || wait->kind >= WAIT_LINKED_KINDS)
+                continue;
+            interval_profile(
+                linking->analysis, timeline,
+                interval_before(&partners, wait->event, wait->cause.process, wait->kind),
+                wait->call, tally);
+            packet *out = mail_to(linking->requests, process->id, wait->cause.process);
+            pack(out, wait->cause.thread);
+            pack(out, wait->cause.event);
+            pack(out, timeline->thread);
+            pack(out, wait - timeline->waits.at);
+            pack(out, wait->path);
+            pack(out, wait->kind << 1 | wait->is_silent);
+            pack(out, wait->length);
+            for (size_t i = 0; i < tally->count; i++) {
+                activity what = tally->listed[i];
+                if (what != PATH_ROOT && tally->by_activity[what] > 0) {
+                    pack(out, what);
+                    pack(out, tally->by_activity[what]);
+                }
+            }
+            pack(out, PATH_ROOT);
+        }
+        partners_end(&partners);
+    }
+}
+
+struct request request_of(const struct link *link)
+{
+    struct request request = {.profile.at = link->request};
+    request.thread = unpack(&request.profile);
+    request.wait = unpack(&request.profile);
+    request.path = unpack(&request.profile);
+    unsigned kind = unpack(&request.profile);
+    request.kind = kind >> 1;
+    request.is_silent = kind & 1;
+    request.length = (ticks)unpack(&request.profile);
+    return request;
+}
+
+void comparison_start(struct comparison *comparison, struct analysis *analysis,
+                      struct timeline *timeline)
+{
+    ticks *waited = NEW(ticks, timeline->waits.count + 1);
+    for (size_t i = 0; i < timeline->waits.count; i++)
+        waited[i + 1] = waited[i] + timeline->waits.at[i].length;
+    *comparison =
+        (struct comparison){analysis, timeline, tally_get(analysis, 0), tally_get(analysis, 1),
+                            NONE,     NONE,     .waited = waited};
+}
+
+void comparison_end(struct comparison *comparison)
+{
+    heap_free(comparison->waited);
+}
+
+void compare_link(struct comparison *comparison, const struct link *link,
+                  const struct request *request)
+{
+    struct timeline *timeline = comparison->timeline;
+    struct tally *cause = comparison->cause, *difference = comparison->difference;
+    if (link->event != comparison->event || link->start != comparison->start) {
+        struct interval interval = {link->start, link->first_wait, link->end_wait};
+        interval_profile(comparison->analysis, timeline, interval,
+                         event_call(timeline->location, link->event), cause);
+        comparison->event = link->event;
+        comparison->start = link->start;
+    }
+    tally_clear(difference);
+    for (size_t i = 0; i < cause->count; i++)
+        if (cause->listed[i] != PATH_ROOT)
+            tally_add(difference, cause->listed[i], cause->by_activity[cause->listed[i]]);
+
+    bool is_sampled = comparison->analysis->trace->is_sampled;
+    struct unpacker in = request->profile;
+    for (activity what; (what = unpack(&in)) != PATH_ROOT;) {
+        ticks time = (ticks)unpack(&in);
+        if (is_sampled)
+            tally_add(difference, what, -time);
+        else
+            difference->by_activity[what] = larger(0, difference->by_activity[what] - time);
+    }
+    ticks excess = 0;
+    for (size_t i = 0; i < difference->count; i++)
+        excess += difference->by_activity[difference->listed[i]];
+    comparison->excess = larger(0, excess);
+    comparison->inner_waits =
+        comparison->waited[link->end_wait] - comparison->waited[link->first_wait];
+}
+
+static void open_requests(struct analysis *analysis, uint32_t process, const struct letter *letter)
+{
+    for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
+        struct timeline *timeline = &analysis->timelines[process][unpack(&in)];
+        struct link link = {.waiter = letter->from, .event = unpack(&in)};
+        link.request = in.at;
+        PUSH(timeline->links, link);
+        in.at = request_of(&link).profile.at;
+        while (unpack(&in) != PATH_ROOT)
+            unpack(&in);
+    }
+}
+
+static void answer_requests(void *context, struct process *process)
+{
+    struct linking *linking = context;
+    struct analysis *analysis = linking->analysis;
+    EACH (letter, linking->requests[process->id].in)
+        open_requests(analysis, process->id, letter);
+    EACH_TIMELINE (timeline, analysis, process) {
+        SORT_BY(timeline->links, event);
+        struct partners partners = {.trace = analysis->trace, .timeline = timeline};
+        struct comparison comparison;
+        comparison_start(&comparison, analysis, timeline);
+        EACH (link, timeline->links) {
+            struct request request = request_of(link);
+            struct interval interval =
+                interval_before(&partners, link->event, link->waiter, request.kind);
+            link->start = interval.start;
+            link->first_wait = interval.first_wait;
+            link->end_wait = interval.end_wait;
+            bool passes_on =
+                comparison.waited[link->end_wait] > comparison.waited[link->first_wait];
+            if (passes_on) {
+                compare_link(&comparison, link, &request);
+                link->total = (double)(comparison.excess + comparison.inner_waits);
+                link->costs = NONE;
+            }
+            packet *out = mail_to(linking->answers, process->id, link->waiter);
+            pack(out, request.thread);
+            pack(out, request.wait);
+            pack(out, (link - timeline->links.at) << 1 | passes_on);
+        }
+        comparison_end(&comparison);
+        partners_end(&partners);
+    }
+}
+
+static void note_answers(void *context, struct process *process)
+{
+    struct linking *linking = context;
+    struct mailbox *box = &linking->answers[process->id];
+    EACH (letter, box->in)
+        for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
+            struct timeline *timeline = &linking->analysis->timelines[process->id][unpack(&in)];
+            struct wait *wait = &timeline->waits.at[unpack(&in)];
+            uint64_t answer = unpack(&in);
+            wait->link = answer >> 1;
+            wait->is_awaited = answer & 1;
+        }
+    mail_discard(box);
+}
+
+struct mailbox *links_make(struct analysis *analysis)
+{
+    struct trace *trace = analysis->trace;
+    struct linking linking = {analysis, mail_new(trace), mail_new(trace)};
+    workers_each(trace, send_requests, &linking);
+    mail_deliver(trace, linking.requests);
+    workers_each(trace, answer_requests, &linking);
+    mail_deliver(trace, linking.answers);
+    workers_each(trace, note_answers, &linking);
+    heap_free(linking.answers);
+    return linking.requests;
+}

@@ -1,0 +1,51 @@
+/* A link joins a wait to its cause. Both look back to the last point at which they were in step,
+ * and the waiter mails the cause what it did since: its request. The cause was late by the work
+ * that it did in excess of that, and by its own inner waits. */
+#pragma once
+
+#include "analysis/spans.h"
+
+struct request {
+    uint32_t thread, wait; /* which wait it is, in the waiting process */
+    uint32_t path;
+    enum wait_kind kind;
+    bool is_silent;
+    ticks length;
+    struct unpacker profile; /* activities and their ticks, up to an activity 0 */
+};
+
+struct request request_of(const struct link *link);
+
+/* Compares the two sides of one location's links. */
+struct comparison {
+    struct analysis *analysis;
+    struct timeline *timeline;
+    struct tally *cause, *difference;
+    uint32_t event, start; /* what `cause` holds now */
+    ticks *waited;         /* running totals of the location's waits */
+
+    ticks excess, inner_waits;
+};
+
+void comparison_start(struct comparison *comparison, struct analysis *analysis,
+                      struct timeline *timeline);
+void comparison_end(struct comparison *comparison);
+
+/* Leaves the cause's time less the waiter's in `difference`. Exact paths are compared one by one,
+ * and only an excess is kept. Sampled ones are too noisy for that: their excess is the net, and
+ * blame.h looks for its place later, over many links at once. */
+void compare_link(struct comparison *comparison, const struct link *link,
+                  const struct request *request);
+
+/* Makes every location's links. They point into the mail that is returned. */
+struct mailbox *links_make(struct analysis *analysis);
+
+/* Passes the cost of each wait back along the links, to the waits that caused it. */
+void costs_propagate(struct analysis *analysis);
+
+/* The part of a link's excess and inner waits that the wait itself accounts for. */
+static inline double own_share(const struct request *request, double total)
+{
+    double length = request->is_silent ? 0 : (double)request->length;
+    return length < total ? length / total : 1;
+}

@@ -1,0 +1,14 @@
+/* Finds the time that a sampled thread spent off its CPU outside recorded calls. */
+#pragma once
+
+#include "trace/events.h"
+
+struct absence {
+    uint32_t burst; /* counted from 0 along the location */
+    ticks length;
+};
+
+typedef ARRAY(struct absence) absence_array;
+
+/* In order. One burst may have several. */
+absence_array off_cpu_find(const struct location *location);

@@ -1,0 +1,56 @@
+/* A pattern subscribes to the replay of a process's communication, and finds one kind of thing in
+ * it. To add one, write its file and list it in patterns.def. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+/* Where the replay stands on one thread. */
+struct replay {
+    struct analysis *analysis;
+    struct mailbox *causes;
+    struct timeline *timeline;
+    struct call call;
+    const struct stop *stop; /* not at the end of a call */
+    bool call_has_waited;    /* an earlier pattern has found a wait in this call */
+};
+
+struct message {
+    uint32_t event, end;
+    uint32_t peer_rank;
+    uint64_t bytes;
+    bool is_cancelled, is_matched;
+    struct far_end far; /* if it is matched */
+};
+
+enum moment { ON_SEND_START, ON_SEND_FINISH, ON_RECEIVE_FINISH, ON_PROBE, MOMENT_COUNT };
+
+/* Any function may be NULL. Each thread has a state of its own, which starts as zeros. */
+struct pattern {
+    size_t state_size;
+    void (*message[MOMENT_COUNT])(struct replay *, void *state, const struct message *);
+    /* `part` is NULL in MPI_Init and MPI_Finalize, and `meeting` if there is no one to wait for. */
+    void (*collective)(struct replay *, const struct collective *part, const struct meeting *);
+    /* After the last such event in a call. */
+    void (*call_end)(struct replay *, void *state);
+};
+
+#define PATTERN(name) extern const struct pattern name##_pattern;
+#include "analysis/patterns/patterns.def"
+#undef PATTERN
+
+/* Adds to a metric, on the present call. */
+static inline void replay_add(struct replay *replay, enum metric metric, ticks value)
+{
+    timeline_add(replay->timeline, metric, replay->call.path, (double)value);
+}
+
+/* Notes a point of the present call. */
+void replay_point(struct replay *replay, uint32_t event, enum scope scope, uint32_t partner,
+                  ticks tail);
+
+/* Notes that the present call waited for a point elsewhere. The result is valid until the next. */
+struct wait *replay_wait(struct replay *replay, uint32_t event, enum wait_kind kind, ticks length,
+                         struct place cause);
+
+/* Notes a point of another process, with this one as its partner. */
+void replay_far_point(struct replay *replay, struct place place, enum scope scope, ticks tail);

@@ -1,0 +1,42 @@
+/* The result of the analysis: a value for each metric, call path and location. Every report is a
+ * view of it. */
+#pragma once
+
+#include "analysis/metrics.h"
+#include "trace/model.h"
+
+/* Seconds, bytes or a count, exclusive of the path's children. */
+struct row {
+    enum metric metric;
+    uint32_t path, process, thread;
+    double value;
+};
+
+/* The delay costs again, by the call in which the waiting took place. */
+struct blame {
+    uint32_t path, process, thread; /* the cause */
+    uint32_t waiting_path;
+    enum wait_kind kind;
+    uint32_t victim, victim_count; /* the lowest process that waited there, and how many did */
+    uint32_t samples;              /* of the cause */
+    bool is_spread;                /* nothing in the cause or under it stands out from the noise */
+    double seconds;
+};
+
+struct profile_location {
+    uint32_t process, thread;
+    double begin, end;   /* seconds on the trace's clock */
+    bool is_participant; /* a process's first thread, or one that synchronises with others */
+};
+
+struct profile {
+    const struct trace *trace;
+    ARRAY(struct row) rows; /* by location */
+    ARRAY(struct blame) blames;
+    ARRAY(struct profile_location) locations;
+    uint64_t flaws[FLAW_COUNT];
+};
+
+/* Uses up the trace's events, and keeps its definitions. Only the leading worker's profile has
+ * contents. Runs under the guard of the trace's heap. */
+struct profile *analyse(struct trace *trace);

@@ -1,0 +1,165 @@
+/* Replays each process's communication to the patterns, and collects the points that they find. */
+#include "analysis/patterns/pattern.h"
+
+static const struct pattern *const patterns[] = {
+#define PATTERN(name) &name##_pattern,
+#include "analysis/patterns/patterns.def"
+#undef PATTERN
+};
+
+enum { PATTERN_COUNT = COUNT_OF(patterns) };
+
+struct thread_replay {
+    struct replay replay;
+    void *states[PATTERN_COUNT];
+};
+
+struct replaying {
+    struct analysis *analysis;
+    struct matching *matching;
+    struct mailbox *causes;
+};
+
+void replay_point(struct replay *replay, uint32_t event, enum scope scope, uint32_t partner,
+                  ticks tail)
+{
+    PUSH(replay->timeline->points, (struct point){event, replay->call.event, partner, scope, tail});
+}
+
+struct wait *replay_wait(struct replay *replay, uint32_t event, enum wait_kind kind, ticks length,
+                         struct place cause)
+{
+    PUSH(replay->timeline->waits, (struct wait){larger(0, length), event, replay->call.event,
+                                                replay->call.path, cause, NONE, .kind = kind});
+    replay->call_has_waited = true;
+    return &LAST(replay->timeline->waits);
+}
+
+void replay_far_point(struct replay *replay, struct place place, enum scope scope, ticks tail)
+{
+    packet *out = mail_to(replay->causes, replay->timeline->process, place.process);
+    pack(out, place.thread);
+    pack(out, place.event);
+    pack(out, scope);
+    pack_signed(out, tail);
+}
+
+static void end_call(struct thread_replay *thread)
+{
+    for (int i = 0; i < PATTERN_COUNT; i++)
+        if (patterns[i]->call_end && thread->states[i])
+            patterns[i]->call_end(&thread->replay, thread->states[i]);
+    thread->replay.call_has_waited = false;
+}
+
+static void tell(struct thread_replay *thread, enum moment moment, const struct message *message)
+{
+    for (int i = 0; i < PATTERN_COUNT; i++) {
+        if (!patterns[i]->message[moment])
+            continue;
+        if (patterns[i]->state_size && !thread->states[i])
+            thread->states[i] = heap_zeroed(1, patterns[i]->state_size);
+        patterns[i]->message[moment](&thread->replay, thread->states[i], message);
+    }
+}
+
+static void replay_message(struct replaying *replaying, const struct process *process,
+                           struct thread_replay *thread, const struct stop *stop)
+{
+    struct message_end end = process->ends.at[stop->reference];
+    bool sends = stop->kind <= EVENT_SEND_COMPLETE;
+    if (stop->kind == EVENT_RECEIVE_REQUEST || (end.channel == NO_CHANNEL && !sends))
+        return;
+    struct message message = {stop->event, stop->reference,
+                              .is_cancelled = end.flags & END_CANCELLED};
+    if (end.channel != NO_CHANNEL)
+        message.peer_rank = process->channels.values.at[end.channel].peer_rank;
+    message.is_matched =
+        matching_far_end(replaying->matching, process, stop->reference, &message.far);
+    message.bytes = message.is_matched ? message.far.bytes : widened(&process->wide, end.bytes);
+
+    if (stop->kind == EVENT_SEND || stop->kind == EVENT_SEND_REQUEST)
+        tell(thread, ON_SEND_START, &message);
+    if (stop->kind == EVENT_SEND || stop->kind == EVENT_SEND_COMPLETE)
+        tell(thread, ON_SEND_FINISH, &message);
+    if (!sends)
+        tell(thread, stop->kind == EVENT_PROBE ? ON_PROBE : ON_RECEIVE_FINISH, &message);
+}
+
+static void replay_collective(struct replaying *replaying, const struct process *process,
+                              struct thread_replay *thread, const struct stop *stop)
+{
+    struct meeting meeting;
+    bool meets = matching_next_meeting(replaying->matching, process, stop, &meeting);
+    const struct collective *part =
+        stop->kind == EVENT_LEAVE ? NULL : &stop->location->collectives.at[stop->reference];
+    for (int i = 0; i < PATTERN_COUNT; i++)
+        if (patterns[i]->collective)
+            patterns[i]->collective(&thread->replay, part, meets ? &meeting : NULL);
+}
+
+static void replay_process(void *context, struct process *process)
+{
+    struct replaying *replaying = context;
+    struct analysis *analysis = replaying->analysis;
+    struct thread_replay *threads = NEW(struct thread_replay, process->threads.count);
+    EACH_TIMELINE (timeline, analysis, process)
+        threads[timeline->thread].replay =
+            (struct replay){analysis, replaying->causes, timeline, .call.event = NONE};
+
+    struct walk walk = walk_start(analysis->trace, process);
+    for (const struct stop *stop; (stop = walk_next(&walk));) {
+        struct thread_replay *thread = &threads[stop->thread];
+        if (stop->call.event != thread->replay.call.event) {
+            end_call(thread);
+            thread->replay.call = stop->call;
+            thread->replay.timeline->is_participant = true;
+        }
+        thread->replay.stop = stop;
+        if (stop->kind == EVENT_LEAVE || stop->kind == EVENT_COLLECTIVE_END)
+            replay_collective(replaying, process, thread, stop);
+        else
+            replay_message(replaying, process, thread, stop);
+    }
+
+    for (size_t i = 0; i < process->threads.count; i++) {
+        end_call(&threads[i]);
+        for (int pattern = 0; pattern < PATTERN_COUNT; pattern++)
+            heap_free(threads[i].states[pattern]);
+        RELEASE(process->threads.at[i].collectives);
+    }
+    heap_free(threads);
+    matching_release(replaying->matching, process);
+    RELEASE(process->ends);
+    TABLE_RELEASE(process->channels);
+}
+
+static void add_far_points(void *context, struct process *process)
+{
+    struct replaying *replaying = context;
+    struct mailbox *box = &replaying->causes[process->id];
+    EACH (letter, box->in)
+        for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
+            struct timeline *timeline = &replaying->analysis->timelines[process->id][unpack(&in)];
+            struct point point = {.event = unpack(&in), .partner = letter->from};
+            point.call = event_call(timeline->location, point.event);
+            point.scope = unpack(&in);
+            point.tail = unpack_signed(&in);
+            PUSH(timeline->points, point);
+        }
+    mail_discard(box);
+    EACH_TIMELINE (timeline, replaying->analysis, process) {
+        SORT_BY(timeline->points, event);
+        SORT_BY(timeline->waits, event);
+    }
+}
+
+void patterns_replay(struct analysis *analysis)
+{
+    struct trace *trace = analysis->trace;
+    struct replaying replaying = {analysis, matching_new(trace), mail_new(trace)};
+    workers_each(trace, replay_process, &replaying);
+    mail_deliver(trace, replaying.causes);
+    workers_each(trace, add_far_points, &replaying);
+    heap_free(replaying.causes);
+}

@@ -1,0 +1,184 @@
+#include "analysis/spans.h"
+
+#include "base/parallel.h"
+
+/* A rank with many partners looks back over the same events once for each of them. Running totals
+ * at checkpoints spare that; they lie far enough apart to cost about a byte an event. */
+enum { LONG_SPAN = 256, EVENTS_AN_ACTIVITY = 8 };
+
+struct checkpoint {
+    uint32_t event;
+    uint32_t waits; /* how many come before it, and are taken off its totals */
+    uint32_t activities;
+    size_t totals;
+};
+
+struct checkpoints {
+    size_t scanned; /* events of long spans, before it paid to make checkpoints */
+    ARRAY(struct checkpoint) marks;
+    ARRAY(activity) activities; /* in order of first appearance */
+    ARRAY(ticks) totals;
+};
+
+void tallies_start(struct analysis *analysis)
+{
+    analysis->tallies = NEW(struct tally, (size_t)analysis->trace->threads * TALLIES_A_THREAD);
+}
+
+void tally_clear(struct tally *tally)
+{
+    for (size_t i = 0; i < tally->count; i++) {
+        tally->by_activity[tally->listed[i]] = 0;
+        tally->is_listed[tally->listed[i]] = false;
+    }
+    tally->count = 0;
+}
+
+struct tally *tally_get(struct analysis *analysis, unsigned number)
+{
+    struct tally *tally = &analysis->tallies[parallel_thread() * TALLIES_A_THREAD + number];
+    if (!tally->listed) {
+        size_t size = analysis->trace->tree.paths.count + analysis->pools.count;
+        *tally = (struct tally){NEW(ticks, size), NEW(bool, size), NEW(activity, size), 0};
+    }
+    tally_clear(tally);
+    return tally;
+}
+
+static bool bounds_stretch(enum event_kind kind)
+{
+    return kind == EVENT_ENTER || kind == EVENT_LEAVE || kind == EVENT_BURST;
+}
+
+void span_add(const struct analysis *analysis, const struct timeline *timeline, uint32_t first,
+              uint32_t last, struct tally *tally)
+{
+    if (first >= last)
+        return;
+    const struct location *location = timeline->location;
+    const struct call_tree *tree = &analysis->trace->tree;
+    ticks before = event_time(location, first);
+    for (uint32_t event = first + 1; event <= last; event++) {
+        enum event_kind kind = event_kind(location, event);
+        if (!bounds_stretch(kind))
+            continue;
+        ticks now = event_time(location, event), length = now - before;
+        before = now;
+        if (length == 0)
+            continue;
+        if (kind == EVENT_LEAVE) {
+            tally_add(tally, event_reference(location, event), length);
+        } else if (kind == EVENT_ENTER) {
+            uint32_t parent = tree->paths.at[event_path(location, event)].parent;
+            if (parent != PATH_ROOT)
+                tally_add(tally, parent, length);
+        } else {
+            const struct burst *burst = &timeline->bursts.at[event_reference(location, event)];
+            if (burst->off_cpu)
+                tally_add(tally, burst->off_cpu_path, burst->off_cpu);
+            tally_add(tally, tree->paths.count + burst->pool, length - burst->off_cpu);
+        }
+    }
+}
+
+/* Takes off the waits from `from` up to `to`; or adds them back, if those are the other way round.
+ */
+static void take_waits(const struct timeline *timeline, uint32_t from, uint32_t to,
+                       struct tally *tally)
+{
+    for (uint32_t i = smaller(from, to); i < larger(from, to); i++)
+        tally_add(tally, timeline->waits.at[i].path,
+                  from < to ? -timeline->waits.at[i].length : timeline->waits.at[i].length);
+}
+
+static void make_checkpoints(struct analysis *analysis, struct timeline *timeline)
+{
+    struct checkpoints *all = timeline->checkpoints;
+    struct tally *running = tally_get(analysis, TALLIES_A_THREAD - 1);
+    struct checkpoint mark = {0};
+    for (;;) {
+        uint32_t event = mark.event + larger(LONG_SPAN / 4, EVENTS_AN_ACTIVITY * running->count);
+        while (event < span_end(timeline) && !bounds_stretch(event_kind(timeline->location, event)))
+            event++;
+        PUSH(all->marks, mark);
+        if (event >= span_end(timeline))
+            break;
+        uint32_t waits = mark.waits;
+        while (waits < timeline->waits.count && timeline->waits.at[waits].event < event)
+            waits++;
+        span_add(analysis, timeline, mark.event, event, running);
+        take_waits(timeline, mark.waits, waits, running);
+        mark = (struct checkpoint){event, waits, running->count, all->totals.count};
+        for (size_t i = 0; i < running->count; i++)
+            PUSH(all->totals, running->by_activity[running->listed[i]]);
+    }
+    for (size_t i = 0; i < running->count; i++)
+        PUSH(all->activities, running->listed[i]);
+}
+
+static size_t marks_before(const struct checkpoints *all, uint32_t event)
+{
+    size_t low = 0, high = all->marks.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (all->marks.at[middle].event < event)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Finds the outermost checkpoints within a span. */
+static bool find_checkpoints(struct analysis *analysis, struct timeline *timeline, uint32_t first,
+                             uint32_t last, const struct checkpoint *found[2])
+{
+    if (last < first + LONG_SPAN)
+        return false;
+    if (!timeline->checkpoints)
+        timeline->checkpoints = NEW(struct checkpoints, 1);
+    struct checkpoints *all = timeline->checkpoints;
+    if (!all->marks.count && (all->scanned += last - first) > span_end(timeline))
+        make_checkpoints(analysis, timeline);
+    size_t low = marks_before(all, first), high = marks_before(all, last + 1);
+    if (low + 1 >= high)
+        return false;
+    found[0] = &all->marks.at[low];
+    found[1] = &all->marks.at[high - 1];
+    return true;
+}
+
+void span_less_waits(struct analysis *analysis, struct timeline *timeline, uint32_t first,
+                     uint32_t last, uint32_t first_wait, uint32_t end_wait, struct tally *tally)
+{
+    const struct checkpoint *marks[2];
+    if (find_checkpoints(analysis, timeline, first, last, marks)) {
+        const struct checkpoints *all = timeline->checkpoints;
+        for (uint32_t i = 0; i < marks[1]->activities; i++) {
+            ticks earlier = i < marks[0]->activities ? all->totals.at[marks[0]->totals + i] : 0;
+            if (all->totals.at[marks[1]->totals + i] != earlier)
+                tally_add(tally, all->activities.at[i],
+                          all->totals.at[marks[1]->totals + i] - earlier);
+        }
+        span_add(analysis, timeline, first, marks[0]->event, tally);
+        span_add(analysis, timeline, marks[1]->event, last, tally);
+        take_waits(timeline, first_wait, marks[0]->waits, tally);
+        take_waits(timeline, marks[1]->waits, end_wait, tally);
+    } else {
+        span_add(analysis, timeline, first, last, tally);
+        take_waits(timeline, first_wait, end_wait, tally);
+    }
+    for (size_t i = 0; i < tally->count; i++)
+        tally->by_activity[tally->listed[i]] = larger(0, tally->by_activity[tally->listed[i]]);
+}
+
+void span_release_checkpoints(struct timeline *timeline)
+{
+    if (!timeline->checkpoints)
+        return;
+    heap_free(timeline->checkpoints->marks.at);
+    heap_free(timeline->checkpoints->activities.at);
+    heap_free(timeline->checkpoints->totals.at);
+    heap_free(timeline->checkpoints);
+    timeline->checkpoints = NULL;
+}

@@ -1,0 +1,52 @@
+/* Adds up what a location did between two of its events. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+/* Ticks by activity. Clearing costs as much as there are entries, however many paths there are. */
+struct tally {
+    ticks *by_activity;
+    bool *is_listed;
+    activity *listed;
+    size_t count;
+};
+
+enum { TALLIES_A_THREAD = 3 };
+
+void tallies_start(struct analysis *analysis);
+
+/* One of the calling thread's own, emptied. */
+struct tally *tally_get(struct analysis *analysis, unsigned number);
+
+void tally_clear(struct tally *tally);
+
+static inline void tally_add(struct tally *tally, activity what, ticks amount)
+{
+    if (!tally->is_listed[what]) {
+        tally->is_listed[what] = true;
+        tally->listed[tally->count++] = what;
+    }
+    tally->by_activity[what] += amount;
+}
+
+/* Takes away, but not below zero. */
+static inline void tally_lower(struct tally *tally, activity what, ticks amount)
+{
+    tally_add(tally, what, -smaller(amount, tally->by_activity[what]));
+}
+
+/* Adds the exclusive time from event `first` to event `last`. */
+void span_add(const struct analysis *analysis, const struct timeline *timeline, uint32_t first,
+              uint32_t last, struct tally *tally);
+
+/* The same less the waits from `first_wait` up to `end_wait`, each on its own path, in a time that
+ * does not grow with the length of the span. The tally must be empty. */
+void span_less_waits(struct analysis *analysis, struct timeline *timeline, uint32_t first,
+                     uint32_t last, uint32_t first_wait, uint32_t end_wait, struct tally *tally);
+
+void span_release_checkpoints(struct timeline *timeline);
+
+static inline uint32_t span_end(const struct timeline *timeline)
+{
+    return larger(1, timeline->location->events.count) - 1;
+}

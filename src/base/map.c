@@ -1,0 +1,53 @@
+#include "base/map.h"
+
+#include <string.h>
+
+uint32_t map_insert(struct map *map, uint64_t a, uint64_t b)
+{
+    size_t count = map->keys.count;
+    if (count >= INT32_MAX)
+        fail("a table has more than 2^31 entries");
+    if (2 * count >= map->mask) {
+        size_t size = map->slots ? 2 * (map->mask + 1) : 16;
+        uint32_t *slots = NEW(uint32_t, size);
+        heap_free(map->slots);
+        map->slots = slots;
+        map->mask = size - 1;
+        for (size_t i = 0; i < count; i++)
+            *map_slot(map, map->keys.at[i].a, map->keys.at[i].b) = i + 1;
+    }
+    PUSH(map->keys, (struct key){a, b});
+    *map_slot(map, a, b) = count + 1;
+    return count;
+}
+
+void map_release(struct map *map)
+{
+    heap_free(map->keys.at);
+    heap_free(map->slots);
+    *map = (struct map){0};
+}
+
+uint32_t strings_intern_bytes(struct strings *strings, const void *bytes, size_t size)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3U;
+    for (;; hash++) {
+        uint32_t number = map_intern(&strings->by_hash, hash, size);
+        if (number == strings->texts.count)
+            PUSH(strings->texts, NEW(char, size + 1));
+        else if (size && memcmp(strings->texts.at[number], bytes, size) != 0)
+            continue;
+        else
+            return number;
+        if (size)
+            memcpy(strings->texts.at[number], bytes, size);
+        return number;
+    }
+}
+
+uint32_t strings_intern(struct strings *strings, const char *text)
+{
+    return strings_intern_bytes(strings, text, strlen(text));
+}

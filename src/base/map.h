@@ -1,0 +1,78 @@
+/* Hash tables that number their keys densely, in order of insertion. Values live in arrays beside
+ * them. All zeros is an empty table. */
+#pragma once
+
+#include "base/memory.h"
+
+struct key {
+    uint64_t a, b;
+};
+
+struct map {
+    ARRAY(struct key) keys;
+    uint32_t *slots; /* a key's number plus 1, or 0 */
+    size_t mask;
+};
+
+static inline uint64_t pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+static inline uint32_t *map_slot(const struct map *map, uint64_t a, uint64_t b)
+{
+    uint64_t hash = (a + b * 0xc2b2ae3d27d4eb4fU) * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15U >> 32;
+    for (;; hash++) {
+        uint32_t *slot = &map->slots[hash & map->mask];
+        if (!*slot || (map->keys.at[*slot - 1].a == a && map->keys.at[*slot - 1].b == b))
+            return slot;
+    }
+}
+
+/* The key's number, or NONE. */
+static inline uint32_t map_find(const struct map *map, uint64_t a, uint64_t b)
+{
+    return map->slots ? *map_slot(map, a, b) - 1 : NONE;
+}
+
+uint32_t map_insert(struct map *map, uint64_t a, uint64_t b);
+
+/* The key's number. A new key gets the number of keys that there were. */
+static inline uint32_t map_intern(struct map *map, uint64_t a, uint64_t b)
+{
+    uint32_t number = map_find(map, a, b);
+    return number != NONE ? number : map_insert(map, a, b);
+}
+
+void map_release(struct map *map);
+
+/* A map with a value of some type for each key. */
+#define TABLE(type)                                                                                \
+    struct {                                                                                       \
+        struct map map;                                                                            \
+        ARRAY(type) values;                                                                        \
+    }
+
+/* Points to a key's value, which starts as zeros. The next new key may move it. */
+#define ENTRY(table, a, b)                                                                         \
+    ({                                                                                             \
+        uint32_t number_ = map_intern(&(table).map, a, b);                                         \
+        if (number_ == (table).values.count)                                                       \
+            PUSH((table).values, (typeof(*(table).values.at)){0});                                 \
+        &(table).values.at[number_];                                                               \
+    })
+
+#define KEY_OF(table, value) ((table).map.keys.at[(value) - (table).values.at])
+#define TABLE_RELEASE(table) (map_release(&(table).map), RELEASE((table).values))
+
+typedef TABLE(double) sum_table;
+
+/* The same for strings of bytes, which are copied and get a terminating zero. */
+struct strings {
+    struct map by_hash;
+    ARRAY(char *) texts;
+};
+
+uint32_t strings_intern_bytes(struct strings *strings, const void *bytes, size_t size);
+uint32_t strings_intern(struct strings *strings, const char *text);

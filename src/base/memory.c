@@ -1,0 +1,176 @@
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct block {
+    struct block *previous, *next;
+};
+
+struct adopted {
+    struct adopted *next;
+    void *resource;
+    void (*release)(void *);
+};
+
+struct heap {
+    pthread_mutex_t lock;
+    struct block blocks;
+    struct adopted *adopted;
+};
+
+struct guard {
+    struct heap *heap;
+    struct error *error;
+    jmp_buf exit;
+};
+
+static _Thread_local struct guard *guard;
+
+static const char out_of_memory[] = "out of memory";
+
+struct heap *heap_new(struct error *error)
+{
+    struct heap *heap = malloc(sizeof *heap);
+    if (!heap) {
+        error_set(error, out_of_memory);
+        return NULL;
+    }
+    *heap = (struct heap){PTHREAD_MUTEX_INITIALIZER, {&heap->blocks, &heap->blocks}, NULL};
+    return heap;
+}
+
+void heap_destroy(struct heap *heap)
+{
+    if (!heap)
+        return;
+    for (struct adopted *item = heap->adopted, *next; item; item = next) {
+        next = item->next;
+        item->release(item->resource);
+        free(item);
+    }
+    for (struct block *block = heap->blocks.next, *next; block != &heap->blocks; block = next) {
+        next = block->next;
+        free(block);
+    }
+    free(heap);
+}
+
+bool heap_guard(struct heap *heap, void (*work)(void *), void *context, struct error *error)
+{
+    struct guard *outer = guard, inner = {.heap = heap, .error = error};
+    guard = &inner;
+    if (setjmp(inner.exit)) {
+        guard = outer;
+        return false;
+    }
+    work(context);
+    guard = outer;
+    return true;
+}
+
+struct heap *heap_current(void)
+{
+    return guard->heap;
+}
+
+void fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(guard->error->text, sizeof guard->error->text, format, arguments);
+    va_end(arguments);
+    longjmp(guard->exit, 1);
+}
+
+void heap_adopt(void *resource, void (*release)(void *))
+{
+    struct adopted *item = malloc(sizeof *item);
+    if (!item) {
+        release(resource);
+        fail(out_of_memory);
+    }
+    struct heap *heap = guard->heap;
+    pthread_mutex_lock(&heap->lock);
+    *item = (struct adopted){heap->adopted, resource, release};
+    heap->adopted = item;
+    pthread_mutex_unlock(&heap->lock);
+}
+
+static void *link_block(struct block *block)
+{
+    struct heap *heap = guard->heap;
+    pthread_mutex_lock(&heap->lock);
+    *block = (struct block){&heap->blocks, heap->blocks.next};
+    block->next->previous = heap->blocks.next = block;
+    pthread_mutex_unlock(&heap->lock);
+    return block + 1;
+}
+
+static struct block *unlink_block(void *memory)
+{
+    if (!memory)
+        return NULL;
+    struct block *block = (struct block *)memory - 1;
+    pthread_mutex_lock(&guard->heap->lock);
+    block->previous->next = block->next;
+    block->next->previous = block->previous;
+    pthread_mutex_unlock(&guard->heap->lock);
+    return block;
+}
+
+static size_t block_size(size_t count, size_t size)
+{
+    if (count > (PTRDIFF_MAX - sizeof(struct block)) / size)
+        fail(out_of_memory);
+    return sizeof(struct block) + count * size;
+}
+
+void *heap_zeroed(size_t count, size_t size)
+{
+    struct block *block = calloc(1, block_size(count, size));
+    if (!block)
+        fail(out_of_memory);
+    return link_block(block);
+}
+
+void *heap_resize(void *block, size_t count, size_t size)
+{
+    size_t bytes = block_size(count, size);
+    struct block *old = unlink_block(block), *resized = realloc(old, bytes);
+    if (resized)
+        return link_block(resized);
+    if (old)
+        link_block(old);
+    fail(out_of_memory);
+}
+
+void heap_free(void *block)
+{
+    free(unlink_block(block));
+}
+
+char *heap_printf(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = NEW(char, size);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *array_grow(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    size_t doubled = *capacity ? 2 * *capacity : 4;
+    size_t wanted = needed > doubled ? needed : doubled;
+    items = heap_resize(items, wanted, size);
+    *capacity = wanted;
+    return items;
+}

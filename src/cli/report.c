@@ -1,0 +1,137 @@
+/* nacre report */
+#include "report/report.h"
+#include "cli/commands.h"
+#include "cli/reading.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+
+static const char help[] =
+    "Usage: nacre report [RUN] [OPTIONS]\n"
+    "\n"
+    "Sums up RUN (default: the newest run here): where the time goes, and why ranks wait.\n"
+    "\n"
+    "  --top-down      the call tree, from main down\n"
+    "  --bottom-up     each function, and under it its callers\n"
+    "  --flat          each function once\n"
+    "  --metric NAME   what these show (default: time); '--metric list' names them all\n"
+    "  --lines         tell the source lines of a function apart\n"
+    "  --min PERCENT   leave smaller entries out of a tree (default: 0.5)\n"
+    "  --tsv, --json   every value by call path, rank and thread, for other programs\n"
+    "  --threads N     analyse on N threads (default: one for each processor)\n"
+    "\n"
+    "Examples:\n"
+    "  nacre report --flat --lines                     the hottest source lines\n"
+    "  nacre report --top-down --metric critical_path  what sets the run's length\n";
+
+enum { MOST_THREADS = 4096 };
+
+struct request {
+    struct report_options report;
+    struct trace_options trace;
+    int view, format; /* the options that chose them, or 0 */
+};
+
+static void show(struct trace *trace, void *context)
+{
+    const struct request *request = context;
+    const struct profile *profile = analyse(trace);
+    if (request->format == 't')
+        report_tsv(stdout, profile, &request->report);
+    else if (request->format == 'j')
+        report_json(stdout, profile, &request->report);
+    else if (request->view || request->report.metric != METRIC_NONE)
+        report_tree(stdout, profile, &request->report);
+    else
+        report_summary(stdout, profile);
+}
+
+static int list_metrics(void)
+{
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        printf("%-31s %s\n", metrics[metric].name, metrics[metric].meaning);
+    return 0;
+}
+
+static bool parse_number(const char *text, double least, double most, double *number)
+{
+    char *end;
+    *number = strtod(text, &end);
+    return end != text && (!*end || strcmp(end, "%") == 0) && *number >= least && *number <= most;
+}
+
+static int choose(int *choice, int option, const char *among)
+{
+    if (*choice && *choice != option)
+        return complain(EXIT_USAGE, "choose one of %s", among);
+    *choice = option;
+    return 0;
+}
+
+/* Returns an exit status if it refuses the option. */
+static int take_option(struct request *request, int option, char **argv)
+{
+    double number;
+    switch (option) {
+    case 'D':
+    case 'U':
+    case 'F':
+        request->report.view = option == 'D'   ? VIEW_TOP_DOWN
+                               : option == 'U' ? VIEW_BOTTOM_UP
+                                               : VIEW_FLAT;
+        return choose(&request->view, option, "--top-down, --bottom-up and --flat");
+    case 't':
+    case 'j':
+        return choose(&request->format, option, "--tsv and --json");
+    case 'l':
+        request->report.lines = true;
+        return 0;
+    case 'm':
+        request->report.metric = metric_named(optarg);
+        if (request->report.metric == METRIC_NONE)
+            return complain(EXIT_USAGE, "there is no metric '%s'; try 'nacre report --metric list'",
+                            optarg);
+        return 0;
+    case 'n':
+        if (!parse_number(optarg, 0, 100, &number))
+            return complain(EXIT_USAGE, "--min takes a percentage, not '%s'", optarg);
+        request->report.least_share = number / 100;
+        return 0;
+    case 'T':
+        if (!parse_number(optarg, 1, MOST_THREADS, &number))
+            return complain(EXIT_USAGE, "--threads takes 1 to %d, not '%s'", MOST_THREADS, optarg);
+        request->trace.threads = (unsigned)number;
+        return 0;
+    default:
+        return refuse_option(argv, option);
+    }
+}
+
+int command_report(int argc, char **argv)
+{
+    static const struct option options[] = {{"top-down", no_argument, NULL, 'D'},
+                                            {"bottom-up", no_argument, NULL, 'U'},
+                                            {"flat", no_argument, NULL, 'F'},
+                                            {"metric", required_argument, NULL, 'm'},
+                                            {"lines", no_argument, NULL, 'l'},
+                                            {"min", required_argument, NULL, 'n'},
+                                            {"tsv", no_argument, NULL, 't'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"threads", required_argument, NULL, 'T'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    struct request request = {.report = {.metric = METRIC_NONE, .least_share = 0.005}};
+    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (option == 'h')
+            return fputs(help, stdout) < 0;
+        if (option == 'm' && strcmp(optarg, "list") == 0)
+            return list_metrics();
+        int status = take_option(&request, option, argv);
+        if (status)
+            return status;
+    }
+    /* The summary has lines anyway, so --lines alone asks for the hottest ones. */
+    if (request.report.lines && !request.view && !request.format)
+        take_option(&request, 'F', argv);
+    return read_and_show(argc - optind, argv + optind, &request.trace, show, &request);
+}

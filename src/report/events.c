@@ -1,0 +1,121 @@
+/* A trace's events, one a line and one location after another. */
+#include "report/view.h"
+
+#include <inttypes.h>
+
+struct dump {
+    FILE *out;
+    const struct trace *trace;
+    const struct process *process;
+    const struct location *location;
+    ticks origin;
+    struct view view;
+    TABLE(packet) paths;
+};
+
+static void start_line(const struct dump *dump, ticks time, const char *kind)
+{
+    fprintf(dump->out, "%.9f\t%u\t%td\t%s\t",
+            (double)(time - dump->origin) / dump->trace->ticks_per_second, dump->process->id,
+            dump->location - dump->process->threads.at, kind);
+}
+
+static void print_path(struct dump *dump, uint32_t path)
+{
+    packet *text = ENTRY(dump->paths, path, 0);
+    if (!text->count)
+        view_append_path(&dump->view, view_node(&dump->view, path), text);
+    if (text->count)
+        fwrite(text->at, 1, text->count, dump->out);
+}
+
+static void print_message(const struct dump *dump, enum event_kind kind, uint32_t id)
+{
+    struct message_end end = dump->process->ends.at[id];
+    fprintf(dump->out, "message=%u", id);
+    if (end.channel != NO_CHANNEL) {
+        const struct channel *channel = &dump->process->channels.values.at[end.channel];
+        fprintf(dump->out, " %s=%d communicator=%u tag=%u",
+                channel->direction == SENDING ? "to" : "from", (int)channel->peer,
+                channel->communicator, channel->tag);
+    }
+    if (kind == EVENT_SEND || kind == EVENT_SEND_REQUEST)
+        fprintf(dump->out, " bytes=%" PRIu64, widened(&dump->process->wide, end.bytes));
+}
+
+static void print_collective(const struct dump *dump, const struct collective *collective)
+{
+    fprintf(dump->out, "communicator=%d", (int)collective->communicator);
+    if (collective->root != NONE)
+        fprintf(dump->out, " root=%u", collective->root);
+    fprintf(dump->out, " sent=%" PRIu64 " received=%" PRIu64, collective->bytes_sent,
+            collective->bytes_received);
+}
+
+static void print_detail(const struct dump *dump, ticks time, const struct detail *detail)
+{
+    if (detail->kind == DETAIL_POLLS) {
+        start_line(dump, time, "polls");
+        fprintf(dump->out, "count=%" PRIu64 "\n", detail->value);
+    } else {
+        start_line(dump, time, "cancelled");
+        fprintf(dump->out, "message=%u\n", detail->id);
+    }
+}
+
+static void print_event(struct dump *dump, uint32_t event)
+{
+    static const char *const names[] = {"enter",
+                                        "leave",
+                                        "send",
+                                        "send_request",
+                                        "send_complete",
+                                        "receive",
+                                        "receive_request",
+                                        "receive_complete",
+                                        "probe",
+                                        "collective_begin",
+                                        "collective_end",
+                                        "sample"};
+    const struct location *location = dump->location;
+    enum event_kind kind = event_kind(location, event);
+    uint32_t reference = event_reference(location, event);
+    if (kind == EVENT_DETAIL)
+        print_detail(dump, event_time(location, event), &location->details.at[reference]);
+    if (kind >= COUNT_OF(names))
+        return;
+    start_line(dump, event_time(location, event), names[kind]);
+    if (kind == EVENT_ENTER || kind == EVENT_LEAVE)
+        print_path(dump, kind == EVENT_ENTER ? event_path(location, event) : reference);
+    else if (kind == EVENT_SAMPLE)
+        print_path(dump, location->samples.at[reference].path);
+    else if (kind == EVENT_COLLECTIVE_END)
+        print_collective(dump, &location->collectives.at[reference]);
+    else if (kind != EVENT_COLLECTIVE_BEGIN)
+        print_message(dump, kind, reference);
+    fputc('\n', dump->out);
+}
+
+void report_events(FILE *out, const struct trace *trace, bool lines)
+{
+    struct dump dump = {out, trace, .origin = INT64_MAX};
+    view_start(&dump.view, &trace->tree, VIEW_TOP_DOWN, lines);
+    EACH (process, trace->processes)
+        EACH (location, process->threads)
+            if (location->events.count)
+                dump.origin = smaller(dump.origin, location->begin);
+    fputs("time\trank\tthread\tevent\tdetails\n", out);
+    EACH (process, trace->processes)
+        EACH (location, process->threads) {
+            if (!location->events.count)
+                continue;
+            dump.process = process;
+            dump.location = location;
+            start_line(&dump, location->begin, "begin");
+            fputc('\n', out);
+            for (uint32_t event = 0; event < location->events.count; event++)
+                print_event(&dump, event);
+            start_line(&dump, location->end, "end");
+            fputc('\n', out);
+        }
+}

@@ -1,0 +1,155 @@
+/* Groups the blame by cause, and keeps the causes that are worth a reader's time. */
+#include "report/overview.h"
+
+/* A cause must cost this much of all the ranks' time, and make its function this much longer. Equal
+ * work on two cores differs by less. */
+static const double least_share_of_run = 0.01, least_share_of_function = 0.05;
+
+/* Ranks are named if they have this much of the blame of the worst one. */
+static const double least_share_of_worst = 0.25;
+
+struct candidate {
+    struct finding finding;
+    double heaviest_line, heaviest_wait, heaviest_process, heaviest_blame;
+    double seconds_each; /* the delay itself: the waiting for each rank that waited */
+};
+
+struct grouping {
+    const struct profile *profile;
+    TABLE(struct candidate) candidates; /* by kind and plain path */
+    sum_table lines, waits, processes;  /* by candidate, and each of these */
+    sum_table samples;                  /* by candidate, process and path */
+};
+
+static bool outweighs(double *heaviest, double weight)
+{
+    if (weight <= *heaviest)
+        return false;
+    *heaviest = weight;
+    return true;
+}
+
+/* Returns its candidate. */
+static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
+                          struct subject subject)
+{
+    const struct path *paths = grouping->profile->trace->tree.paths.at;
+    enum finding_kind kind = paths[blame->path].role == ROLE_OFF_CPU           ? FINDING_OFF_CPU
+                             : blame->is_spread && subject.path == blame->path ? FINDING_EVERYTHING
+                                                                               : FINDING_CODE;
+    struct candidate *candidate = ENTRY(grouping->candidates, kind,
+                                        kind == FINDING_OFF_CPU ? NONE : paths[subject.path].plain);
+    uint32_t id = candidate - grouping->candidates.values.at;
+    struct finding *finding = &candidate->finding;
+    finding->kind = kind;
+    finding->seconds += blame->seconds;
+    candidate->seconds_each += blame->seconds / blame->victim_count;
+
+    if (outweighs(&candidate->heaviest_line,
+                  *ENTRY(grouping->lines, id, subject.path) += blame->seconds))
+        finding->subject = subject;
+    outweighs(&candidate->heaviest_process,
+              *ENTRY(grouping->processes, id, blame->process) += blame->seconds);
+    double *wait = ENTRY(grouping->waits, id, pair(blame->waiting_path, blame->kind));
+    if (outweighs(&candidate->heaviest_wait, *wait += blame->seconds)) {
+        finding->waiting_path = blame->waiting_path;
+        finding->wait = blame->kind;
+    }
+    /* Waits in different calls may rest on the same samples. */
+    outweighs(ENTRY(grouping->samples, id, pair(blame->process, blame->path)), blame->samples);
+    return id;
+}
+
+/* The victims of the largest single blame for the finding's main wait. */
+static void name_victims(struct grouping *grouping, const uint32_t *candidate_of)
+{
+    EACH (blame, grouping->profile->blames) {
+        struct candidate *candidate =
+            &grouping->candidates.values.at[candidate_of[blame - grouping->profile->blames.at]];
+        struct finding *finding = &candidate->finding;
+        if (blame->waiting_path == finding->waiting_path && blame->kind == finding->wait &&
+            outweighs(&candidate->heaviest_blame, blame->seconds)) {
+            finding->victim = blame->victim;
+            finding->victim_count = blame->victim_count;
+        }
+    }
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void name_processes(struct grouping *grouping)
+{
+    EACH (seconds, grouping->processes.values) {
+        struct key key = KEY_OF(grouping->processes, seconds);
+        struct candidate *candidate = &grouping->candidates.values.at[key.a];
+        if (*seconds >= least_share_of_worst * candidate->heaviest_process)
+            PUSH(candidate->finding.processes, key.b);
+    }
+    EACH (candidate, grouping->candidates.values)
+        SORT(candidate->finding.processes, by_id);
+    EACH (samples, grouping->samples.values)
+        grouping->candidates.values.at[KEY_OF(grouping->samples, samples).a].finding.samples +=
+            *samples;
+}
+
+/* The time in the finding's function, on the ranks that it names. Callees count only for a finding
+ * that is about them too. */
+static double own_time(const struct profile *profile, const struct subject *subjects,
+                       const struct finding *finding)
+{
+    const struct call_tree *tree = &profile->trace->tree;
+    uint32_t function = tree->paths.at[finding->subject.path].plain;
+    bool *is_inside = NEW(bool, tree->paths.count);
+    for (uint32_t path = 1; path < tree->paths.count; path++)
+        is_inside[path] =
+            tree->paths.at[subjects[path].path].plain == function ||
+            (finding->kind == FINDING_EVERYTHING && is_inside[tree->paths.at[path].parent] &&
+             !role_is_mpi(tree->paths.at[path].role));
+    double time = 0;
+    const uint32_t *process = finding->processes.at, *end = process + finding->processes.count;
+    EACH (row, profile->rows) {
+        while (process < end && *process < row->process)
+            process++;
+        if (process < end && *process == row->process && is_inside[row->path])
+            time += row->metric == METRIC_TIME                  ? row->value
+                    : metrics[row->metric].unit == UNIT_WAITING ? -row->value
+                                                                : 0;
+    }
+    heap_free(is_inside);
+    return time;
+}
+
+static int by_seconds(const void *a, const void *b)
+{
+    return COMPARE(((const struct finding *)b)->seconds, ((const struct finding *)a)->seconds);
+}
+
+void findings_find(struct overview *overview, const struct profile *profile,
+                   const struct subject *subjects)
+{
+    struct grouping grouping = {.profile = profile};
+    uint32_t *candidate_of = NEW(uint32_t, profile->blames.count);
+    for (size_t i = 0; i < profile->blames.count; i++)
+        candidate_of[i] =
+            add_blame(&grouping, &profile->blames.at[i], subjects[profile->blames.at[i].path]);
+    name_victims(&grouping, candidate_of);
+    name_processes(&grouping);
+    EACH (candidate, grouping.candidates.values) {
+        const struct finding *finding = &candidate->finding;
+        if (finding->seconds > 0 && finding->seconds >= least_share_of_run * overview->total &&
+            (finding->kind == FINDING_OFF_CPU ||
+             candidate->seconds_each >=
+                 least_share_of_function * own_time(profile, subjects, finding)))
+            PUSH(overview->findings, *finding);
+    }
+    SORT(overview->findings, by_seconds);
+    heap_free(candidate_of);
+    TABLE_RELEASE(grouping.candidates);
+    TABLE_RELEASE(grouping.lines);
+    TABLE_RELEASE(grouping.waits);
+    TABLE_RELEASE(grouping.processes);
+    TABLE_RELEASE(grouping.samples);
+}

@@ -1,0 +1,146 @@
+/* The summary and every value, as one JSON object. The long arrays are written an item at a time.
+ */
+#include "report/overview.h"
+#include "report/view.h"
+
+#include <jansson.h>
+
+/* Names are bytes, and JSON is Unicode. */
+static json_t *text(const char *bytes)
+{
+    json_t *string = json_string(bytes);
+    if (string)
+        return string;
+    char *ascii = heap_printf("%s", bytes);
+    for (char *c = ascii; *c; c++)
+        if (*c & 0x80)
+            *c = '?';
+    return json_string(ascii);
+}
+
+static json_t *optional_text(const char *bytes)
+{
+    return *bytes ? text(bytes) : json_null();
+}
+
+static void put(FILE *out, json_t *value)
+{
+    if (!value)
+        fail("out of memory");
+    json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+    json_decref(value);
+}
+
+static void put_member(FILE *out, const char *name, json_t *value)
+{
+    fprintf(out, "\"%s\": ", name);
+    put(out, value);
+    fputs(",\n", out);
+}
+
+static void put_item(FILE *out, size_t index, json_t *value)
+{
+    fputs(index ? ",\n  " : "\n  ", out);
+    put(out, value);
+}
+
+static json_t *frame_json(const struct call_tree *tree, struct frame frame)
+{
+    return json_pack("{so so so}", "function", text(call_tree_text(tree, frame.name)), "file",
+                     optional_text(call_tree_text(tree, frame.file)), "line",
+                     frame.line ? json_integer(frame.line) : json_null());
+}
+
+static json_t *with(json_t *object, json_t *more)
+{
+    if (json_object_update_new(object, more) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *path_json(const struct call_tree *tree, uint32_t path)
+{
+    json_t *frames = json_array();
+    for (; path != PATH_ROOT; path = tree->paths.at[path].parent)
+        json_array_insert_new(frames, 0, frame_json(tree, tree->paths.at[path].frame));
+    return frames;
+}
+
+static json_t *finding_json(const struct call_tree *tree, const struct finding *finding)
+{
+    static const char *const kinds[] = {"code", "everything", "off_cpu"};
+    json_t *ranks = json_array();
+    EACH (process, finding->processes)
+        json_array_append_new(ranks, json_integer(*process));
+    return with(frame_json(tree, tree->paths.at[finding->subject.path].frame),
+                json_pack("{ss sf sI so so ss so}", "kind", kinds[finding->kind], "seconds",
+                          finding->seconds, "samples", (json_int_t)finding->samples, "ranks", ranks,
+                          "path", path_json(tree, finding->subject.path), "wait",
+                          metrics[wait_kinds[finding->wait].wait].name, "waiting_path",
+                          path_json(tree, finding->waiting_path)));
+}
+
+static void put_overview(FILE *out, const struct profile *profile)
+{
+    struct overview overview = overview_of(profile);
+    const double *uses = overview.uses;
+    put_member(out, "program", text(overview.program));
+    put_member(out, "ranks", json_integer(profile->trace->rank_count));
+    put_member(out, "recorded_ranks", json_integer(overview.recorded_ranks));
+    put_member(out, "seconds", json_real(overview.seconds));
+    put_member(out, "samples", json_integer((json_int_t)overview.samples));
+    put_member(out, "mpi_calls", json_integer((json_int_t)overview.mpi_calls));
+    put_member(out, "dropped",
+               json_pack("{sI sI}", "samples", (json_int_t)profile->flaws[FLAW_DROPPED_SAMPLES],
+                         "calls", (json_int_t)profile->flaws[FLAW_DROPPED_CALLS]));
+    put_member(out, "time",
+               json_pack("{sf sf sf sf sf}", "computing", uses[USE_COMPUTING], "waiting",
+                         uses[USE_WAITING], "communicating", uses[USE_COMMUNICATING],
+                         "mpi_start_and_end", uses[USE_MPI_START], "off_cpu", uses[USE_OFF_CPU]));
+    fputs("\"notes\": [", out);
+    EACH (note, overview.notes)
+        put_item(out, note - overview.notes.at, text(*note));
+    fputs("],\n\"findings\": [", out);
+    EACH (finding, overview.findings)
+        put_item(out, finding - overview.findings.at, finding_json(&profile->trace->tree, finding));
+    fputs("],\n", out);
+}
+
+void report_json(FILE *out, const struct profile *profile, const struct report_options *options)
+{
+    static const char *const units[] = {"seconds", "seconds", "bytes", "count"};
+    struct view view;
+    view_start(&view, &profile->trace->tree, options->view, options->lines);
+    row_array rows = view_rows(&view, profile, options->metric);
+
+    fputs("{\n", out);
+    put_overview(out, profile);
+    fputs("\"metrics\": [", out);
+    for (int id = 0; id < METRIC_COUNT; id++) {
+        const struct metric_facts *metric = &metrics[id];
+        put_item(out, id,
+                 json_pack("{ss ss ss? ss}", "name", metric->name, "unit", units[metric->unit],
+                           "parent",
+                           metric->parent == METRIC_NONE ? NULL : metrics[metric->parent].name,
+                           "meaning", metric->meaning));
+    }
+    fputs("],\n\"paths\": [", out);
+    for (size_t id = 1; id < view.nodes.values.count; id++) {
+        struct view_node node = view.nodes.values.at[id];
+        put_item(out, id - 1,
+                 with(frame_json(view.tree, view.labels.at[node.label].frame),
+                      json_pack("{so}", "parent",
+                                node.parent ? json_integer(node.parent - 1) : json_null())));
+    }
+    fputs("],\n\"values\": [", out);
+    EACH (row, rows) {
+        enum unit unit = metrics[row->metric].unit;
+        fprintf(out,
+                "%s\n  {\"metric\": \"%s\", \"path\": %u, \"rank\": %u, \"thread\": %u, \"value\": "
+                "%.*g}",
+                row == rows.at ? "" : ",", metrics[row->metric].name, row->path - 1, row->process,
+                row->thread, digits_of(unit), row->value);
+    }
+    fputs("]\n}\n", out);
+}

@@ -1,0 +1,101 @@
+/* Says what a run lacks, so that nobody takes a part for the whole. */
+#include "report/overview.h"
+#include "report/words.h"
+
+static const double tolerable_partial = 0.001, shown_share = 0.02;
+
+static const struct {
+    const char *one, *many, *rest;
+} flaw_words[FLAW_COUNT] = {
+    [FLAW_UNFINISHED] = {"process", "processes",
+                         "did not end normally (killed, or still running): the report goes up to "
+                         "the last moment recorded."},
+    [FLAW_SIZE_LIMIT] = {"process", "processes",
+                         "reached the size limit: calls were recorded up to then, and samples to "
+                         "the end."},
+    [FLAW_WRITE_FAILED] = {"process", "processes",
+                           "could not write all of the log; the disk may have been full."},
+    [FLAW_DAMAGED] = {"process has", "processes have",
+                      "a damaged log, which was read as far as it makes sense."},
+    [FLAW_INCOMPLETE_COLLECTIVES] = {"collective lacks", "collectives lack",
+                                     "a member, so the waiting there may be too low."},
+};
+
+static void note_rows(struct overview *overview, const struct profile *profile)
+{
+    const struct call_tree *tree = &profile->trace->tree;
+    bool *is_partial = NEW(bool, tree->paths.count);
+    for (uint32_t path = 1; path < tree->paths.count; path++) {
+        uint32_t parent = tree->paths.at[path].parent;
+        is_partial[path] = parent == PATH_ROOT
+                               ? strcmp(call_tree_name(tree, path), NAME_PARTIAL) == 0
+                               : is_partial[parent];
+    }
+    double partial = 0, unmatched = 0;
+    EACH (row, profile->rows) {
+        partial += row->metric == METRIC_SAMPLES && is_partial[row->path] ? row->value : 0;
+        unmatched += row->metric == METRIC_UNMATCHED ? row->value : 0;
+    }
+    heap_free(is_partial);
+    if (unmatched > 0)
+        PUSH(overview->notes,
+             heap_printf("%s no other end in the run, so any waiting for %s is not counted.",
+                         words_counted(unmatched, "message has", "messages have"),
+                         unmatched > 1 ? "them" : "it"));
+    if (partial > 1 && partial > tolerable_partial * overview->samples)
+        PUSH(overview->notes,
+             heap_printf("%s of the samples could not be followed to the top of the stack; their "
+                         "paths start with " NAME_PARTIAL ".",
+                         words_share(partial, overview->samples)));
+}
+
+static void want_lines(struct strings *modules, const struct call_tree *tree,
+                       struct subject subject)
+{
+    const struct path *path = &tree->paths.at[subject.path];
+    if (role_is_mpi(path->role) || path->role == ROLE_SLEEP)
+        path = &tree->paths.at[path->parent];
+    const char *module = call_tree_text(tree, path->frame.module);
+    if (subject.source == PATH_ROOT && *module && !is_runtime_module(module))
+        strings_intern(modules, basename(module));
+}
+
+static void note_missing_lines(struct overview *overview, const struct call_tree *tree)
+{
+    struct strings modules = {0};
+    EACH (finding, overview->findings)
+        want_lines(&modules, tree, finding->subject);
+    EACH (spot, overview->hot_spots)
+        if (spot->seconds >= shown_share * overview->total)
+            want_lines(&modules, tree, spot->subject);
+    if (!modules.texts.count)
+        return;
+    char *list = modules.texts.at[0];
+    for (size_t i = 1; i < modules.texts.count; i++)
+        list = heap_printf("%s, %s", list, modules.texts.at[i]);
+    PUSH(overview->notes,
+         heap_printf("No line tables in %s: to see source lines, compile with -g (optimisation can "
+                     "stay on) and do not strip.",
+                     list));
+}
+
+void notes_find(struct overview *overview, const struct profile *profile)
+{
+    const struct trace *trace = profile->trace;
+    for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
+        if (profile->flaws[flaw] && flaw_words[flaw].one)
+            PUSH(overview->notes,
+                 heap_printf("%s %s",
+                             words_counted((double)profile->flaws[flaw], flaw_words[flaw].one,
+                                           flaw_words[flaw].many),
+                             flaw_words[flaw].rest));
+    if (trace->is_sampled && overview->samples < FEW_SAMPLES)
+        PUSH(overview->notes,
+             heap_printf("The run is too short to have %s: there is one for every few milliseconds "
+                         "of CPU time. Record a longer run to see where the computing goes.",
+                         overview->samples > 0 ? "enough samples" : "samples"));
+    EACH (note, trace->notes.texts)
+        PUSH(overview->notes, *note);
+    note_rows(overview, profile);
+    note_missing_lines(overview, &trace->tree);
+}

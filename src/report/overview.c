@@ -1,0 +1,125 @@
+#include "report/overview.h"
+
+#include <math.h>
+
+bool row_is_idle_helper(const struct profile *profile, const struct row *row, size_t *location)
+{
+    const struct trace *trace = profile->trace;
+    const struct profile_location *at = &profile->locations.at[*location];
+    for (; at->process != row->process || at->thread != row->thread; at++)
+        ++*location;
+    enum role role = trace->tree.paths.at[row->path].role;
+    return row->metric == METRIC_TIME && (role == ROLE_OFF_CPU || role == ROLE_SLEEP) &&
+           (!at->is_participant || row->process >= larger(1, trace->rank_count));
+}
+
+static enum time_use use_of(enum role role)
+{
+    if (role == ROLE_INIT || role == ROLE_FINALIZE)
+        return USE_MPI_START;
+    if (role == ROLE_OFF_CPU || role == ROLE_SLEEP)
+        return USE_OFF_CPU;
+    return role_is_mpi(role) ? USE_COMMUNICATING : USE_COMPUTING;
+}
+
+/* Fills in two arrays by path: time that is not waiting, and time on the critical path. */
+static void add_rows(struct overview *overview, const struct profile *profile, double *busy,
+                     double *critical)
+{
+    size_t location = 0;
+    EACH (row, profile->rows) {
+        if (row_is_idle_helper(profile, row, &location))
+            continue;
+        enum role role = profile->trace->tree.paths.at[row->path].role;
+        if (row->metric == METRIC_TIME) {
+            overview->total += row->value;
+            overview->uses[use_of(role)] += row->value;
+            busy[row->path] += row->value;
+        } else if (metrics[row->metric].unit == UNIT_WAITING) {
+            overview->uses[USE_WAITING] += row->value;
+            overview->uses[use_of(role)] -= row->value;
+            busy[row->path] -= row->value;
+        } else if (row->metric == METRIC_CRITICAL_PATH) {
+            overview->critical_seconds += row->value;
+            critical[row->path] += row->value;
+        } else if (row->metric == METRIC_SAMPLES) {
+            overview->samples += row->value;
+        } else if (row->metric == METRIC_VISITS && role_is_mpi(role)) {
+            overview->mpi_calls += row->value;
+        }
+    }
+}
+
+static int by_weight(const void *left, const void *right)
+{
+    const struct hot_spot *a = left, *b = right;
+    return COMPARE(b->seconds, a->seconds);
+}
+
+static void find_hot_spots(struct overview *overview, const struct call_tree *tree,
+                           const struct subject *subjects, const double *busy,
+                           const double *critical)
+{
+    struct weighed_spot {
+        struct hot_spot spot;
+        double heaviest_line;
+    };
+    TABLE(struct weighed_spot) spots = {0};
+    sum_table lines = {0};
+    for (uint32_t path = 1; path < tree->paths.count; path++) {
+        enum role role = tree->paths.at[path].role;
+        if (busy[path] <= 0 || use_of(role) == USE_MPI_START || role == ROLE_OFF_CPU)
+            continue;
+        struct subject subject = subjects[path];
+        if (role == ROLE_SLEEP)
+            subject.path = path;
+        struct frame function = tree->paths.at[subject.path].frame;
+        struct frame source = tree->paths.at[subject.source].frame;
+        struct weighed_spot *entry =
+            ENTRY(spots, pair(function.name, function.module), source.name);
+        entry->spot.seconds += busy[path];
+        entry->spot.critical_seconds += critical[path];
+        double line = *ENTRY(lines, entry - spots.values.at, pair(source.file, source.line)) +=
+            busy[path];
+        if (line > entry->heaviest_line) {
+            entry->heaviest_line = line;
+            entry->spot.subject = subject;
+        }
+    }
+    EACH (entry, spots.values)
+        PUSH(overview->hot_spots, entry->spot);
+    SORT(overview->hot_spots, by_weight);
+    TABLE_RELEASE(spots);
+    TABLE_RELEASE(lines);
+}
+
+struct overview overview_of(const struct profile *profile)
+{
+    const struct trace *trace = profile->trace;
+    struct overview overview = {.program = ""};
+    EACH (process, trace->processes) {
+        if (!*overview.program)
+            overview.program = process->program;
+        if (process->id < trace->rank_count)
+            overview.recorded_ranks += process->is_recorded;
+        else
+            overview.other_processes++;
+    }
+    double begin = INFINITY;
+    EACH (location, profile->locations)
+        begin = fmin(begin, location->begin);
+    EACH (location, profile->locations)
+        overview.seconds = fmax(overview.seconds, location->end - begin);
+
+    double *busy = NEW(double, trace->tree.paths.count);
+    double *critical = NEW(double, trace->tree.paths.count);
+    struct subject *subjects = subjects_find(trace);
+    add_rows(&overview, profile, busy, critical);
+    find_hot_spots(&overview, &trace->tree, subjects, busy, critical);
+    findings_find(&overview, profile, subjects);
+    notes_find(&overview, profile);
+    heap_free(busy);
+    heap_free(critical);
+    heap_free(subjects);
+    return overview;
+}

@@ -1,0 +1,75 @@
+/* The few figures and sentences that sum up a run, for the summary and for JSON. */
+#pragma once
+
+#include "analysis/profile.h"
+
+/* With fewer, shares of time say little. */
+enum { FEW_SAMPLES = 25 };
+
+enum time_use {
+    USE_COMPUTING,
+    USE_WAITING,
+    USE_COMMUNICATING,
+    USE_MPI_START,
+    USE_OFF_CPU,
+    USE_COUNT
+};
+
+/* Where a call path's time is best said to be spent. */
+struct subject {
+    uint32_t path;   /* its innermost function that is not the language's or the system's */
+    uint32_t source; /* that or the nearest caller that has a source line; else PATH_ROOT */
+};
+
+struct hot_spot {
+    struct subject subject; /* with the line that takes most */
+    double seconds, critical_seconds;
+};
+
+enum finding_kind {
+    FINDING_CODE,       /* one function */
+    FINDING_EVERYTHING, /* more of everything under a function */
+    FINDING_OFF_CPU,
+};
+
+/* One cause of waiting, over all ranks. */
+struct finding {
+    enum finding_kind kind;
+    struct subject subject; /* with the line that has most blame */
+    double seconds;
+    double samples;
+    id_array processes; /* those that cause most of it, sorted */
+
+    /* Where most of the waiting is. */
+    uint32_t waiting_path;
+    enum wait_kind wait;
+    uint32_t victim, victim_count;
+};
+
+struct overview {
+    const char *program;
+    uint32_t recorded_ranks, other_processes;
+    double seconds; /* from the first start to the last end */
+    double samples, mpi_calls;
+    double total, uses[USE_COUNT]; /* seconds, summed over locations */
+    double critical_seconds;
+    ARRAY(struct finding) findings;   /* largest first */
+    ARRAY(struct hot_spot) hot_spots; /* likewise; waiting is left out */
+    ARRAY(const char *) notes;        /* on what is missing */
+};
+
+struct overview overview_of(const struct profile *profile);
+
+/* Helper threads and processes mostly sleep. Their time off the CPU is nobody's loss, and is left
+ * out of the figures for people. Rows must be asked about in order; `location` starts at 0. */
+bool row_is_idle_helper(const struct profile *profile, const struct row *row, size_t *location);
+
+/* The C library, a compiler's own libraries, and the like. */
+bool is_runtime_module(const char *path);
+
+/* By path. */
+struct subject *subjects_find(const struct trace *trace);
+
+void findings_find(struct overview *overview, const struct profile *profile,
+                   const struct subject *subjects);
+void notes_find(struct overview *overview, const struct profile *profile);

@@ -1,0 +1,26 @@
+/* The ways of showing a profile or a trace. All run under the guard of the trace's heap. */
+#pragma once
+
+#include "analysis/profile.h"
+
+#include <stdio.h>
+
+enum view_kind { VIEW_TOP_DOWN, VIEW_BOTTOM_UP, VIEW_FLAT };
+
+struct report_options {
+    enum view_kind view;
+    enum metric metric; /* METRIC_NONE: all of them in a table, and time in a tree */
+    bool lines;
+    double least_share; /* a tree leaves out what has less of the total */
+};
+
+void report_summary(FILE *out, const struct profile *profile);
+
+/* The summary's first lines and its first finding. */
+void report_verdict(FILE *out, const struct profile *profile);
+
+void report_tree(FILE *out, const struct profile *profile, const struct report_options *options);
+void report_tsv(FILE *out, const struct profile *profile, const struct report_options *options);
+void report_json(FILE *out, const struct profile *profile, const struct report_options *options);
+
+void report_events(FILE *out, const struct trace *trace, bool lines);

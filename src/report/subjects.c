@@ -1,0 +1,52 @@
+/* Time in memcpy or exp is the calling line's, as far as its author is concerned. */
+#include "report/overview.h"
+
+bool is_runtime_module(const char *path)
+{
+    static const char *const libraries[] = {
+        "libc",      "libm",    "libmvec",     "libpthread",  "libdl",     "librt",  "ld",
+        "libstdc++", "libc++",  "libc++abi",   "libgcc_s",    "libgomp",   "libomp", "libiomp5",
+        "libimf",    "libsvml", "libgfortran", "libquadmath", "libifcore", "[vdso]"};
+    const char *file = basename(path);
+    size_t stem = strcspn(file, ".-");
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (strlen(libraries[i]) == stem && strncmp(file, libraries[i], stem) == 0)
+            return true;
+    return false;
+}
+
+static bool is_system_header(const char *file)
+{
+    return strstr(file, "/include/c++/") || strncmp(file, "/usr/include/", 13) == 0 ||
+           strncmp(file, "/usr/lib/", 9) == 0;
+}
+
+static bool is_runtime(const struct trace *trace, const struct path *path)
+{
+    const struct call_tree *tree = &trace->tree;
+    if (role_is_mpi(path->role))
+        return false;
+    if (path->frame.module == NO_TEXT)
+        return trace->is_sampled;
+    return is_runtime_module(call_tree_text(tree, path->frame.module)) ||
+           is_system_header(call_tree_text(tree, path->frame.file));
+}
+
+struct subject *subjects_find(const struct trace *trace)
+{
+    const struct call_tree *tree = &trace->tree;
+    struct subject *subjects = NEW(struct subject, tree->paths.count);
+    for (uint32_t id = 1; id < tree->paths.count; id++) {
+        const struct path *path = &tree->paths.at[id];
+        subjects[id] = subjects[path->parent];
+        if (is_runtime(trace, path))
+            continue;
+        subjects[id].path = id;
+        if (path->frame.file != NO_TEXT && !role_is_mpi(path->role))
+            subjects[id].source = id;
+    }
+    for (uint32_t id = 1; id < tree->paths.count; id++)
+        if (subjects[id].path == PATH_ROOT)
+            subjects[id].path = id;
+    return subjects;
+}

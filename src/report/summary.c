@@ -1,0 +1,219 @@
+/* The report for people: what happened, why ranks wait, and where the time goes. */
+#include "report/overview.h"
+#include "report/report.h"
+#include "report/words.h"
+
+enum { MOST_FINDINGS = 5, MOST_HOT_SPOTS = 10, WIDEST_NAME = 48, PAGE_WIDTH = 100 };
+static const double least_shown = 0.005, little_waiting = 0.02;
+
+static void print_headline(FILE *out, const struct profile *profile,
+                           const struct overview *overview)
+{
+    const struct trace *trace = profile->trace;
+    fprintf(out, "%s: ", words_plain(overview->program));
+    if (overview->recorded_ranks < trace->rank_count)
+        fprintf(out, "only %s of ", words_count(overview->recorded_ranks));
+    if (trace->rank_count)
+        fprintf(out, "%s%s", words_counted(trace->rank_count, "rank", "ranks"),
+                overview->recorded_ranks < trace->rank_count ? " recorded" : "");
+    if (trace->rank_count && overview->other_processes)
+        fprintf(out, " and %s",
+                words_counted(overview->other_processes, "other process", "other processes"));
+    if (!trace->rank_count)
+        fputs(words_counted(overview->other_processes, "process", "processes"), out);
+    if (!trace->rank_count && profile->locations.count > trace->processes.count)
+        fprintf(out, ", %s threads", words_count((double)profile->locations.count));
+    fprintf(out, ", %s. %s", words_seconds(overview->seconds),
+            words_counted(overview->samples, "sample", "samples"));
+    if (overview->mpi_calls > 0)
+        fprintf(out, " and %s", words_counted(overview->mpi_calls, "MPI call", "MPI calls"));
+
+    double samples = (double)profile->flaws[FLAW_DROPPED_SAMPLES];
+    double calls = (double)profile->flaws[FLAW_DROPPED_CALLS];
+    if (samples + calls > 0)
+        fprintf(out, "; %s and %s dropped.\n", words_counted(samples, "sample", "samples"),
+                words_counted(calls, "call", "calls"));
+    else
+        fputs(", none dropped.\n", out);
+}
+
+static void print_uses(FILE *out, const struct overview *overview)
+{
+    static const char *const names[USE_COUNT] = {"Computing", "Waiting", "Communicating",
+                                                 "Starting and ending MPI", "Asleep or off CPU"};
+    for (int use = 0; use < USE_COUNT; use++) {
+        bool is_expected =
+            use == USE_COMPUTING || (use <= USE_COMMUNICATING && overview->mpi_calls > 0);
+        if (is_expected || overview->uses[use] >= least_shown * overview->total)
+            fprintf(out, "%s%s %s", use ? "   " : "", names[use],
+                    words_share(overview->uses[use], overview->total));
+    }
+    fputc('\n', out);
+}
+
+/* "exchange  halo.c:57" */
+static char *words_function(const struct call_tree *tree, uint32_t path)
+{
+    char *position = words_position(tree, tree->paths.at[path].frame);
+    return words_plain(
+        heap_printf("%s%s%s", call_tree_name(tree, path), *position ? "  " : "", position));
+}
+
+/* What stands beside a subject's name: its line, or else its caller's, or else its module. */
+static char *words_whereabouts(const struct call_tree *tree, struct subject subject)
+{
+    struct frame frame = tree->paths.at[subject.path].frame;
+    const char *module = basename(call_tree_text(tree, frame.module));
+    if (subject.source == subject.path)
+        return words_plain(frame.line ? words_position(tree, frame)
+                                      : basename(call_tree_text(tree, frame.file)));
+    if (subject.source != PATH_ROOT)
+        return heap_printf("from %s", words_function(tree, subject.source));
+    bool names_module = strncmp(call_tree_name(tree, subject.path), module, strlen(module)) == 0;
+    return words_plain(names_module ? "" : heap_printf("in %s", module));
+}
+
+static void print_cause(FILE *out, const struct trace *trace, const struct finding *finding)
+{
+    const struct call_tree *tree = &trace->tree;
+    char *who = words_processes(trace, finding->processes.at, finding->processes.count);
+    bool is_one = finding->processes.count == 1;
+    char *name = words_plain(call_tree_name(tree, finding->subject.path));
+    char *where = words_whereabouts(tree, finding->subject);
+    fprintf(out, "%8s  ", words_seconds(finding->seconds));
+    if (finding->kind == FINDING_OFF_CPU)
+        fprintf(out, "%s %s off the CPU: blocked, or sharing a core", who, is_one ? "is" : "are");
+    else if (finding->kind == FINDING_EVERYTHING)
+        fprintf(out, "%s %s more of everything under %s", who, is_one ? "does" : "do", name);
+    else
+        fprintf(out, "%s  %s%son %s", name, where, *where ? "  " : "", who);
+    if (finding->samples > 0)
+        fprintf(out, "  (%s)", words_counted(finding->samples, "sample", "samples"));
+    fputc('\n', out);
+}
+
+static void print_finding(FILE *out, const struct trace *trace, const struct finding *finding)
+{
+    const struct call_tree *tree = &trace->tree;
+    print_cause(out, trace, finding);
+    uint32_t caller = tree->paths.at[finding->subject.path].parent;
+    bool shows_caller =
+        finding->subject.source != PATH_ROOT && finding->subject.source != finding->subject.path;
+    if (finding->kind == FINDING_CODE && caller != PATH_ROOT && !shows_caller)
+        fprintf(out, "%10scalled from %s\n", "", words_function(tree, caller));
+
+    char *victims = finding->victim_count == 1 && finding->processes.count == 1
+                        ? words_processes(trace, &finding->victim, 1)
+                    : finding->processes.count == 1
+                        ? heap_printf("%s ranks", words_count(finding->victim_count))
+                        : "other ranks";
+    fprintf(out, "%10skeeps %s %s in %s", "", victims,
+            metrics[wait_kinds[finding->wait].wait].meaning,
+            words_plain(call_tree_name(tree, finding->waiting_path)));
+    caller = tree->paths.at[finding->waiting_path].parent;
+    if (caller != PATH_ROOT)
+        fprintf(out, ", from %s", words_function(tree, caller));
+    fputc('\n', out);
+}
+
+static void print_findings(FILE *out, const struct trace *trace, const struct overview *overview,
+                           size_t most)
+{
+    if (overview->findings.count == 0) {
+        if (trace->rank_count > 1 && overview->mpi_calls > 0)
+            fputs(overview->uses[USE_WAITING] < little_waiting * overview->total
+                      ? "\nThe ranks are well balanced: they hardly wait for each other.\n"
+                      : "\nNo one cause of the waiting stands out: it comes from small differences "
+                        "all over the run.\n",
+                  out);
+        return;
+    }
+    fputs("\nWhy ranks wait\n", out);
+    for (size_t i = 0; i < overview->findings.count && i < most; i++)
+        print_finding(out, trace, &overview->findings.at[i]);
+}
+
+static void print_hot_spots(FILE *out, const struct trace *trace, const struct overview *overview)
+{
+    static const char title[] = "Where the time goes";
+    const struct call_tree *tree = &trace->tree;
+    char *names[MOST_HOT_SPOTS], *places[MOST_HOT_SPOTS];
+    int count = 0, name_width = 0, place_width = 0;
+    EACH (spot, overview->hot_spots) {
+        if (count == MOST_HOT_SPOTS || spot->seconds < 2 * least_shown * overview->total)
+            break;
+        names[count] = words_plain(call_tree_name(tree, spot->subject.path));
+        places[count] = words_whereabouts(tree, spot->subject);
+        name_width = larger(name_width, smaller(WIDEST_NAME, strlen(names[count])));
+        place_width = larger(place_width, smaller(WIDEST_NAME, strlen(places[count])));
+        count++;
+    }
+    if (count == 0)
+        return;
+    place_width = larger(place_width, (int)sizeof title - 5 - name_width);
+    bool has_ranks = trace->rank_count > 1 && overview->mpi_calls > 0;
+    fprintf(out, "\n%-*s   %s\n", name_width + place_width + 4, title,
+            has_ranks ? "all ranks   critical path" : "    share");
+    for (int i = 0; i < count; i++) {
+        const struct hot_spot *spot = &overview->hot_spots.at[i];
+        if (strlen(names[i]) > WIDEST_NAME) {
+            fprintf(out, "  %s\n", names[i]);
+            names[i] = "";
+        }
+        fprintf(out, "  %-*s  %-*s   %9s", name_width, names[i], place_width, places[i],
+                words_share(spot->seconds, overview->total));
+        if (has_ranks)
+            fprintf(out, "   %13s",
+                    words_share(spot->critical_seconds, overview->critical_seconds));
+        fputc('\n', out);
+    }
+}
+
+static void print_wrapped(FILE *out, const char *text)
+{
+    while (strlen(text) > PAGE_WIDTH) {
+        const char *space = memrchr(text, ' ', PAGE_WIDTH);
+        if (!space)
+            break;
+        fprintf(out, "%.*s\n", (int)(space - text), text);
+        text = space + 1;
+    }
+    fprintf(out, "%s\n", text);
+}
+
+static void print_notes(FILE *out, const struct overview *overview)
+{
+    if (overview->notes.count)
+        fputc('\n', out);
+    EACH (note, overview->notes)
+        print_wrapped(out, words_plain(*note));
+}
+
+void report_summary(FILE *out, const struct profile *profile)
+{
+    struct overview overview = overview_of(profile);
+    print_headline(out, profile, &overview);
+    fputc('\n', out);
+    print_uses(out, &overview);
+    print_findings(out, profile->trace, &overview, MOST_FINDINGS);
+    print_hot_spots(out, profile->trace, &overview);
+    print_notes(out, &overview);
+}
+
+void report_verdict(FILE *out, const struct profile *profile)
+{
+    struct overview overview = overview_of(profile);
+    print_headline(out, profile, &overview);
+    print_uses(out, &overview);
+    if (overview.findings.count) {
+        print_finding(out, profile->trace, overview.findings.at);
+    } else if (overview.hot_spots.count && overview.samples >= FEW_SAMPLES) {
+        const struct hot_spot *spot = overview.hot_spots.at;
+        const struct call_tree *tree = &profile->trace->tree;
+        char *where = words_whereabouts(tree, spot->subject);
+        fprintf(out, "Most time: %s in %s%s%s\n", words_share(spot->seconds, overview.total),
+                words_plain(call_tree_name(tree, spot->subject.path)), *where ? "  " : "", where);
+    }
+    EACH (note, overview.notes)
+        print_wrapped(out, words_plain(*note));
+}

@@ -1,0 +1,143 @@
+/* One metric, summed over locations, as a top-down or bottom-up tree or a flat list. */
+#include "report/overview.h"
+#include "report/view.h"
+#include "report/words.h"
+
+#include <stdlib.h>
+
+enum { DEEPEST_INDENT = 40 };
+
+struct table {
+    struct view view;
+    double *self, *total; /* by node */
+    double sum;
+};
+
+/* A function's total holds each path through it once, however often it recurs there. */
+static void add_flat_totals(struct table *table, const double *by_path)
+{
+    const struct call_tree *tree = table->view.tree;
+    uint32_t *counted_for = NEW(uint32_t, table->view.nodes.values.count);
+    for (uint32_t path = 1; path < tree->paths.count; path++)
+        for (uint32_t up = path; by_path[path] != 0 && up != PATH_ROOT;
+             up = tree->paths.at[up].parent) {
+            uint32_t node = view_node(&table->view, up);
+            if (counted_for[node] != path)
+                table->total[node] += by_path[path];
+            counted_for[node] = path;
+        }
+    heap_free(counted_for);
+}
+
+static void fill(struct table *table, const struct profile *profile, enum metric metric)
+{
+    struct view *view = &table->view;
+    size_t paths = view->tree->paths.count, location = 0;
+    double *by_path = NEW(double, paths);
+    EACH (row, profile->rows)
+        if (row->metric == metric && !row_is_idle_helper(profile, row, &location))
+            by_path[row->path] += row->value;
+    for (uint32_t path = 1; path < paths; path++)
+        if (by_path[path] != 0 || view->kind == VIEW_FLAT)
+            view_node(view, path);
+
+    size_t nodes = view->nodes.values.count;
+    table->self = NEW(double, nodes);
+    table->total = NEW(double, nodes);
+    for (uint32_t path = 1; path < paths; path++) {
+        table->self[view->node_of[path]] += by_path[path];
+        table->sum += by_path[path];
+    }
+    if (view->kind == VIEW_FLAT)
+        add_flat_totals(table, by_path);
+    else
+        for (size_t node = nodes; node-- > 1;)
+            table->total[view->nodes.values.at[node].parent] += table->total[node] +=
+                table->self[node];
+    heap_free(by_path);
+}
+
+/* Children last first, so that they come off a stack in order. */
+static int by_parent_lightest_first(const void *left, const void *right, void *context)
+{
+    const struct table *table = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const struct view_node *nodes = table->view.nodes.values.at;
+    if (nodes[a].parent != nodes[b].parent)
+        return COMPARE(nodes[a].parent, nodes[b].parent);
+    if (table->view.kind == VIEW_FLAT && table->self[a] != table->self[b])
+        return COMPARE(table->self[a], table->self[b]);
+    return table->total[a] != table->total[b] ? COMPARE(table->total[a], table->total[b])
+                                              : COMPARE(b, a);
+}
+
+static void print_node(FILE *out, const struct table *table, enum unit unit, uint32_t node,
+                       uint32_t depth)
+{
+    double first = table->view.kind == VIEW_FLAT ? table->self[node] : table->total[node];
+    double second = table->view.kind == VIEW_FLAT ? table->total[node] : table->self[node];
+    fprintf(out, "%13s %5.1f%%", words_value(unit, first), 100 * first / table->sum);
+    if (table->view.kind != VIEW_BOTTOM_UP)
+        fprintf(out, " %13s", second != 0 ? words_value(unit, second) : "");
+    fprintf(out, "  %*s", 2 * (int)smaller(depth, DEEPEST_INDENT), "");
+    if (depth > DEEPEST_INDENT)
+        fprintf(out, "[%u] ", depth);
+    fprintf(out, "%s%s\n", table->view.kind == VIEW_BOTTOM_UP && depth ? "from " : "",
+            words_plain(table->view.labels.at[table->view.nodes.values.at[node].label].text));
+}
+
+/* Returns how many nodes have a value too small to show. */
+static size_t print_nodes(FILE *out, struct table *table, enum unit unit, double least)
+{
+    size_t count = table->view.nodes.values.count, hidden = 0;
+    const struct view_node *nodes = table->view.nodes.values.at;
+    id_array shown = {0}, stack = {0};
+    for (uint32_t node = 1; node < count; node++) {
+        if (table->total[node] > 0 && table->total[node] >= least)
+            PUSH(shown, node);
+        else
+            hidden += table->total[node] > 0;
+    }
+    if (shown.count)
+        qsort_r(shown.at, shown.count, sizeof *shown.at, by_parent_lightest_first, table);
+    uint32_t *first_child = NEW(uint32_t, count), *depths = NEW(uint32_t, count);
+    for (size_t i = shown.count; i-- > 0;)
+        first_child[nodes[shown.at[i]].parent] = i;
+
+    PUSH(stack, 0);
+    while (stack.count) {
+        uint32_t node = stack.at[--stack.count];
+        if (node)
+            print_node(out, table, unit, node, depths[node] - 1);
+        for (size_t i = first_child[node]; i < shown.count && nodes[shown.at[i]].parent == node;
+             i++) {
+            depths[shown.at[i]] = depths[node] + 1;
+            PUSH(stack, shown.at[i]);
+        }
+    }
+    return hidden;
+}
+
+void report_tree(FILE *out, const struct profile *profile, const struct report_options *options)
+{
+    enum metric id = options->metric == METRIC_NONE ? METRIC_TIME : options->metric;
+    const struct metric_facts *metric = &metrics[id];
+    struct table table = {0};
+    view_start(&table.view, &profile->trace->tree, options->view, options->lines);
+    fill(&table, profile, id);
+    if (table.sum <= 0) {
+        fprintf(out, "%s (%s) is zero throughout this run.\n", metric->name, metric->meaning);
+        return;
+    }
+    fprintf(out, "%s (%s): %s over all ranks and threads\n\n", metric->name, metric->meaning,
+            words_value(metric->unit, table.sum));
+    if (options->view == VIEW_BOTTOM_UP)
+        fprintf(out, "%13s %6s  function, and its callers\n", "self", "");
+    else
+        fprintf(out, "%13s %6s %13s  function\n", options->view == VIEW_FLAT ? "self" : "total", "",
+                options->view == VIEW_FLAT ? "total" : "self");
+    size_t hidden = print_nodes(out, &table, metric->unit, options->least_share * table.sum);
+    if (hidden)
+        fprintf(out, "\n%s under %g%% left out; --min 0 shows all.\n",
+                words_counted((double)hidden, "entry", "entries"), 100 * options->least_share);
+}

@@ -1,0 +1,49 @@
+/* The call tree as one report shows it: with or without lines, and top-down, bottom-up or flat.
+ * Paths that would look alike are one node. */
+#pragma once
+
+#include "report/report.h"
+
+struct view_node {
+    uint32_t parent;
+    uint32_t label;
+};
+
+/* What a frame looks like. */
+struct label {
+    const char *text; /* "name" or "name (file:line)" */
+    struct frame frame;
+};
+
+struct view {
+    const struct call_tree *tree;
+    enum view_kind kind;
+    bool lines;
+    struct strings texts;
+    ARRAY(struct label) labels;
+    TABLE(uint32_t) frame_labels;
+    TABLE(struct view_node) nodes; /* node 0 is the root; parents come first */
+    uint32_t *node_of;             /* by path; 0 until it is asked for */
+};
+
+void view_start(struct view *view, const struct call_tree *tree, enum view_kind kind, bool lines);
+
+uint32_t view_label(struct view *view, uint32_t path);
+
+/* The node that takes a path's values. */
+uint32_t view_node(struct view *view, uint32_t path);
+
+/* Appends a node's frames, escaped, and joined by semicolons. */
+void view_append_path(const struct view *view, uint32_t node, packet *out);
+
+typedef ARRAY(struct row) row_array;
+
+/* The rows of one metric, or all, with nodes for paths. They are merged, and sorted by metric, the
+ * frames' names, and location. */
+row_array view_rows(struct view *view, const struct profile *profile, enum metric metric);
+
+/* Significant digits in a table: counts are whole, and times as fine as they are meaningful. */
+static inline int digits_of(enum unit unit)
+{
+    return unit == UNIT_BYTES || unit == UNIT_COUNT ? 20 : 9;
+}

@@ -1,0 +1,97 @@
+#include "report/words.h"
+
+#include <math.h>
+
+char *words_count(double count)
+{
+    char *digits = heap_printf("%.0f", count);
+    size_t length = strlen(digits);
+    char *text = NEW(char, 2 * length), *at = text;
+    for (size_t i = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = digits[i];
+    }
+    heap_free(digits);
+    return text;
+}
+
+char *words_counted(double count, const char *one, const char *many)
+{
+    return heap_printf("%s %s", words_count(count), count == 1 ? one : many);
+}
+
+char *words_seconds(double seconds)
+{
+    if (seconds >= 99.95)
+        return heap_printf("%s s", words_count(seconds));
+    if (seconds >= 0.0995)
+        return heap_printf("%.*f s", seconds >= 9.995 ? 1 : 2, seconds);
+    if (seconds >= 0.0009995)
+        return heap_printf("%.*f ms", seconds < 0.00995, seconds * 1e3);
+    return seconds > 0 ? heap_printf("%.*f us", seconds < 9.95e-6, seconds * 1e6)
+                       : heap_printf("0");
+}
+
+char *words_value(enum unit unit, double value)
+{
+    return unit == UNIT_SECONDS || unit == UNIT_WAITING ? words_seconds(value) : words_count(value);
+}
+
+char *words_share(double part, double whole)
+{
+    double percent = whole > 0 ? fmax(0, 100 * part / whole) : 0;
+    return heap_printf("%.*f%%", percent >= 0.05 && percent < 0.95, percent);
+}
+
+char *words_processes(const struct trace *trace, const uint32_t *ids, size_t count)
+{
+    enum { MOST_RUNS = 4 };
+    bool are_ranks = ids[count - 1] < trace->rank_count;
+    if (are_ranks && count == trace->rank_count && count > 2)
+        return heap_printf("all ranks");
+    char *text = heap_printf("%s%s", are_ranks ? "rank" : "process",
+                             count == 1  ? ""
+                             : are_ranks ? "s"
+                                         : "es");
+    for (size_t first = 0, runs = 0, last; first < count; first = last + 1, runs++) {
+        if (runs == MOST_RUNS)
+            return heap_printf("%s and %zu more", text, count - first);
+        for (last = first; last + 1 < count && ids[last + 1] == ids[last] + 1;)
+            last++;
+        text = heap_printf("%s%s %u", text, first ? "," : "", ids[first]);
+        if (last > first)
+            text = heap_printf("%s%s%u", text, last > first + 1 ? "-" : ", ", ids[last]);
+    }
+    return text;
+}
+
+char *words_plain(const char *text)
+{
+    char *plain = heap_printf("%s", text);
+    for (unsigned char *c = (unsigned char *)plain; *c; c++)
+        if (*c < ' ' || *c == 0x7f || (c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0))
+            *c = '?';
+    return plain;
+}
+
+void append_escaped(packet *out, const char *text)
+{
+    for (;;) {
+        size_t plain = strcspn(text, "\t\n\r;\\");
+        pack_bytes(out, text, plain);
+        char c = text[plain];
+        if (!c)
+            return;
+        char escape[] = {'\\', c == '\t' ? 't' : c == '\n' ? 'n' : c == '\r' ? 'r' : c};
+        pack_bytes(out, escape, sizeof escape);
+        text += plain + 1;
+    }
+}
+
+char *words_position(const struct call_tree *tree, struct frame frame)
+{
+    if (frame.line == 0)
+        return heap_printf("%s", "");
+    return heap_printf("%s:%u", basename(call_tree_text(tree, frame.file)), frame.line);
+}

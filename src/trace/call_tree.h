@@ -1,0 +1,67 @@
+/* The one call tree of a trace. A path's frames carry their source lines; each path also belongs to
+ * a plain path, which has the functions' names alone. A parent's id is below its children's. */
+#pragma once
+
+#include "base/map.h"
+#include "base/packing.h"
+#include "trace/roles.h"
+
+/* The empty path, above every outermost frame, in both trees. */
+enum { PATH_ROOT = 0 };
+
+/* The string id of "". */
+enum { NO_TEXT = 0 };
+
+struct frame {
+    uint32_t name, file, module; /* string ids */
+    uint32_t line;               /* 0 if unknown */
+};
+
+struct path {
+    uint32_t parent, plain;
+    struct frame frame;
+    enum role role;
+};
+
+struct plain_path {
+    uint32_t parent, name;
+};
+
+struct call_tree {
+    struct strings strings;
+    struct map frames, children, plain_children;
+    ARRAY(struct path) paths;
+    ARRAY(struct plain_path) plain_paths;
+};
+
+void call_tree_start(struct call_tree *tree);
+
+/* Finds or adds a path. Not for several threads at once. */
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame frame);
+
+/* The same for a frame that has nothing but a name. */
+uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const char *name);
+
+/* These add nothing, and return NONE if there is no such path. */
+uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, struct frame frame);
+
+/* The path that stands for the innermost function as a whole: the same, less that frame's line. */
+uint32_t call_tree_find_whole(const struct call_tree *tree, uint32_t path);
+
+/* The longest beginning of both that names the same functions, as a beginning of `a`. */
+uint32_t call_tree_shared(const struct call_tree *tree, uint32_t a, uint32_t b);
+
+void call_tree_pack(const struct call_tree *tree, packet *out);
+
+/* Adds the paths of a packed tree. Returns their ids here, by their ids there. */
+uint32_t *call_tree_merge(struct call_tree *tree, struct unpacker in);
+
+static inline const char *call_tree_text(const struct call_tree *tree, uint32_t string)
+{
+    return tree->strings.texts.at[string];
+}
+
+static inline const char *call_tree_name(const struct call_tree *tree, uint32_t path)
+{
+    return call_tree_text(tree, tree->paths.at[path].frame.name);
+}

@@ -1,0 +1,58 @@
+#include "trace/events.h"
+
+uint32_t widen(wide_table *table, uint64_t value)
+{
+    PUSH(*table, value);
+    return WIDE + (table->count - 1);
+}
+
+uint32_t event_distant_leave(const struct location *location, uint32_t enter)
+{
+    uint32_t event = enter + 1;
+    for (uint32_t depth = 1;; event++) {
+        enum event_kind kind = event_kind(location, event);
+        if (kind == EVENT_LEAVE && --depth == 0)
+            return event;
+        if (kind == EVENT_ENTER && event_reference(location, event))
+            event += event_reference(location, event);
+        else if (kind == EVENT_ENTER)
+            depth++;
+    }
+}
+
+uint32_t event_call(const struct location *location, uint32_t event)
+{
+    for (uint32_t earlier = event, depth = 1; earlier-- > 0;) {
+        enum event_kind kind = event_kind(location, earlier);
+        depth += (kind == EVENT_LEAVE) - (kind == EVENT_ENTER);
+        if (depth == 0)
+            return earlier;
+    }
+    return event;
+}
+
+void location_start_block(struct location *location, ticks time)
+{
+    size_t count = location->events.count;
+    if (count >= INT32_MAX - EVENT_BLOCK)
+        fail("a thread has more than 2^31 events");
+    if (count == 0)
+        location->begin = location->end = time;
+    RESERVE(location->events, count + EVENT_BLOCK);
+    PUSH(location->block_times, larger(location->end, time));
+}
+
+void location_add_detail(struct location *location, ticks time, struct detail detail)
+{
+    location_add(location, time, EVENT_DETAIL, location->details.count);
+    PUSH(location->details, detail);
+}
+
+void location_rename_paths(struct location *location, const uint32_t *paths)
+{
+    for (uint32_t event = 0; event < location->events.count; event++)
+        if (event_kind(location, event) == EVENT_LEAVE)
+            event_set(location, event, EVENT_LEAVE, paths[event_reference(location, event)]);
+    EACH (sample, location->samples)
+        sample->path = paths[sample->path];
+}

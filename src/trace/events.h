@@ -1,0 +1,164 @@
+/* The events of one location (a thread), at eight bytes each, in order of time. Enters and leaves
+ * always pair up: the readers mend what does not. */
+#pragma once
+
+#include "base/memory.h"
+
+typedef int64_t ticks;
+
+/* Each event has one number, its reference. */
+enum event_kind {
+    EVENT_ENTER,            /* how many events later its leave is; see event_leave */
+    EVENT_LEAVE,            /* the call's path */
+    EVENT_SEND,             /* the message end, here and in the next six */
+    EVENT_SEND_REQUEST,     /* a non-blocking send starts */
+    EVENT_SEND_COMPLETE,    /* and finishes */
+    EVENT_RECEIVE,          /* a blocking receive */
+    EVENT_RECEIVE_REQUEST,  /* a non-blocking receive is posted */
+    EVENT_RECEIVE_COMPLETE, /* and finishes */
+    EVENT_PROBE,            /* a blocking probe sees the message that the next receive will take */
+    EVENT_COLLECTIVE_BEGIN, /* none */
+    EVENT_COLLECTIVE_END,   /* the collective */
+    EVENT_SAMPLE,           /* the sample */
+    EVENT_BURST,            /* computation that only samples describe ends; the analysis sets it */
+    EVENT_DETAIL,           /* the detail, which has a kind of its own */
+};
+
+enum { EVENT_KIND_BITS = 4, EVENT_MOST_REFERENCE = (1 << (32 - EVENT_KIND_BITS)) - 1 };
+
+struct event {
+    uint32_t stamp; /* ticks since the first event of its block, or a wide number */
+    uint32_t word;
+};
+
+enum { EVENT_BLOCK = 64 };
+
+/* The rare number that needs more than 31 bits is kept in a side table. */
+#define WIDE 0x80000000U
+typedef ARRAY(uint64_t) wide_table;
+
+uint32_t widen(wide_table *table, uint64_t value);
+
+static inline uint32_t narrow(wide_table *table, uint64_t value)
+{
+    return value < WIDE ? value : widen(table, value);
+}
+
+static inline uint64_t widened(const wide_table *table, uint32_t value)
+{
+    return value < WIDE ? value : table->at[value - WIDE];
+}
+
+struct collective {
+    uint32_t communicator;
+    uint32_t root; /* a rank in it, or NONE */
+    uint64_t bytes_sent, bytes_received;
+};
+
+struct sample {
+    uint32_t path;
+    ticks cpu; /* since the thread began */
+};
+
+enum detail_kind {
+    DETAIL_POLLS,     /* the call stands for `value` failed polls */
+    DETAIL_CANCELLED, /* `id` is the message end */
+};
+
+struct detail {
+    enum detail_kind kind;
+    uint32_t id;
+    uint64_t value;
+};
+
+struct location {
+    ARRAY(struct event) events;
+    ARRAY(ticks) block_times;
+    wide_table wide;
+    ARRAY(struct collective) collectives;
+    ARRAY(struct sample) samples;
+    ARRAY(struct detail) details;
+    ticks begin, end;
+    bool is_sampled; /* all time outside calls is in bursts */
+    ticks cpu;       /* of a sampled location, at its end */
+    id_array open;   /* while it is read: the enters that have no leave yet */
+};
+
+static inline enum event_kind event_kind(const struct location *location, uint32_t event)
+{
+    return location->events.at[event].word & ((1 << EVENT_KIND_BITS) - 1);
+}
+
+static inline uint32_t event_reference(const struct location *location, uint32_t event)
+{
+    return location->events.at[event].word >> EVENT_KIND_BITS;
+}
+
+static inline ticks event_time(const struct location *location, uint32_t event)
+{
+    return location->block_times.at[event / EVENT_BLOCK] +
+           (ticks)widened(&location->wide, location->events.at[event].stamp);
+}
+
+uint32_t event_distant_leave(const struct location *location, uint32_t enter);
+
+static inline uint32_t event_leave(const struct location *location, uint32_t enter)
+{
+    uint32_t distance = event_reference(location, enter);
+    return distance ? enter + distance : event_distant_leave(location, enter);
+}
+
+/* The enter of the innermost call that holds an event or ends with it; else the event itself. */
+uint32_t event_call(const struct location *location, uint32_t event);
+
+/* The path of the call that an enter begins. */
+static inline uint32_t event_path(const struct location *location, uint32_t enter)
+{
+    return event_reference(location, event_leave(location, enter));
+}
+
+/* What follows is for building a location. */
+
+static inline void event_set(struct location *location, uint32_t event, enum event_kind kind,
+                             size_t reference)
+{
+    if (reference > EVENT_MOST_REFERENCE)
+        fail("a process has more than %d messages, samples or call paths", EVENT_MOST_REFERENCE);
+    location->events.at[event].word = reference << EVENT_KIND_BITS | kind;
+}
+
+void location_start_block(struct location *location, ticks time);
+
+/* A time before the last event's is raised to it. */
+static inline void location_add(struct location *location, ticks time, enum event_kind kind,
+                                size_t reference)
+{
+    size_t event = location->events.count;
+    if (event % EVENT_BLOCK == 0)
+        location_start_block(location, time);
+    location->end = larger(location->end, time);
+    location->events.at[event].stamp =
+        narrow(&location->wide, location->end - LAST(location->block_times));
+    event_set(location, event, kind, reference);
+    location->events.count++;
+}
+
+static inline void location_enter(struct location *location, ticks time)
+{
+    PUSH(location->open, location->events.count);
+    location_add(location, time, EVENT_ENTER, 0);
+}
+
+/* A call must be open. */
+static inline void location_leave(struct location *location, ticks time, uint32_t path)
+{
+    uint32_t enter = location->open.at[--location->open.count];
+    size_t distance = location->events.count - enter;
+    event_set(location, enter, EVENT_ENTER, distance <= EVENT_MOST_REFERENCE ? distance : 0);
+    location_add(location, time, EVENT_LEAVE, path);
+}
+
+void location_add_detail(struct location *location, ticks time, struct detail detail);
+
+/* Replaces each path id p by paths[p]. */
+void location_rename_paths(struct location *location, const uint32_t *paths);

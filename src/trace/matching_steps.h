@@ -1,0 +1,19 @@
+/* The two halves of matching: messages and collectives. Both announce their events during one walk,
+ * and settle them once the mail has come. */
+#pragma once
+
+#include "trace/matching.h"
+
+/* The ends that wait for a far end, in the order in which they started. */
+struct queue {
+    uint32_t first, last;
+};
+
+void messages_announce(struct matching *matching, const struct process *process,
+                       struct queue *queues, const struct stop *stop);
+void messages_settle(struct matching *matching, const struct process *process,
+                     struct queue *queues);
+
+void meetings_announce(struct matching *matching, const struct process *process,
+                       const struct stop *stop);
+void meetings_settle(struct matching *matching, struct process *process);

@@ -1,0 +1,204 @@
+/* The n-th collective on a communicator is the same operation on all its members. Each reports its
+ * part to one of them, the host, which answers with what the whole operation came to. */
+#include "trace/matching_steps.h"
+
+enum { MEETINGS_A_HOST = 256 };
+
+/* MPI_Init and MPI_Finalize stand outside the sequence of the world's collectives. */
+enum { SEQUENCE_INIT, SEQUENCE_FINALIZE, SEQUENCE_FIRST };
+
+enum part_flag {
+    PART_AWAITED = 1, /* others wait for it to begin */
+    PART_ENDS = 2,    /* it can end only once they have */
+    PART_SCAN = 4,
+};
+
+struct seat {
+    uint32_t communicator, sequence, rank, host;
+};
+
+struct part {
+    struct seat seat;
+    unsigned flags;
+    struct place place;
+    ticks begin, end;
+};
+
+struct tally {
+    struct meeting meeting;
+    uint32_t present;
+    ticks *begins; /* of a scan, by rank */
+    bool has_prefixes;
+};
+
+static bool take_seat(struct matching *matching, const struct process *process,
+                      const struct stop *stop, struct seat *seat)
+{
+    const struct trace *trace = matching->trace;
+    if (stop->kind == EVENT_LEAVE) {
+        seat->communicator = trace->world;
+        seat->sequence = stop->call.role == ROLE_INIT ? SEQUENCE_INIT : SEQUENCE_FINALIZE;
+    } else {
+        if (stop->call.role < ROLE_BARRIER || stop->call.role > ROLE_SCAN)
+            return false;
+        seat->communicator = stop->location->collectives.at[stop->reference].communicator;
+        uint32_t *count = ENTRY(matching->processes[process->id].sequences, seat->communicator, 0);
+        seat->sequence = SEQUENCE_FIRST + (*count)++;
+    }
+    if (seat->communicator == NONE ||
+        trace->communicators.at[seat->communicator].other_group != NONE)
+        return false;
+    const struct group *group = trace_group_of(trace, seat->communicator);
+    seat->rank = group_rank(group, process->id);
+    if (seat->rank == NONE || (group->size == 1 && stop->kind != EVENT_LEAVE))
+        return false;
+    seat->host =
+        group->processes[(seat->communicator + seat->sequence / MEETINGS_A_HOST) % group->size];
+    if (seat->host == NONE)
+        seat->host = group->members[0].process;
+    return true;
+}
+
+static unsigned flags_of(const struct stop *stop, uint32_t rank)
+{
+    if (stop->kind == EVENT_LEAVE)
+        return PART_AWAITED | PART_ENDS;
+    const struct collective *collective = &stop->location->collectives.at[stop->reference];
+    bool sends = collective->bytes_sent, is_root = collective->root == rank;
+    switch (stop->call.role) {
+    case ROLE_N_TO_N:
+        return !sends ? 0 : PART_AWAITED | (collective->bytes_received ? PART_ENDS : 0);
+    case ROLE_ONE_TO_N:
+        return is_root ? PART_AWAITED : 0;
+    case ROLE_N_TO_ONE:
+        return PART_ENDS | (sends ? PART_AWAITED : 0);
+    case ROLE_SCAN:
+        return PART_SCAN;
+    default:
+        return PART_AWAITED | PART_ENDS;
+    }
+}
+
+void meetings_announce(struct matching *matching, const struct process *process,
+                       const struct stop *stop)
+{
+    struct seat seat;
+    if (!take_seat(matching, process, stop, &seat))
+        return;
+    packet *out = mail_to(matching->arrivals, process->id, seat.host);
+    pack(out, seat.communicator);
+    pack(out, seat.sequence);
+    pack(out, seat.rank);
+    pack(out, (uint64_t)stop->thread << 3 | flags_of(stop, seat.rank));
+    pack(out, stop->event);
+    pack_signed(out, stop->begin);
+    pack(out, stop->time - stop->begin);
+}
+
+static struct part unpack_part(struct unpacker *in, uint32_t process)
+{
+    struct part part = {.place.process = process};
+    part.seat.communicator = unpack(in);
+    part.seat.sequence = unpack(in);
+    part.seat.rank = unpack(in);
+    uint64_t thread_and_flags = unpack(in);
+    part.place.thread = thread_and_flags >> 3;
+    part.flags = thread_and_flags & 7;
+    part.place.event = unpack(in);
+    part.begin = unpack_signed(in);
+    part.end = part.begin + unpack(in);
+    return part;
+}
+
+static void count_part(struct tally *tally, const struct part *part, uint32_t size)
+{
+    struct meeting *meeting = &tally->meeting;
+    if (tally->present++ == 0)
+        *meeting =
+            (struct meeting){part->seat.communicator, NONE, {NONE, 0, 0}, INT64_MIN, INT64_MAX};
+    if ((part->flags & PART_AWAITED) &&
+        (part->begin > meeting->latest_begin ||
+         (part->begin == meeting->latest_begin && part->seat.rank < meeting->rank))) {
+        meeting->latest_begin = part->begin;
+        meeting->latest = part->place;
+        meeting->rank = part->seat.rank;
+    }
+    if (part->flags & PART_ENDS)
+        meeting->earliest_end = smaller(meeting->earliest_end, part->end);
+    if (part->flags & PART_SCAN) {
+        if (!tally->begins) {
+            tally->begins = NEW(ticks, size);
+            for (uint32_t rank = 0; rank < size; rank++)
+                tally->begins[rank] = INT64_MIN;
+        }
+        tally->begins[part->seat.rank] = part->begin;
+    }
+}
+
+/* Times travel as differences from the member's begin, which wrap for the two extremes. */
+static void pack_reply(packet *out, struct tally *tally, const struct part *part, uint32_t size)
+{
+    if (tally->begins && !tally->has_prefixes) {
+        for (uint32_t rank = 1; rank < size; rank++)
+            tally->begins[rank] = larger(tally->begins[rank], tally->begins[rank - 1]);
+        tally->has_prefixes = true;
+    }
+    const struct meeting *meeting = &tally->meeting;
+    ticks latest = tally->begins ? tally->begins[part->seat.rank] : meeting->latest_begin;
+    pack(out, meeting->latest.process);
+    pack(out, meeting->latest.thread);
+    pack(out, meeting->latest.event);
+    pack_signed(out, (uint64_t)latest - part->begin);
+    pack_signed(out, (uint64_t)meeting->earliest_end - part->begin);
+}
+
+void meetings_settle(struct matching *matching, struct process *process)
+{
+    const struct trace *trace = matching->trace;
+    struct mailbox *box = &matching->arrivals[process->id];
+    TABLE(struct tally) tallies = {0};
+    for (int answering = 0; answering < 2; answering++)
+        EACH (letter, box->in)
+            for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
+                struct part part = unpack_part(&in, letter->from);
+                uint32_t size = trace_group_of(trace, part.seat.communicator)->size;
+                struct tally *tally = ENTRY(tallies, part.seat.communicator, part.seat.sequence);
+                if (answering)
+                    pack_reply(mail_to(matching->replies, process->id, letter->from), tally, &part,
+                               size);
+                else
+                    count_part(tally, &part, size);
+            }
+    EACH (tally, tallies.values) {
+        process->flaws[FLAW_INCOMPLETE_COLLECTIVES] +=
+            KEY_OF(tallies, tally).b >= SEQUENCE_FIRST &&
+            tally->present < trace_group_of(trace, tally->meeting.communicator)->size;
+        heap_free(tally->begins);
+    }
+    TABLE_RELEASE(tallies);
+    mail_discard(box);
+}
+
+bool matching_next_meeting(struct matching *matching, const struct process *process,
+                           const struct stop *stop, struct meeting *meeting)
+{
+    struct seat seat;
+    if (!take_seat(matching, process, stop, &seat))
+        return false;
+    struct process_matches *matches = &matching->processes[process->id];
+    const struct mailbox *box = &matching->replies[process->id];
+    if (!matches->replies) {
+        matches->replies = NEW(struct unpacker, box->in.count);
+        for (size_t i = 0; i < box->in.count; i++)
+            matches->replies[i] = unpacker_of(&box->in.at[i].bytes);
+    }
+    struct unpacker *in = &matches->replies[mail_from(box, seat.host) - box->in.at];
+    meeting->communicator = seat.communicator;
+    meeting->rank = seat.rank;
+    meeting->latest.process = unpack(in);
+    meeting->latest.thread = unpack(in);
+    meeting->latest.event = unpack(in);
+    meeting->latest_begin = (uint64_t)unpack_signed(in) + stop->begin;
+    meeting->earliest_end = (uint64_t)unpack_signed(in) + stop->begin;
+    return true;
+}

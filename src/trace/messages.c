@@ -1,0 +1,95 @@
+/* Each side of a message mails a notice of its start to the other. Notices on one channel arrive in
+ * the order of sending or posting, which is the order in which MPI matches them. */
+#include "trace/matching_steps.h"
+
+void messages_announce(struct matching *matching, const struct process *process,
+                       struct queue *queues, const struct stop *stop)
+{
+    struct message_end end = process->ends.at[stop->reference];
+    if (end.channel == NO_CHANNEL || (end.flags & END_CANCELLED))
+        return;
+    const struct channel *channel = &process->channels.values.at[end.channel];
+    if (channel->peer == NONE)
+        return;
+
+    /* Until an end is settled, its offset is the link to the next in its queue. */
+    struct queue *queue = &queues[end.channel];
+    if (queue->first == NONE)
+        queue->first = stop->reference;
+    else
+        matching->processes[process->id].offsets[queue->last] = stop->reference;
+    queue->last = stop->reference;
+    if (end.flags & END_PROBE)
+        return;
+
+    packet *out = mail_to(matching->notices, process->id, channel->peer);
+    pack(out, (uint64_t)channel->communicator << 1 | channel->direction);
+    pack(out, channel->tag);
+    size_t size_at = out->count;
+    pack(out, 0);
+    pack(out, stop->thread);
+    pack(out, stop->event);
+    pack_signed(out, stop->call.enter);
+    pack(out, stop->time - stop->call.enter);
+    pack(out, stop->call.leave - stop->time);
+    if (channel->direction == SENDING)
+        pack(out, widened(&process->wide, end.bytes));
+    out->at[size_at] = out->count - size_at - 1;
+    if (out->count >= NONE)
+        fail("one rank sends another more than 150 million messages");
+}
+
+/* A probe sees the message that the receive after it takes. */
+static void give_notice(const struct process *process, uint32_t *offsets, struct queue *queue,
+                        uint32_t offset)
+{
+    for (bool taken = false; !taken && queue->first != NONE;) {
+        uint32_t end = queue->first;
+        queue->first = offsets[end];
+        offsets[end] = offset;
+        taken = !(process->ends.at[end].flags & END_PROBE);
+    }
+}
+
+void messages_settle(struct matching *matching, const struct process *process, struct queue *queues)
+{
+    struct process_matches *matches = &matching->processes[process->id];
+    size_t channels = process->channels.values.count;
+    matches->letters = NEW(const struct letter *, channels);
+    EACH (letter, matching->notices[process->id].in) {
+        for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
+            uint64_t route = unpack(&in);
+            uint32_t tag = unpack(&in), size = unpack(&in);
+            uint32_t channel = channel_find(process, !(route & 1), route >> 1, letter->from, tag);
+            if (channel != NONE) {
+                matches->letters[channel] = letter;
+                give_notice(process, matches->offsets, &queues[channel], in.at - letter->bytes.at);
+            }
+            in.at += size;
+        }
+    }
+    for (size_t channel = 0; channel < channels; channel++)
+        while (queues[channel].first != NONE)
+            give_notice(process, matches->offsets, &queues[channel], NONE);
+}
+
+bool matching_far_end(const struct matching *matching, const struct process *process, uint32_t end,
+                      struct far_end *far)
+{
+    const struct process_matches *matches = &matching->processes[process->id];
+    if (matches->offsets[end] == NONE)
+        return false;
+    struct message_end near = process->ends.at[end];
+    const struct letter *letter = matches->letters[near.channel];
+    struct unpacker in = unpacker_of(&letter->bytes);
+    in.at += matches->offsets[end];
+    far->place.process = letter->from;
+    far->place.thread = unpack(&in);
+    far->place.event = unpack(&in);
+    far->enter = unpack_signed(&in);
+    far->time = far->enter + unpack(&in);
+    far->leave = far->time + unpack(&in);
+    bool sends = process->channels.values.at[near.channel].direction == SENDING;
+    far->bytes = sends ? widened(&process->wide, near.bytes) : unpack(&in);
+    return true;
+}

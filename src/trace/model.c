@@ -1,0 +1,68 @@
+#include "trace/model.h"
+
+#include "base/parallel.h"
+#include "trace/run_reader.h"
+
+#include <stdlib.h>
+
+struct trace *trace_new(const char *source, const struct trace_options *options)
+{
+    struct trace *trace = NEW(struct trace, 1);
+    trace->source = heap_printf("%s", source);
+    trace->world = NONE;
+    trace->threads = options->threads ? options->threads : parallel_processors();
+    trace->team = options->team;
+    call_tree_start(&trace->tree);
+    return trace;
+}
+
+struct trace *trace_read(const char *path, const struct trace_options *options)
+{
+    struct trace *trace = trace_new(path, options);
+    run_read(trace);
+    return trace;
+}
+
+static int by_process(const void *a, const void *b)
+{
+    return COMPARE(((const struct member *)a)->process, ((const struct member *)b)->process);
+}
+
+uint32_t trace_add_group(struct trace *trace, const uint32_t *processes, uint32_t size)
+{
+    uint32_t id = strings_intern_bytes(&trace->group_keys, processes, size * sizeof *processes);
+    if (id == trace->groups.count) {
+        struct member *members = NEW(struct member, size);
+        for (uint32_t rank = 0; rank < size; rank++)
+            members[rank] = (struct member){processes[rank], rank};
+        array_sort(members, size, sizeof *members, by_process);
+        const void *copy = trace->group_keys.texts.at[id];
+        PUSH(trace->groups, (struct group){size, copy, members});
+    }
+    return id;
+}
+
+uint32_t group_rank(const struct group *group, uint32_t process)
+{
+    if (process < group->size && group->processes[process] == process)
+        return process;
+    struct member wanted = {.process = process};
+    const struct member *found =
+        bsearch(&wanted, group->members, group->size, sizeof wanted, by_process);
+    return found ? found->rank : NONE;
+}
+
+uint32_t process_add_channel(const struct trace *trace, struct process *process,
+                             enum direction direction, uint32_t communicator, uint32_t peer_rank,
+                             uint32_t tag)
+{
+    const struct group *peers = trace_group_of(trace, communicator);
+    uint32_t other = trace->communicators.at[communicator].other_group;
+    if (other != NONE && group_rank(peers, process->id) != NONE)
+        peers = &trace->groups.at[other];
+    uint32_t peer = peer_rank < peers->size ? peers->processes[peer_rank] : NONE;
+    struct channel *channel =
+        ENTRY(process->channels, pair(communicator, peer), pair(direction, tag));
+    *channel = (struct channel){communicator, tag, peer, peer_rank, direction};
+    return channel - process->channels.values.at;
+}

@@ -1,0 +1,130 @@
+/* A trace in memory: the definitions, which every worker has, and the events of the processes that
+ * this worker owns. All of it belongs to the heap under which it was read. */
+#pragma once
+
+#include "trace/call_tree.h"
+#include "trace/events.h"
+
+enum direction { SENDING, RECEIVING };
+
+/* Messages on one channel arrive in the order in which they were sent. */
+struct channel {
+    uint32_t communicator, tag;
+    uint32_t peer;      /* a process, or NONE if it is not in the trace */
+    uint32_t peer_rank; /* in the communicator */
+    enum direction direction;
+};
+
+enum end_flag {
+    END_CANCELLED = 1,
+    END_FINISHED = 2, /* a receive that got its message */
+    END_PROBE = 4,
+};
+
+/* One side of a message. */
+struct message_end {
+    uint32_t channel : 29; /* NO_CHANNEL for a receive whose source never became known */
+    uint32_t flags : 3;
+    uint32_t bytes; /* of a send; a wide number */
+};
+
+enum { NO_CHANNEL = (1 << 29) - 1 };
+
+/* What is missing from a trace, or was mended in it. */
+enum flaw {
+    FLAW_DROPPED_SAMPLES,
+    FLAW_DROPPED_CALLS,
+    FLAW_UNFINISHED, /* these four count processes */
+    FLAW_SIZE_LIMIT,
+    FLAW_WRITE_FAILED,
+    FLAW_DAMAGED,
+    FLAW_INCOMPLETE_COLLECTIVES,
+    FLAW_COUNT
+};
+
+struct process {
+    uint32_t id; /* the rank in MPI_COMM_WORLD; other processes follow the ranks */
+    const char *program, *host;
+    bool is_recorded;
+
+    /* Only on the worker that owns it. */
+    ARRAY(struct location) threads;
+    ARRAY(struct message_end) ends;
+    wide_table wide;
+    TABLE(struct channel) channels;
+    uint64_t flaws[FLAW_COUNT];
+};
+
+struct member {
+    uint32_t process, rank;
+};
+
+struct group {
+    uint32_t size;
+    const uint32_t *processes; /* by rank; NONE for one that is not in the trace */
+    struct member *members;    /* by process */
+};
+
+struct communicator {
+    uint32_t group;
+    uint32_t other_group; /* of an inter-communicator, or NONE */
+};
+
+/* The workers that share the analysis of one trace, each in a process of its own. */
+struct team {
+    uint32_t number, size;
+    /* Sends out[w] to each worker w, and fills in[w] with what that worker sent here. */
+    void (*exchange)(const struct team *team, const packet *out, packet *in);
+};
+
+struct trace {
+    const char *source; /* the path that it was read from */
+    double ticks_per_second;
+    bool is_sampled;
+    struct call_tree tree;
+    ARRAY(struct process) processes;
+    uint32_t rank_count;
+    ARRAY(struct group) groups;
+    struct strings group_keys;
+    ARRAY(struct communicator) communicators;
+    uint32_t world;       /* the ranks' communicator, or NONE */
+    struct strings notes; /* sentences on what the reader could not do */
+
+    unsigned threads;
+    const struct team *team; /* NULL for a worker on its own */
+    uint32_t first_owned, end_owned;
+};
+
+struct trace_options {
+    unsigned threads; /* 0: one for each processor */
+    const struct team *team;
+};
+
+/* Reads a run directory. Like all that follows, it must run under a heap's guard. */
+struct trace *trace_read(const char *path, const struct trace_options *options);
+
+/* The rank of a process, or NONE. */
+uint32_t group_rank(const struct group *group, uint32_t process);
+
+static inline const struct group *trace_group_of(const struct trace *trace, uint32_t communicator)
+{
+    return &trace->groups.at[trace->communicators.at[communicator].group];
+}
+
+static inline uint32_t channel_find(const struct process *process, enum direction direction,
+                                    uint32_t communicator, uint32_t peer, uint32_t tag)
+{
+    return map_find(&process->channels.map, pair(communicator, peer), pair(direction, tag));
+}
+
+/* What follows is for readers. */
+
+struct trace *trace_new(const char *source, const struct trace_options *options);
+
+/* Finds or adds a group, and copies its members. */
+uint32_t trace_add_group(struct trace *trace, const uint32_t *processes, uint32_t size);
+
+/* `peer_rank` is a rank in the communicator, or in its remote group. */
+uint32_t process_add_channel(const struct trace *trace, struct process *process,
+                             enum direction direction, uint32_t communicator, uint32_t peer_rank,
+                             uint32_t tag);

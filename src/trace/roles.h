@@ -1,0 +1,37 @@
+/* What a function means to the analysis. It is known by the function's name alone. */
+#pragma once
+
+#include <stdbool.h>
+
+enum role {
+    ROLE_NONE,
+
+    ROLE_MPI, /* any function of MPI that has none of the roles below */
+    ROLE_INIT,
+    ROLE_FINALIZE,
+    ROLE_SEND, /* a send that may block until its receive is posted */
+    ROLE_WAIT_ONE,
+    ROLE_WAIT_MANY,
+    ROLE_TEST,
+    ROLE_PROBE,
+    ROLE_BARRIER,
+    ROLE_N_TO_N,
+    ROLE_ONE_TO_N,
+    ROLE_N_TO_ONE,
+    ROLE_SCAN,
+    ROLE_LAST_OF_MPI = ROLE_SCAN,
+
+    ROLE_SLEEP,
+    ROLE_OFF_CPU,
+};
+
+#define NAME_OFF_CPU "[off CPU]"
+#define NAME_PARTIAL "[partial]"
+#define NAME_UNSAMPLED "[unsampled]"
+
+enum role role_of(const char *function);
+
+static inline bool role_is_mpi(enum role role)
+{
+    return role >= ROLE_MPI && role <= ROLE_LAST_OF_MPI;
+}

@@ -1,0 +1,237 @@
+/* Turns chains of addresses into the call paths that a programmer would draw: with inlined calls,
+ * from main or a thread's function, without Nacre's own frames, and ending where MPI begins. */
+#include "base/parallel.h"
+#include "format/run_directory.h"
+#include "symbols/symbols.h"
+#include "trace/run_reader.h"
+
+#include <ctype.h>
+
+struct span_of_frames {
+    uint32_t first, count;
+};
+
+struct module_names {
+    TABLE(struct span_of_frames) addresses;
+    ARRAY(struct source_frame) found;
+    struct frame *frames; /* the same, with the tree's strings */
+    bool is_missing, is_mpi, is_libc;
+};
+
+struct naming {
+    struct run *run;
+    struct module_names *modules;
+};
+
+/* What a raw path has become. */
+struct named_path {
+    uint32_t path;
+    uint32_t outside_mpi; /* the same, less any innermost frames of an MPI library */
+    bool is_closed;       /* it is inside an MPI call, and takes no more frames */
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static void release_symbols(void *symbols)
+{
+    symbols_close(symbols);
+}
+
+static void look_up(void *context, size_t index)
+{
+    struct naming *naming = context;
+    struct module_names *names = &naming->modules[index];
+    const struct log_module *module = &naming->run->modules.at[index];
+    if (!names->addresses.values.count)
+        return;
+    struct error error;
+    char *folder = heap_printf("%s/" RUN_MODULES_FOLDER, naming->run->trace->source);
+    struct symbols *symbols = symbols_open(folder, module->key, module->path, &error);
+    if (!symbols)
+        fail("%s", error.text);
+    heap_adopt(symbols, release_symbols);
+    names->is_missing = !symbols_found(symbols);
+    EACH (span, names->addresses.values) {
+        struct source_frame frames[SYMBOLS_MOST_INLINED];
+        *span = (struct span_of_frames){
+            names->found.count, symbols_lookup(symbols, KEY_OF(names->addresses, span).a, frames)};
+        if (span->count == 0)
+            fail("out of memory");
+        for (uint32_t i = 0; i < span->count; i++)
+            PUSH(names->found, frames[i]);
+    }
+}
+
+static void intern_frames(struct trace *trace, struct module_names *names, const char *path)
+{
+    struct strings *strings = &trace->tree.strings;
+    const char *file = basename(path);
+    names->is_mpi = starts_with(file, "libmpi") || starts_with(file, "libfmpi");
+    names->is_libc =
+        starts_with(file, "libc.") || starts_with(file, "libc-") || starts_with(file, "libpthread");
+    names->frames = NEW(struct frame, names->found.count);
+    uint32_t module = strings_intern(strings, path);
+    for (size_t i = 0; i < names->found.count; i++) {
+        const struct source_frame *found = &names->found.at[i];
+        names->frames[i] = (struct frame){strings_intern(strings, found->function),
+                                          strings_intern(strings, found->file ? found->file : ""),
+                                          module, found->line};
+    }
+    if (names->is_missing)
+        strings_intern(&trace->notes,
+                       heap_printf("%s was not saved in the run and has since changed "
+                                   "or gone, so its functions have no names.",
+                                   path));
+}
+
+/* "MPI_Recv" for any of its bindings, such as pmpi_recv_ or ompi_recv_f; else NULL. */
+static char *mpi_name(const char *function)
+{
+    function += strchr("pPo", *function) && *function;
+    if (strncasecmp(function, "mpi_", 4) != 0 || !function[4])
+        return NULL;
+    char *name = heap_printf("MPI_%s", function + 4);
+    size_t length = strlen(name);
+    for (size_t i = 4; i < length; i++)
+        name[i] =
+            (char)(i == 4 ? toupper((unsigned char)name[i]) : tolower((unsigned char)name[i]));
+    static const char *const endings[] = {"_", "_", "_f08ts", "_f08", "_f"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        size_t ending = strlen(endings[i]);
+        if (length > 4 + ending && strcmp(name + length - ending, endings[i]) == 0)
+            name[length -= ending] = 0;
+    }
+    return name;
+}
+
+/* Whether a frame that has only such frames above it just starts the process or the thread. */
+static bool is_start_up(const struct module_names *names, const struct source_frame *frame,
+                        bool is_outermost)
+{
+    static const char *const starts[] = {"__libc_start_", "clone", "__clone", "start_thread"};
+    if (!frame->is_named)
+        return is_outermost || names->is_libc;
+    for (size_t i = 0; names->is_libc && i < COUNT_OF(starts); i++)
+        if (starts_with(frame->function, starts[i]))
+            return true;
+    return strcmp(frame->function, "_start") == 0;
+}
+
+static struct named_path add_address(struct naming *naming, struct named_path parent,
+                                     struct key raw)
+{
+    struct call_tree *tree = &naming->run->trace->tree;
+    uint32_t module = (uint32_t)raw.a, path = parent.path;
+    if (module == NONE) {
+        path = call_tree_named_child(tree, path, "[code in no file]");
+        return (struct named_path){path, path, false};
+    }
+    if (naming->run->modules.at[module].is_recorder)
+        return parent;
+    const struct module_names *names = &naming->modules[module];
+    struct span_of_frames span =
+        names->addresses.values.at[map_find(&names->addresses.map, raw.b, 0)];
+    const struct source_frame *outer = &names->found.at[span.first];
+    if (path == PATH_ROOT && is_start_up(names, outer, raw.a >> 32 == LOG_PATH_ROOT))
+        return parent;
+    char *call = names->is_mpi ? mpi_name(outer->function) : NULL;
+    if (call) {
+        path = call_tree_named_child(tree, parent.outside_mpi, call);
+        heap_free(call);
+        return (struct named_path){path, parent.outside_mpi, true};
+    }
+    for (uint32_t i = 0; i < span.count; i++)
+        path = call_tree_child(tree, path, names->frames[span.first + i]);
+    return (struct named_path){path, names->is_mpi ? parent.outside_mpi : path, false};
+}
+
+static uint32_t whole_of(struct call_tree *tree, uint32_t path)
+{
+    struct path whole = tree->paths.at[path];
+    whole.frame.line = 0;
+    return path == PATH_ROOT ? path : call_tree_child(tree, whole.parent, whole.frame);
+}
+
+/* The analysis may not add paths. Time off the CPU goes under a function that makes calls. */
+static void prepare_callers(struct call_tree *tree, struct map *prepared, uint32_t caller)
+{
+    while (map_find(prepared, caller, 0) == NONE) {
+        map_insert(prepared, caller, 0);
+        call_tree_named_child(tree, whole_of(tree, caller), NAME_OFF_CPU);
+        caller = tree->paths.at[caller].parent;
+    }
+}
+
+static uint32_t add_call(struct call_tree *tree, struct named_path parent, const char *name)
+{
+    uint32_t caller = role_is_mpi(role_of(name)) ? parent.outside_mpi : parent.path;
+    if (parent.is_closed)
+        caller = parent.outside_mpi;
+    /* Another tool's wrapper has the name of the call that it wraps. */
+    if (caller != PATH_ROOT && strcmp(call_tree_name(tree, caller), name) == 0)
+        caller = tree->paths.at[caller].parent;
+    return call_tree_named_child(tree, caller, name);
+}
+
+static void name_process(struct naming *naming, struct run_process *process, struct map *prepared)
+{
+    struct call_tree *tree = &naming->run->trace->tree;
+    size_t count = process->raw_paths.keys.count;
+    struct named_path *named = NEW(struct named_path, count);
+    uint32_t partial = call_tree_named_child(tree, PATH_ROOT, NAME_PARTIAL);
+    uint32_t start_up = call_tree_named_child(tree, PATH_ROOT, "[start-up]");
+    named[LOG_PATH_PARTIAL] = (struct named_path){partial, partial, false};
+    process->paths = NEW(uint32_t, count);
+    for (size_t i = LOG_PATH_FIRST; i < count; i++) {
+        struct key raw = process->raw_paths.keys.at[i];
+        struct named_path parent = named[raw.a >> 32];
+        if ((uint32_t)raw.a == RAW_CALL) {
+            named[i].path = add_call(tree, parent, process->call_names.texts.at[raw.b]);
+            prepare_callers(tree, prepared, tree->paths.at[named[i].path].parent);
+        } else {
+            named[i] = parent.is_closed ? parent : add_address(naming, parent, raw);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        process->paths[i] = named[i].path == PATH_ROOT ? start_up : named[i].path;
+    heap_free(named);
+    map_release(&process->raw_paths);
+}
+
+static void rename_paths(void *context, struct process *process)
+{
+    struct run_process *source = &((struct run *)context)->processes.at[process->id];
+    EACH (location, process->threads)
+        location_rename_paths(location, source->paths);
+    heap_free(source->paths);
+}
+
+void run_name_paths(struct run *run)
+{
+    struct trace *trace = run->trace;
+    struct call_tree *tree = &trace->tree;
+    struct naming naming = {run, NEW(struct module_names, run->modules.count)};
+    EACH (process, run->processes)
+        EACH (raw, process->raw_paths.keys) {
+            uint32_t module = (uint32_t)raw->a;
+            if (module < run->modules.count && !run->modules.at[module].is_recorder)
+                (void)ENTRY(naming.modules[module].addresses, raw->b, 0);
+        }
+    parallel_for(trace->threads, run->modules.count, look_up, &naming);
+    for (size_t i = 0; i < run->modules.count; i++)
+        intern_frames(trace, &naming.modules[i], run->modules.at[i].path);
+
+    struct map prepared = {0};
+    prepare_callers(tree, &prepared, PATH_ROOT);
+    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++) {
+        size_t known = tree->paths.count;
+        name_process(&naming, &run->processes.at[id], &prepared);
+        for (size_t path = known, end = tree->paths.count; path < end; path++)
+            whole_of(tree, path);
+    }
+    map_release(&prepared);
+    workers_each(trace, rename_paths, run);
+}

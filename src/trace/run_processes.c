@@ -1,0 +1,127 @@
+/* Groups a run's logs into processes and MPI jobs, and numbers the processes: first the ranks of
+ * the earliest job, then all others in order of start. */
+#include "trace/run_reader.h"
+
+enum { MOST_RANKS = 1 << 22 };
+
+struct candidate {
+    struct run_process process;
+    const struct log_process *facts; /* of the image that says most about its rank */
+};
+
+typedef ARRAY(struct candidate) candidate_array;
+
+static int by_identity(const struct log_process *a, const struct log_process *b)
+{
+    int hosts = strcmp(a->host, b->host);
+    return hosts ? hosts : a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->birth, b->birth);
+}
+
+static int by_identity_and_time(const void *left, const void *right)
+{
+    const struct log_process *a = ((const struct image *)left)->facts;
+    const struct log_process *b = ((const struct image *)right)->facts;
+    int identity = by_identity(a, b);
+    return identity ? identity : COMPARE(a->begin_ns, b->begin_ns);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct log_process *a = ((const struct candidate *)left)->process.images->facts;
+    const struct log_process *b = ((const struct candidate *)right)->process.images->facts;
+    return a->realtime_ns != b->realtime_ns ? COMPARE(a->realtime_ns, b->realtime_ns)
+                                            : by_identity(a, b);
+}
+
+static candidate_array join_images(struct run *run)
+{
+    candidate_array candidates = {0};
+    SORT(run->images, by_identity_and_time);
+    EACH (image, run->images) {
+        if (!candidates.count || by_identity(LAST(candidates).facts, image->facts) != 0)
+            PUSH(candidates, (struct candidate){{.images = image, .job = NONE}, image->facts});
+        struct candidate *candidate = &LAST(candidates);
+        candidate->process.image_count++;
+        if (!candidate->facts->uses_mpi && image->facts->rank != LOG_NONE)
+            candidate->facts = image->facts;
+    }
+    SORT(candidates, by_start);
+    return candidates;
+}
+
+/* The children of a rank inherit what the launcher told it. The rank is the process that started
+ * MPI, and failing that the first. Until they are numbered, jobs hold indexes of candidates. */
+static void claim_rank(struct run *run, struct strings *keys, candidate_array candidates,
+                       struct candidate *candidate)
+{
+    const struct log_process *facts = candidate->facts;
+    uint32_t size = facts->world_size;
+    if (size == LOG_NONE || facts->rank >= size)
+        return;
+    if (size > MOST_RANKS)
+        fail("%s: a job of %u ranks is past the limit of %d", candidate->process.images->path, size,
+             MOST_RANKS);
+
+    /* A launcher's job may start MPI programs one after another; each is a job of its own. */
+    for (unsigned round = 0;; round++) {
+        char *key = heap_printf("%u %u %s", round, size, facts->job);
+        uint32_t job = strings_intern(keys, key);
+        heap_free(key);
+        if (job == run->jobs.count) {
+            PUSH(run->jobs, (struct job){size, NEW(uint32_t, size)});
+            memset(LAST(run->jobs).processes, 0xff, size * sizeof(uint32_t));
+        }
+        uint32_t *holder = &run->jobs.at[job].processes[facts->rank];
+        if (*holder == NONE) {
+            *holder = candidate - candidates.at;
+            candidate->process.job = job;
+            return;
+        }
+        if (!facts->uses_mpi)
+            return;
+    }
+}
+
+static void add_process(struct run *run, const struct candidate *candidate)
+{
+    struct process process = {.id = run->processes.count, .program = "", .host = ""};
+    if (candidate) {
+        const struct run_process *found = &candidate->process;
+        const struct log_process *last = found->images[found->image_count - 1].facts;
+        process.program =
+            basename(candidate->facts->uses_mpi ? candidate->facts->program : last->program);
+        process.host = last->host;
+        process.is_recorded = true;
+    }
+    PUSH(run->trace->processes, process);
+    PUSH(run->processes, candidate ? candidate->process : (struct run_process){.job = NONE});
+}
+
+void run_find_processes(struct run *run)
+{
+    candidate_array candidates = join_images(run);
+    struct strings keys = {0};
+    for (int uses_mpi = 1; uses_mpi >= 0; uses_mpi--)
+        EACH (candidate, candidates)
+            if (candidate->facts->uses_mpi == uses_mpi)
+                claim_rank(run, &keys, candidates, candidate);
+
+    if (run->jobs.count) {
+        struct job *world = run->jobs.at;
+        run->trace->rank_count = world->size;
+        for (uint32_t rank = 0; rank < world->size; rank++) {
+            uint32_t holder = world->processes[rank];
+            add_process(run, holder == NONE ? NULL : &candidates.at[holder]);
+            world->processes[rank] = rank;
+        }
+    }
+    EACH (candidate, candidates) {
+        uint32_t job = candidate->process.job;
+        if (job == 0)
+            continue;
+        if (job != NONE)
+            run->jobs.at[job].processes[candidate->facts->rank] = run->processes.count;
+        add_process(run, candidate);
+    }
+    RELEASE(candidates);
+}

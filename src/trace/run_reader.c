@@ -1,0 +1,76 @@
+#include "trace/run_reader.h"
+
+#include "format/run_directory.h"
+
+static void release_listing(void *listing)
+{
+    run_listing_free(listing);
+}
+
+static void release_log(void *log)
+{
+    log_close(log);
+}
+
+static void open_logs(struct run *run)
+{
+    struct trace *trace = run->trace;
+    struct error error;
+    struct run_listing *listing = NEW(struct run_listing, 1);
+    if (!run_list(trace->source, listing, &error))
+        fail("%s", error.text);
+    heap_adopt(listing, release_listing);
+    if (listing->log_count == 0)
+        fail("%s: no process was recorded in this run", trace->source);
+    for (size_t i = 0; i < listing->log_count; i++) {
+        struct log *log = log_open(listing->logs[i], &error);
+        if (!log) {
+            strings_intern(&trace->notes, heap_printf("A log was left out: %s.", error.text));
+            continue;
+        }
+        heap_adopt(log, release_log);
+        PUSH(run->images,
+             (struct image){.path = listing->logs[i], .log = log, .facts = log_process(log)});
+    }
+    if (run->images.count == 0)
+        fail("%s", error.text);
+}
+
+static void number_modules(struct run *run)
+{
+    struct strings keys = {0};
+    EACH (image, run->images) {
+        image->modules = NEW(uint32_t, image->facts->module_count);
+        for (uint32_t i = 0; i < image->facts->module_count; i++) {
+            const struct log_module *module = &image->facts->modules[i];
+            image->modules[i] = strings_intern(&keys, *module->key ? module->key : module->path);
+            if (image->modules[i] == run->modules.count)
+                PUSH(run->modules, *module);
+        }
+        if (image->facts->unknown_mpi)
+            strings_intern(&run->trace->notes,
+                           heap_printf("%s is an MPI that Nacre does not know: it was sampled, "
+                                       "but its calls were not recorded.",
+                                       image->facts->unknown_mpi));
+    }
+}
+
+static void read_events(void *run, struct process *process)
+{
+    run_read_events(run, process);
+}
+
+void run_read(struct trace *trace)
+{
+    struct run run = {.trace = trace};
+    trace->ticks_per_second = 1e9;
+    trace->is_sampled = true;
+    open_logs(&run);
+    run_find_processes(&run);
+    number_modules(&run);
+    run_identify_communicators(&run);
+    workers_divide(trace);
+    workers_each(trace, read_events, &run);
+    run_name_paths(&run);
+    workers_unify_trees(trace);
+}

@@ -1,0 +1,47 @@
+/* Reads a run directory into a trace, in four steps that have a file each. */
+#pragma once
+
+#include "format/log_reader.h"
+#include "trace/workers.h"
+
+void run_read(struct trace *trace);
+
+/* One log: a process from its start or an exec, to its end or the next. */
+struct image {
+    const char *path;
+    const struct log *log;
+    const struct log_process *facts;
+    uint32_t *communicators; /* the trace's ids, by the log's */
+    uint32_t *modules;       /* the run's ids, by the log's */
+};
+
+struct job {
+    uint32_t size;
+    uint32_t *processes; /* by rank */
+};
+
+/* A path as recorded is a chain of addresses, which may end in a call. Each is a key of a map:
+ * pair(parent, module) and the address, or pair(parent, RAW_CALL) and the call's name. */
+enum { RAW_CALL = NONE - 1 };
+
+struct run_process {
+    struct image *images; /* in order of time */
+    uint32_t image_count;
+    uint32_t job;         /* or NONE */
+    struct map raw_paths; /* numbered like a log's: LOG_PATH_ROOT, LOG_PATH_PARTIAL, the rest */
+    struct strings call_names;
+    uint32_t *paths; /* the tree's ids, by raw path */
+};
+
+struct run {
+    struct trace *trace;
+    ARRAY(struct image) images;
+    ARRAY(struct job) jobs;
+    ARRAY(struct run_process) processes; /* by the trace's ids */
+    ARRAY(struct log_module) modules;
+};
+
+void run_find_processes(struct run *run);
+void run_identify_communicators(struct run *run);
+void run_read_events(struct run *run, struct process *process);
+void run_name_paths(struct run *run);

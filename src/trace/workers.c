@@ -1,0 +1,180 @@
+#include "trace/workers.h"
+
+#include "base/parallel.h"
+
+#include <stdlib.h>
+
+static uint32_t first_of(const struct trace *trace, uint64_t worker)
+{
+    uint32_t workers = workers_count(trace);
+    return (worker * trace->processes.count + workers - 1) / workers;
+}
+
+void workers_divide(struct trace *trace)
+{
+    uint32_t number = trace->team ? trace->team->number : 0;
+    trace->first_owned = first_of(trace, number);
+    trace->end_owned = first_of(trace, number + 1);
+}
+
+uint32_t workers_owner(const struct trace *trace, uint32_t process)
+{
+    return (uint64_t)process * workers_count(trace) / trace->processes.count;
+}
+
+struct step {
+    struct trace *trace;
+    void (*run)(void *, struct process *);
+    void *context;
+};
+
+static void run_step(void *context, size_t index)
+{
+    struct step *step = context;
+    step->run(step->context, &step->trace->processes.at[step->trace->first_owned + index]);
+}
+
+void workers_each(struct trace *trace, void (*step)(void *context, struct process *process),
+                  void *context)
+{
+    parallel_for(trace->threads, trace->end_owned - trace->first_owned, run_step,
+                 &(struct step){trace, step, context});
+}
+
+void packets_free(packet *packets, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        heap_free(packets[i].at);
+    heap_free(packets);
+}
+
+packet *workers_exchange(const struct trace *trace, packet *out)
+{
+    if (!trace->team)
+        return out;
+    packet *in = NEW(packet, trace->team->size);
+    trace->team->exchange(trace->team, out, in);
+    packets_free(out, trace->team->size);
+    return in;
+}
+
+static void pack_packet(packet *out, const packet *inner)
+{
+    pack(out, inner->count);
+    pack_bytes(out, inner->at, inner->count);
+}
+
+static packet unpack_packet(struct unpacker *in)
+{
+    packet inner = {0};
+    size_t size = unpack(in);
+    pack_bytes(&inner, in->at, size);
+    in->at += size;
+    return inner;
+}
+
+void workers_share(const struct trace *trace, packet *packets, enum audience audience)
+{
+    if (!trace->team)
+        return;
+    uint32_t workers = trace->team->size;
+    packet *out = NEW(packet, workers);
+    for (uint32_t worker = 0; worker < (audience == TO_ALL ? workers : 1); worker++)
+        if (worker != trace->team->number)
+            for (uint32_t process = trace->first_owned; process < trace->end_owned; process++)
+                pack_packet(&out[worker], &packets[process]);
+    packet *in = workers_exchange(trace, out);
+    for (uint32_t worker = 0; worker < workers; worker++) {
+        uint32_t process = first_of(trace, worker);
+        for (struct unpacker bytes = unpacker_of(&in[worker]); unpack_more(&bytes); process++)
+            packets[process] = unpack_packet(&bytes);
+    }
+    packets_free(in, workers);
+}
+
+static void rename_paths(void *paths, struct process *process)
+{
+    EACH (location, process->threads)
+        location_rename_paths(location, paths);
+}
+
+void workers_unify_trees(struct trace *trace)
+{
+    if (!trace->team)
+        return;
+    uint32_t workers = trace->team->size;
+    packet *out = NEW(packet, workers);
+    for (uint32_t worker = 0; worker < workers; worker++)
+        call_tree_pack(&trace->tree, &out[worker]);
+    packet *in = workers_exchange(trace, out);
+    call_tree_start(&trace->tree);
+    for (uint32_t worker = 0; worker < workers; worker++) {
+        uint32_t *paths = call_tree_merge(&trace->tree, unpacker_of(&in[worker]));
+        if (worker == trace->team->number)
+            workers_each(trace, rename_paths, paths);
+        heap_free(paths);
+    }
+    packets_free(in, workers);
+}
+
+struct mailbox *mail_new(const struct trace *trace)
+{
+    return NEW(struct mailbox, trace->processes.count);
+}
+
+/* Hands over letters for this worker's processes, and packs the others for their owners. */
+static void post_letters(const struct trace *trace, struct mailbox *mail, packet *out)
+{
+    for (uint32_t from = trace->first_owned; from < trace->end_owned; from++) {
+        EACH (bytes, mail[from].out.values) {
+            uint32_t to = KEY_OF(mail[from].out, bytes).a;
+            if (workers_owns(trace, to)) {
+                PUSH(mail[to].in, (struct letter){from, *bytes});
+                continue;
+            }
+            packet *sack = &out[workers_owner(trace, to)];
+            pack(sack, from);
+            pack(sack, to);
+            pack_packet(sack, bytes);
+            RELEASE(*bytes);
+        }
+        TABLE_RELEASE(mail[from].out);
+    }
+}
+
+static int by_sender(const void *a, const void *b)
+{
+    return COMPARE(((const struct letter *)a)->from, ((const struct letter *)b)->from);
+}
+
+void mail_deliver(const struct trace *trace, struct mailbox *mail)
+{
+    uint32_t workers = workers_count(trace);
+    packet *out = NEW(packet, workers);
+    post_letters(trace, mail, out);
+    packet *in = workers_exchange(trace, out);
+    for (uint32_t worker = 0; worker < workers; worker++) {
+        for (struct unpacker sack = unpacker_of(&in[worker]); unpack_more(&sack);) {
+            uint32_t from = unpack(&sack), to = unpack(&sack);
+            PUSH(mail[to].in, (struct letter){from, unpack_packet(&sack)});
+        }
+        RELEASE(in[worker]);
+    }
+    heap_free(in);
+    for (uint32_t to = trace->first_owned; to < trace->end_owned; to++)
+        SORT(mail[to].in, by_sender);
+}
+
+struct letter *mail_from(const struct mailbox *box, uint32_t from)
+{
+    struct letter wanted = {.from = from};
+    return box->in.count ? bsearch(&wanted, box->in.at, box->in.count, sizeof wanted, by_sender)
+                         : NULL;
+}
+
+void mail_discard(struct mailbox *box)
+{
+    EACH (letter, box->in)
+        heap_free(letter->bytes.at);
+    RELEASE(box->in);
+}
