@@ -10,6 +10,8 @@ TESTS = pathlib.Path(__file__).resolve().parent
 ROOT = TESTS.parent
 BUILD = pathlib.Path(os.environ.get("NACRE_BUILD", ROOT / "build" / "checked"))
 NACRE = BUILD / "bin" / "nacre"
+# Other people's traces, which the project cannot carry. Tests that need them skip without them.
+REFERENCE = pathlib.Path(os.environ.get("NACRE_REFERENCE", ROOT.parent / "shared"))
 MPIS = ["openmpi", "mpich"]
 
 # Keeps MPI on shared memory and loopback, and lets it run as root and on few cores.

@@ -24,8 +24,9 @@ static void start_timelines(void *context, struct process *process)
     struct analysis *analysis = context;
     struct timeline *timelines = NEW(struct timeline, process->threads.count);
     for (uint32_t thread = 0; thread < process->threads.count; thread++)
-        timelines[thread] = (struct timeline){&process->threads.at[thread], process->id, thread,
-                                              .is_participant = thread == 0};
+        timelines[thread] = (struct timeline){
+            &process->threads.at[thread], process->id, thread,
+            .is_participant = thread == 0 && process->threads.at->kind == LOCATION_THREAD};
     analysis->timelines[process->id] = timelines;
 }
 
@@ -39,6 +40,8 @@ static void pack_timeline(packet *out, struct timeline *timeline)
     pack_signed(out, timeline->location->begin);
     pack_signed(out, timeline->location->end);
     pack(out, timeline->is_participant);
+    pack(out, timeline->location->kind);
+    pack(out, timeline->location->events.at != NULL);
     pack(out, timeline->values.values.count);
     EACH (value, timeline->values.values) {
         pack(out, KEY_OF(timeline->values, value).a);
@@ -54,12 +57,17 @@ static void pack_results(void *context, struct process *process)
     struct gathering *gathering = context;
     packet *out = &gathering->packets[process->id];
     pack_bytes(out, process->flaws, sizeof process->flaws);
+    EACH (note, process->notes)
+        pack_text(out, *note);
+    pack_text(out, "");
     EACH_TIMELINE (timeline, gathering->analysis, process) {
-        RELEASE(timeline->location->events);
+        RELEASE(timeline->location->details);
+        RELEASE(timeline->shifts);
         RELEASE(timeline->points);
         RELEASE(timeline->waits);
         RELEASE(timeline->bursts);
         pack_timeline(out, timeline);
+        RELEASE(timeline->location->events);
         TABLE_RELEASE(timeline->values);
         RELEASE(timeline->blames);
     }
@@ -73,13 +81,15 @@ static void unpack_timeline(struct profile *profile, struct unpacker *in, uint32
     location.begin = (double)unpack_signed(in) / second;
     location.end = (double)unpack_signed(in) / second;
     location.is_participant = unpack(in);
-    PUSH(profile->locations, location);
+    location.kind = unpack(in);
+    if (unpack(in))
+        PUSH(profile->locations, location);
     for (size_t count = unpack(in); count > 0; count--) {
         struct row row = {.process = process, .thread = thread};
         row.metric = unpack(in);
         row.path = unpack(in);
         row.value = unpack_real(in);
-        if (metrics[row.metric].unit == UNIT_SECONDS || metrics[row.metric].unit == UNIT_WAITING)
+        if (unit_of(row.metric) == UNIT_SECONDS || unit_of(row.metric) == UNIT_WAITING)
             row.value /= second;
         if (row.path != PATH_ROOT && (row.value >= least_seconds || row.value <= -least_seconds))
             PUSH(profile->rows, row);
@@ -108,6 +118,8 @@ static struct profile *gather(struct analysis *analysis)
         unpack_bytes(&in, flaws, sizeof flaws);
         for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
             profile->flaws[flaw] += flaws[flaw];
+        for (const char *note; *(note = unpack_text(&in));)
+            strings_intern(&trace->notes, note);
         for (uint32_t thread = 0; unpack_more(&in); thread++)
             unpack_timeline(profile, &in, process, thread);
         RELEASE(gathering.packets[process]);
@@ -120,6 +132,7 @@ struct profile *analyse(struct trace *trace)
 {
     struct analysis analysis = {.trace = trace,
                                 .timelines = NEW(struct timeline *, trace->processes.count)};
+    analysis.outside_calls = call_tree_named_child(&trace->tree, PATH_ROOT, NAME_OUTSIDE);
     workers_each(trace, start_timelines, &analysis);
     if (trace->is_sampled)
         bursts_join(&analysis);

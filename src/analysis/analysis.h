@@ -32,6 +32,7 @@ struct burst {
 enum scope {
     SCOPE_PROCESS,
     SCOPE_GROUP,
+    SCOPE_TEAM, /* of threads in this process */
     SCOPE_ROOT, /* a process that only gathers: this bounds the intervals of N-to-1 waits alone */
 };
 
@@ -52,7 +53,8 @@ struct wait {
     uint32_t link;  /* among those of the cause's location, or NONE */
     uint32_t costs; /* of the later waits that this one caused: a list in analysis.costs */
     uint8_t kind;
-    bool is_silent;  /* no metric shows it, so it passes on costs but has none of its own */
+    bool is_silent; /* no metric shows it, so it passes on costs but has none of its own */
+    bool keeps_threads_idle;
     bool is_awaited; /* its link has inner waits, which need its costs */
 };
 
@@ -73,6 +75,11 @@ struct cost {
     enum wait_kind kind;
 };
 
+/* A stretch in which a thread of a team has work to do, by its first and last events. */
+struct shift {
+    uint32_t first, last;
+};
+
 /* The analysis of one location. */
 struct timeline {
     struct location *location;
@@ -83,6 +90,8 @@ struct timeline {
     ARRAY(struct wait) waits;
     ARRAY(struct link) links;
     ARRAY(struct blame) blames;
+    ARRAY(struct shift) shifts;
+    uint32_t idlers; /* the threads that idle while this one runs alone */
     struct checkpoints *checkpoints;
     bool is_participant;
 };
@@ -90,7 +99,8 @@ struct timeline {
 struct analysis {
     struct trace *trace;
     struct timeline *
-        *timelines; /* by process and thread, for the processes that this worker owns */
+        *timelines;         /* by process and thread, for the processes that this worker owns */
+    uint32_t outside_calls; /* a path */
     ARRAY(struct pool) pools;
     ARRAY(struct cost) costs;
     struct tally *tallies; /* scratch; see spans.h */

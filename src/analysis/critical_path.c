@@ -69,15 +69,22 @@ static struct place find_end(struct walking *walking)
     return end;
 }
 
+/* The path comes to a location at its end, at a fork, or in a call. */
+static uint32_t last_of(const struct timeline *timeline, uint32_t event)
+{
+    if (event == NONE)
+        return span_end(timeline);
+    bool is_fork = event_kind(timeline->location, event) == EVENT_BOUND;
+    return is_fork ? event : event_call(timeline->location, event);
+}
+
 /* Walks back along one location. It never goes over the same ground twice, even if clocks disagree.
  * Returns where the path goes on. */
 static struct place walk_leg(struct walking *walking, struct place from)
 {
     const struct timeline *timeline = timeline_at(walking->analysis, from);
     struct route *route = &walking->routes[from.process][from.thread];
-    struct leg leg = {
-        0, from.event == NONE ? span_end(timeline) : event_call(timeline->location, from.event),
-        timeline->waits.count};
+    struct leg leg = {0, last_of(timeline, from.event), timeline->waits.count};
     if (route->legs.count) {
         leg.last = smaller(leg.last, LAST(route->legs).first);
         leg.wait = LAST(route->legs).wait;
@@ -122,12 +129,8 @@ static void add_legs(void *context, struct process *process)
         struct tally *all = tally_get(analysis, 0);
         for (size_t i = route->legs.count; i-- > 0;) {
             struct leg leg = route->legs.at[i];
-            const struct wait *wait = leg.wait == NONE ? NULL : &timeline->waits.at[leg.wait];
-            ticks earlier = wait ? all->by_activity[wait->path] : 0;
-            span_add(analysis, timeline, leg.first, leg.last, all);
-            if (wait)
-                tally_lower(all, wait->path,
-                            smaller(wait->length, all->by_activity[wait->path] - earlier));
+            ticks waited = leg.wait == NONE ? 0 : timeline->waits.at[leg.wait].length;
+            span_add_after(analysis, timeline, leg.first, leg.last, waited, all);
         }
         for (size_t i = 0; i < all->count; i++)
             spread_over_paths(analysis, &timeline->values, METRIC_CRITICAL_PATH, all->listed[i],

@@ -30,7 +30,8 @@ static struct bucket *bucket_of(struct ledger *ledger, const struct link *link,
 {
     struct bucket *bucket = ENTRY(ledger->buckets, request->path, request->kind);
     size_t known = ledger->victims.keys.count;
-    if (map_intern(&ledger->victims, bucket - ledger->buckets.values.at, link->waiter) == known)
+    if (map_intern(&ledger->victims, bucket - ledger->buckets.values.at,
+                   pair(link->waiter, request->thread)) == known)
         bucket->victim =
             bucket->victim_count++ ? smaller(bucket->victim, link->waiter) : link->waiter;
     return bucket;
@@ -59,7 +60,7 @@ static void charge_excess(struct ledger *ledger, const struct link *link,
     for (uint32_t id = link->costs; id; id = analysis->costs.at[id].next) {
         struct cost cost = analysis->costs.at[id];
         charge(ledger, bucket, wait_kinds[cost.kind].long_term, cost.amount / total);
-        rate += cost.amount / total;
+        rate += cost.kind == WAIT_OMP_IDLE ? 0 : cost.amount / total;
     }
     const struct tally *difference = ledger->comparison.difference;
     for (size_t i = 0; i < difference->count; i++) {
@@ -69,11 +70,13 @@ static void charge_excess(struct ledger *ledger, const struct link *link,
     }
 }
 
+/* Idle threads are no wait, so what they cost need not be explained. */
 static double sum_of_costs(const struct analysis *analysis, uint32_t list)
 {
     double sum = 0;
     for (; list; list = analysis->costs.at[list].next)
-        sum += analysis->costs.at[list].amount;
+        if (analysis->costs.at[list].kind != WAIT_OMP_IDLE)
+            sum += analysis->costs.at[list].amount;
     return sum;
 }
 
@@ -119,9 +122,9 @@ static void close_bucket(struct ledger *ledger, struct bucket *bucket)
     double total = 0;
     EACH (excess, bucket->excess.values)
         total += *excess;
-    if (ledger->charging->guide)
+    if (ledger->charging->guide && total > 0)
         culprits = blame_find(ledger->charging->guide, &bucket->excess, total);
-    else
+    else if (total > 0)
         EACH (excess, bucket->excess.values)
             PUSH(culprits, (struct culprit){KEY_OF(bucket->excess, excess).a, .amount = *excess});
 
@@ -190,6 +193,7 @@ void delays_find(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
     struct charging charging = {analysis, NULL, links_make(analysis), mail_new(trace)};
+    workers_each(trace, idle_threads_charge, analysis);
     costs_propagate(analysis);
     if (trace->is_sampled)
         charging.guide = blame_guide_new(analysis);

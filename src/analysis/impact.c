@@ -53,7 +53,11 @@ static void offer_critical(void *context, struct process *process)
 static sum_table find_work(struct analysis *analysis, struct timeline *timeline)
 {
     struct tally *tally = tally_get(analysis, 0);
-    span_add(analysis, timeline, 0, span_end(timeline), tally);
+    if (timeline->location->kind == LOCATION_WORKER)
+        EACH (shift, timeline->shifts)
+            span_add(analysis, timeline, shift->first, shift->last, tally);
+    else if (timeline->location->kind == LOCATION_THREAD)
+        span_add(analysis, timeline, 0, span_end(timeline), tally);
     EACH (wait, timeline->waits)
         tally_lower(tally, wait->path, wait->length);
     sum_table work = {0};
@@ -103,7 +107,8 @@ static void offer_relief(void *context, struct process *process)
     if (trace->is_sampled && process->id >= larger(1, trace->rank_count))
         return;
     EACH_TIMELINE (timeline, weighing->analysis, process)
-        if (timeline->is_participant || !trace->is_sampled)
+        if (trace->is_sampled ? timeline->is_participant
+                              : timeline->location->kind < LOCATION_DEVICE)
             weigh_timeline(weighing, timeline, &weighing->sums[process->id]);
 }
 

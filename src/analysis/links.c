@@ -1,10 +1,5 @@
 #include "analysis/links.h"
 
-struct interval {
-    uint32_t start;                /* a point, or NONE */
-    uint32_t first_wait, end_wait; /* the inner waits */
-};
-
 /* Goes forward over a location's points, and remembers the last one with each partner. */
 struct partners {
     const struct trace *trace;
@@ -46,14 +41,17 @@ static struct interval interval_before(struct partners *partners, uint32_t event
     pass_waits_before(partners, event);
 
     struct interval best = {NONE, 0, 0};
-    uint32_t found = map_find(&partners->single.map, process, SCOPE_PROCESS);
+    bool is_team = kind == WAIT_OMP_BARRIER;
+    uint32_t found = is_team ? map_find(&partners->single.map,
+                                        timeline->points.at[partners->points].partner, SCOPE_TEAM)
+                             : map_find(&partners->single.map, process, SCOPE_PROCESS);
     if (found != NONE)
         best = partners->single.values.at[found];
     if (kind == WAIT_N_TO_ONE &&
         (found = map_find(&partners->single.map, process, SCOPE_ROOT)) != NONE)
         keep_later(&best, &partners->single.values.at[found]);
     EACH (last, partners->groups.values)
-        if ((best.start == NONE || last->start > best.start) &&
+        if (!is_team && (best.start == NONE || last->start > best.start) &&
             group_rank(&partners->trace->groups.at[KEY_OF(partners->groups, last).a], process) !=
                 NONE)
             best = *last;
@@ -67,9 +65,8 @@ static void partners_end(struct partners *partners)
     TABLE_RELEASE(partners->groups);
 }
 
-/* What a location did in an interval, which ends at the enter of a call. */
-static void interval_profile(struct analysis *analysis, struct timeline *timeline,
-                             struct interval interval, uint32_t call, struct tally *tally)
+void interval_profile(struct analysis *analysis, struct timeline *timeline,
+                      struct interval interval, uint32_t call, struct tally *tally)
 {
     const struct point *start =
         interval.start == NONE ? NULL : &timeline->points.at[interval.start];

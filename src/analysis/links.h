@@ -5,6 +5,15 @@
 
 #include "analysis/spans.h"
 
+struct interval {
+    uint32_t start;                /* a point, or NONE */
+    uint32_t first_wait, end_wait; /* the inner waits */
+};
+
+/* What a location did in an interval, which ends at the enter of a call. */
+void interval_profile(struct analysis *analysis, struct timeline *timeline,
+                      struct interval interval, uint32_t call, struct tally *tally);
+
 struct request {
     uint32_t thread, wait; /* which wait it is, in the waiting process */
     uint32_t path;
@@ -39,6 +48,9 @@ void compare_link(struct comparison *comparison, const struct link *link,
 
 /* Makes every location's links. They point into the mail that is returned. */
 struct mailbox *links_make(struct analysis *analysis);
+
+/* A step for workers_each. */
+void idle_threads_charge(void *analysis, struct process *process);
 
 /* Passes the cost of each wait back along the links, to the waits that caused it. */
 void costs_propagate(struct analysis *analysis);

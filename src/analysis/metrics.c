@@ -8,12 +8,21 @@ const struct metric_facts metrics[METRIC_COUNT] = {
 #undef METRIC
 };
 
-enum metric metric_named(const char *name)
+struct metric_facts metric_of_trace(const struct trace *trace, enum metric metric)
 {
-    enum metric metric = 0;
-    while (metric < METRIC_COUNT && strcasecmp(name, metrics[metric].name) != 0)
-        metric++;
-    return metric;
+    if (metric < METRIC_COUNT)
+        return metrics[metric];
+    const struct counter *counter = &trace->counters.at[metric - METRIC_FIRST_COUNTER];
+    return (struct metric_facts){counter->name, UNIT_READING, METRIC_NONE,
+                                 *counter->description ? counter->description : "a counter"};
+}
+
+enum metric metric_named(const struct trace *trace, const char *name)
+{
+    for (size_t metric = 0; metric < metrics_end(trace); metric++)
+        if (metric != METRIC_NONE && strcasecmp(name, metric_of_trace(trace, metric).name) == 0)
+            return metric;
+    return METRIC_NONE;
 }
 
 #define COSTS(kind) METRIC_DELAY_##kind, METRIC_DELAY_##kind##_LONG
@@ -28,4 +37,6 @@ const struct wait_facts wait_kinds[WAIT_LINKED_KINDS] = {
     [WAIT_ONE_TO_N] = {GROUP(LATE_BROADCAST, 12N)},
     [WAIT_N_TO_ONE] = {GROUP(EARLY_REDUCE, N21)},
     [WAIT_FINALIZE] = {GROUP(FINALIZE_WAIT, FINALIZE)},
+    [WAIT_OMP_BARRIER] = {GROUP(OMP_IBARRIER, OMP_BARRIER)},
+    [WAIT_OMP_IDLE] = {GROUP(NONE, OMP_IDLE)},
 };

@@ -1,12 +1,15 @@
 /* The one table of metrics, and the kinds of wait that have a cause. */
 #pragma once
 
+#include "trace/model.h"
+
 enum metric {
 #define METRIC(id, name, unit, parent, meaning) METRIC_##id,
 #include "analysis/metrics.def"
 #undef METRIC
     METRIC_COUNT,
-    METRIC_NONE = METRIC_COUNT
+    METRIC_NONE = METRIC_COUNT,
+    METRIC_FIRST_COUNTER /* a trace's counters follow */
 };
 
 enum unit {
@@ -14,6 +17,7 @@ enum unit {
     UNIT_WAITING, /* seconds too; these metrics do not overlap, and make up all the waiting */
     UNIT_BYTES,
     UNIT_COUNT,
+    UNIT_READING, /* of a counter, in its own unit */
 };
 
 struct metric_facts {
@@ -25,8 +29,21 @@ struct metric_facts {
 
 extern const struct metric_facts metrics[METRIC_COUNT];
 
+static inline enum unit unit_of(enum metric metric)
+{
+    return metric < METRIC_COUNT ? metrics[metric].unit : UNIT_READING;
+}
+
+/* The same for any metric of a trace. */
+struct metric_facts metric_of_trace(const struct trace *trace, enum metric metric);
+
 /* In any letter case. METRIC_NONE if there is none. */
-enum metric metric_named(const char *name);
+enum metric metric_named(const struct trace *trace, const char *name);
+
+static inline size_t metrics_end(const struct trace *trace)
+{
+    return METRIC_FIRST_COUNTER + trace->counters.count;
+}
 
 enum wait_kind {
     WAIT_LATE_SENDER,
@@ -36,8 +53,11 @@ enum wait_kind {
     WAIT_ONE_TO_N,
     WAIT_N_TO_ONE,
     WAIT_FINALIZE,
+    WAIT_OMP_BARRIER,
+    WAIT_OMP_IDLE,     /* only ever a kind of cost */
     WAIT_LINKED_KINDS, /* those above pass their cost to a cause */
     WAIT_INIT = WAIT_LINKED_KINDS,
+    WAIT_FORK,
 };
 
 struct wait_facts {

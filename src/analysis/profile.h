@@ -25,6 +25,7 @@ struct blame {
 
 struct profile_location {
     uint32_t process, thread;
+    enum location_kind kind;
     double begin, end;   /* seconds on the trace's clock */
     bool is_participant; /* a process's first thread, or one that synchronises with others */
 };
@@ -33,7 +34,7 @@ struct profile {
     const struct trace *trace;
     ARRAY(struct row) rows; /* by location */
     ARRAY(struct blame) blames;
-    ARRAY(struct profile_location) locations;
+    ARRAY(struct profile_location) locations; /* those that have events */
     uint64_t flaws[FLAW_COUNT];
 };
 

@@ -84,10 +84,14 @@ static void settle_wait(struct propagation *propagation, struct progress *progre
     struct wait *wait = &progress->timeline->waits.at[--progress->waits];
     while (progress->open.count && progress->open.at->first_wait > progress->waits)
         close_link(progress);
-    for (int kind = 0; progress->open.count && wait->length && kind < WAIT_LINKED_KINDS; kind++)
-        if (progress->rate[kind] > 0)
-            wait->costs =
-                add_cost(analysis, wait->costs, kind, progress->rate[kind] * (double)wait->length);
+    bool has_costs = wait->length && (progress->open.count || wait->keeps_threads_idle);
+    for (int kind = 0; has_costs && kind < WAIT_LINKED_KINDS; kind++) {
+        double rate = progress->rate[kind];
+        if (kind == WAIT_OMP_IDLE && wait->keeps_threads_idle)
+            rate += progress->timeline->idlers;
+        if (rate > 0)
+            wait->costs = add_cost(analysis, wait->costs, kind, rate * (double)wait->length);
+    }
     if (wait->link == NONE || (!wait->costs && !wait->is_awaited))
         return;
     if (workers_owns(analysis->trace, wait->cause.process)) {

@@ -107,6 +107,10 @@ static void replay_process(void *context, struct process *process)
         threads[timeline->thread].replay =
             (struct replay){analysis, replaying->causes, timeline, .call.event = NONE};
 
+    for (int i = 0; i < PATTERN_COUNT; i++)
+        if (patterns[i]->process)
+            patterns[i]->process(analysis, process);
+
     struct walk walk = walk_start(analysis->trace, process);
     for (const struct stop *stop; (stop = walk_next(&walk));) {
         struct thread_replay *thread = &threads[stop->thread];

@@ -47,38 +47,57 @@ struct tally *tally_get(struct analysis *analysis, unsigned number)
 
 static bool bounds_stretch(enum event_kind kind)
 {
-    return kind == EVENT_ENTER || kind == EVENT_LEAVE || kind == EVENT_BURST;
+    return kind == EVENT_ENTER || kind == EVENT_LEAVE || kind == EVENT_BURST || kind == EVENT_BOUND;
 }
 
-void span_add(const struct analysis *analysis, const struct timeline *timeline, uint32_t first,
-              uint32_t last, struct tally *tally)
+static inline void add_stretches(const struct analysis *analysis, const struct timeline *timeline,
+                                 uint32_t first, uint32_t last, ticks skipped, bool is_profile,
+                                 struct tally *tally)
 {
     if (first >= last)
         return;
     const struct location *location = timeline->location;
     const struct call_tree *tree = &analysis->trace->tree;
-    ticks before = event_time(location, first);
+    ticks before = event_time(location, first) + skipped;
     for (uint32_t event = first + 1; event <= last; event++) {
         enum event_kind kind = event_kind(location, event);
-        if (!bounds_stretch(kind))
+        if (!bounds_stretch(kind) && !(is_profile && kind == EVENT_PROFILE_BOUND))
             continue;
         ticks now = event_time(location, event), length = now - before;
-        before = now;
-        if (length == 0)
+        if (length <= 0)
             continue;
-        if (kind == EVENT_LEAVE) {
-            tally_add(tally, event_reference(location, event), length);
-        } else if (kind == EVENT_ENTER) {
-            uint32_t parent = tree->paths.at[event_path(location, event)].parent;
-            if (parent != PATH_ROOT)
-                tally_add(tally, parent, length);
-        } else {
-            const struct burst *burst = &timeline->bursts.at[event_reference(location, event)];
+        before = now;
+        activity what = event_reference(location, event);
+        if (kind == EVENT_ENTER) {
+            what = tree->paths.at[event_path(location, event)].parent;
+        } else if (kind == EVENT_BURST) {
+            const struct burst *burst = &timeline->bursts.at[what];
             if (burst->off_cpu)
-                tally_add(tally, burst->off_cpu_path, burst->off_cpu);
-            tally_add(tally, tree->paths.count + burst->pool, length - burst->off_cpu);
+                tally_add(tally, burst->off_cpu_path, smaller(length, burst->off_cpu));
+            what = tree->paths.count + burst->pool;
+            length -= smaller(length, burst->off_cpu);
         }
+        if (what != PATH_ROOT)
+            tally_add(tally, what, length);
     }
+}
+
+void span_add(const struct analysis *analysis, const struct timeline *timeline, uint32_t first,
+              uint32_t last, struct tally *tally)
+{
+    add_stretches(analysis, timeline, first, last, 0, false, tally);
+}
+
+void span_add_after(const struct analysis *analysis, const struct timeline *timeline,
+                    uint32_t first, uint32_t last, ticks skipped, struct tally *tally)
+{
+    add_stretches(analysis, timeline, first, last, skipped, false, tally);
+}
+
+void span_add_profile(const struct analysis *analysis, const struct timeline *timeline,
+                      struct tally *tally)
+{
+    add_stretches(analysis, timeline, 0, span_end(timeline), 0, true, tally);
 }
 
 /* Takes off the waits from `from` up to `to`; or adds them back, if those are the other way round.

@@ -39,7 +39,15 @@ static inline void tally_lower(struct tally *tally, activity what, ticks amount)
 void span_add(const struct analysis *analysis, const struct timeline *timeline, uint32_t first,
               uint32_t last, struct tally *tally);
 
-/* The same less the waits from `first_wait` up to `end_wait`, each on its own path, in a time that
+/* The same less its first ticks. */
+void span_add_after(const struct analysis *analysis, const struct timeline *timeline,
+                    uint32_t first, uint32_t last, ticks skipped, struct tally *tally);
+
+/* The same for the whole location, as the metric of time counts it. */
+void span_add_profile(const struct analysis *analysis, const struct timeline *timeline,
+                      struct tally *tally);
+
+/* A span less the waits from `first_wait` up to `end_wait`, each on its own path, in a time that
  * does not grow with the length of the span. The tally must be empty. */
 void span_less_waits(struct analysis *analysis, struct timeline *timeline, uint32_t first,
                      uint32_t last, uint32_t first_wait, uint32_t end_wait, struct tally *tally);

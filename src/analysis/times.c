@@ -1,18 +1,32 @@
 /* The plain profile: time, visits and samples. */
 #include "analysis/spans.h"
 
-static void count_visits(struct timeline *timeline, struct tally *visits)
+static void count_details(const struct trace *trace, struct timeline *timeline, uint32_t enter,
+                          struct tally *visits)
+{
+    const struct detail *stated = event_detail(timeline->location, enter + 1, DETAIL_VISITS);
+    const struct detail *stub = event_stub(timeline->location, enter);
+    struct call call = call_at(trace, timeline->location, enter);
+    ticks count = stated ? (ticks)stated->value : 1;
+    tally_add(visits, call.path, count - 1);
+    if (!stub)
+        return;
+    timeline_add(timeline, METRIC_TIME, stub->id, (double)(call.leave - call.enter));
+    for (uint32_t path = stub->id; path != PATH_ROOT;
+         path = stub->flag ? trace->tree.paths.at[path].parent : PATH_ROOT)
+        tally_add(visits, path, count);
+}
+
+static void count_visits(const struct trace *trace, struct timeline *timeline, struct tally *visits)
 {
     const struct location *location = timeline->location;
     for (uint32_t event = 0; event < location->events.count; event++) {
         enum event_kind kind = event_kind(location, event);
-        if (kind == EVENT_LEAVE) {
+        if (kind == EVENT_LEAVE)
             tally_add(visits, event_reference(location, event), 1);
-        } else if (kind == EVENT_DETAIL) {
-            const struct detail *detail = &location->details.at[event_reference(location, event)];
-            if (detail->kind == DETAIL_POLLS)
-                tally_add(visits, event_path(location, event - 1), (ticks)detail->value - 1);
-        }
+        else if (kind == EVENT_DETAIL && event > 0 &&
+                 event_kind(location, event - 1) == EVENT_ENTER)
+            count_details(trace, timeline, event - 1, visits);
     }
     for (size_t i = 0; i < visits->count; i++)
         timeline_add(timeline, METRIC_VISITS, visits->listed[i],
@@ -24,11 +38,11 @@ static void count_process(void *context, struct process *process)
     struct analysis *analysis = context;
     EACH_TIMELINE (timeline, analysis, process) {
         struct tally *time = tally_get(analysis, 0);
-        span_add(analysis, timeline, 0, span_end(timeline), time);
+        span_add_profile(analysis, timeline, time);
         for (size_t i = 0; i < time->count; i++)
             spread_over_paths(analysis, &timeline->values, METRIC_TIME, time->listed[i],
                               (double)time->by_activity[time->listed[i]]);
-        count_visits(timeline, tally_get(analysis, 0));
+        count_visits(analysis->trace, timeline, tally_get(analysis, 0));
         EACH (sample, timeline->location->samples)
             timeline_add(timeline, METRIC_SAMPLES, sample->path, 1);
     }

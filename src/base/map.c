@@ -21,6 +21,26 @@ uint32_t map_insert(struct map *map, uint64_t a, uint64_t b)
     return count;
 }
 
+void map_remove(struct map *map, uint32_t number)
+{
+    struct key *keys = map->keys.at;
+    size_t hole = map_slot(map, keys[number].a, keys[number].b) - map->slots;
+    /* Keys that probed past the hole move back into it. */
+    for (size_t at = (hole + 1) & map->mask; map->slots[at]; at = (at + 1) & map->mask) {
+        struct key key = keys[map->slots[at] - 1];
+        if (((at - map_hash(key.a, key.b)) & map->mask) >= ((at - hole) & map->mask)) {
+            map->slots[hole] = map->slots[at];
+            hole = at;
+        }
+    }
+    map->slots[hole] = 0;
+    if (number != --map->keys.count) {
+        struct key last = keys[map->keys.count];
+        *map_slot(map, last.a, last.b) = number + 1;
+        keys[number] = last;
+    }
+}
+
 void map_release(struct map *map)
 {
     heap_free(map->keys.at);

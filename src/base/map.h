@@ -19,11 +19,15 @@ static inline uint64_t pair(uint32_t high, uint32_t low)
     return (uint64_t)high << 32 | low;
 }
 
-static inline uint32_t *map_slot(const struct map *map, uint64_t a, uint64_t b)
+static inline uint64_t map_hash(uint64_t a, uint64_t b)
 {
     uint64_t hash = (a + b * 0xc2b2ae3d27d4eb4fU) * 0x9e3779b97f4a7c15U;
-    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15U >> 32;
-    for (;; hash++) {
+    return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15U >> 32;
+}
+
+static inline uint32_t *map_slot(const struct map *map, uint64_t a, uint64_t b)
+{
+    for (uint64_t hash = map_hash(a, b);; hash++) {
         uint32_t *slot = &map->slots[hash & map->mask];
         if (!*slot || (map->keys.at[*slot - 1].a == a && map->keys.at[*slot - 1].b == b))
             return slot;
@@ -45,6 +49,9 @@ static inline uint32_t map_intern(struct map *map, uint64_t a, uint64_t b)
     return number != NONE ? number : map_insert(map, a, b);
 }
 
+/* The last key takes over the number of the one that goes. */
+void map_remove(struct map *map, uint32_t number);
+
 void map_release(struct map *map);
 
 /* A map with a value of some type for each key. */
@@ -64,6 +71,9 @@ void map_release(struct map *map);
     })
 
 #define KEY_OF(table, value) ((table).map.keys.at[(value) - (table).values.at])
+#define TABLE_REMOVE(table, number)                                                                \
+    (map_remove(&(table).map, number), (table).values.at[number] = LAST((table).values),           \
+     (void)(table).values.count--)
 #define TABLE_RELEASE(table) (map_release(&(table).map), RELEASE((table).values))
 
 typedef TABLE(double) sum_table;

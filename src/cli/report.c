@@ -2,6 +2,7 @@
 #include "report/report.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "report/words.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -29,28 +30,41 @@ enum { MOST_THREADS = 4096 };
 struct request {
     struct report_options report;
     struct trace_options trace;
+    const char *metric;
     int view, format; /* the options that chose them, or 0 */
 };
 
 static void show(struct trace *trace, void *context)
 {
-    const struct request *request = context;
+    struct request *request = context;
+    if (request->metric &&
+        (request->report.metric = metric_named(trace, request->metric)) == METRIC_NONE)
+        fail("%s has no metric '%s'; try 'nacre report --metric list'", trace->source,
+             request->metric);
     const struct profile *profile = analyse(trace);
-    if (request->format == 't')
-        report_tsv(stdout, profile, &request->report);
-    else if (request->format == 'j')
+    if (request->format == 'j') {
         report_json(stdout, profile, &request->report);
-    else if (request->view || request->report.metric != METRIC_NONE)
-        report_tree(stdout, profile, &request->report);
-    else
+    } else if (request->format || request->view || request->metric) {
+        (request->format ? report_tsv : report_tree)(stdout, profile, &request->report);
+        report_gaps(stderr, profile);
+    } else {
         report_summary(stdout, profile);
+    }
 }
 
-static int list_metrics(void)
+static void list_counters(struct trace *trace, void *context)
+{
+    (void)context;
+    EACH (counter, trace->counters)
+        printf("%-35s %s\n", words_plain(counter->name), words_plain(counter->description));
+}
+
+/* A run's counters are listed too, if it is named. */
+static int list_metrics(int count, char **runs, struct request *request)
 {
     for (int metric = 0; metric < METRIC_COUNT; metric++)
-        printf("%-31s %s\n", metrics[metric].name, metrics[metric].meaning);
-    return 0;
+        printf("%-35s %s\n", metrics[metric].name, metrics[metric].meaning);
+    return count ? read_and_show(count, runs, &request->trace, list_counters, NULL) : 0;
 }
 
 static bool parse_number(const char *text, double least, double most, double *number)
@@ -87,10 +101,7 @@ static int take_option(struct request *request, int option, char **argv)
         request->report.lines = true;
         return 0;
     case 'm':
-        request->report.metric = metric_named(optarg);
-        if (request->report.metric == METRIC_NONE)
-            return complain(EXIT_USAGE, "there is no metric '%s'; try 'nacre report --metric list'",
-                            optarg);
+        request->metric = optarg;
         return 0;
     case 'n':
         if (!parse_number(optarg, 0, 100, &number))
@@ -124,12 +135,12 @@ int command_report(int argc, char **argv)
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option == 'h')
             return fputs(help, stdout) < 0;
-        if (option == 'm' && strcmp(optarg, "list") == 0)
-            return list_metrics();
         int status = take_option(&request, option, argv);
         if (status)
             return status;
     }
+    if (request.metric && strcmp(request.metric, "list") == 0)
+        return list_metrics(argc - optind, argv + optind, &request);
     /* The summary has lines anyway, so --lines alone asks for the hottest ones. */
     if (request.report.lines && !request.view && !request.format)
         take_option(&request, 'F', argv);

@@ -1,5 +1,6 @@
 /* A trace's events, one a line and one location after another. */
 #include "report/view.h"
+#include "report/words.h"
 
 #include <inttypes.h>
 
@@ -54,13 +55,53 @@ static void print_collective(const struct dump *dump, const struct collective *c
 
 static void print_detail(const struct dump *dump, ticks time, const struct detail *detail)
 {
-    if (detail->kind == DETAIL_POLLS) {
-        start_line(dump, time, "polls");
-        fprintf(dump->out, "count=%" PRIu64 "\n", detail->value);
-    } else {
-        start_line(dump, time, "cancelled");
-        fprintf(dump->out, "message=%u\n", detail->id);
+    /* What each field is called, if it is shown. */
+    static const struct {
+        const char *name, *id, *peer, *value;
+    } kinds[] = {
+        [DETAIL_VISITS] = {"visits", .value = "count"},
+        [DETAIL_CANCELLED] = {"cancelled", .id = "message"},
+        [DETAIL_TESTED] = {"tested", .id = "message"},
+        [DETAIL_COUNTER] = {.name = "counter"},
+        [DETAIL_FORK] = {"fork", .value = "threads"},
+        [DETAIL_JOIN] = {.name = "join"},
+        [DETAIL_TEAM_BEGIN] = {"team_begin", .id = "team"},
+        [DETAIL_TEAM_END] = {.name = "team_end"},
+        [DETAIL_LOCK_ACQUIRE] = {"lock_acquire", "lock", .value = "order"},
+        [DETAIL_LOCK_RELEASE] = {"lock_release", "lock", .value = "order"},
+        [DETAIL_TASK_CREATE] = {"task_create", .value = "task"},
+        [DETAIL_TASK_SWITCH] = {"task_switch", .value = "task"},
+        [DETAIL_TASK_COMPLETE] = {"task_complete", .value = "task"},
+        [DETAIL_THREAD_CREATE] = {"thread_create", .value = "thread"},
+        [DETAIL_THREAD_BEGIN] = {"thread_begin", .value = "thread"},
+        [DETAIL_THREAD_END] = {"thread_end", .value = "thread"},
+        [DETAIL_THREAD_WAIT] = {"thread_wait", .value = "thread"},
+        [DETAIL_PUT] = {"put", "window", "target", "bytes"},
+        [DETAIL_GET] = {"get", "window", "target", "bytes"},
+        [DETAIL_TRANSFER_END] = {"transfer_end", .id = "window"},
+        [DETAIL_GROUP_SYNC] = {"group_sync", "window", .peer = "group"},
+        [DETAIL_WINDOW_BEGIN] = {.name = "window_collective_begin"},
+        [DETAIL_WINDOW_END] = {"window_collective_end", .id = "window"},
+        [DETAIL_WINDOW_LOCK] = {"window_lock", "window", .peer = "target"},
+        [DETAIL_WINDOW_UNLOCK] = {"window_unlock", "window", .peer = "target"},
+    };
+    const typeof(*kinds) *kind = &kinds[detail->kind];
+    if (!kind->name)
+        return;
+    start_line(dump, time, kind->name);
+    if (kind->id)
+        fprintf(dump->out, "%s=%d", kind->id, (int)detail->id);
+    if (kind->peer)
+        fprintf(dump->out, " %s=%d", kind->peer, (int)detail->peer);
+    if (kind->value)
+        fprintf(dump->out, "%s%s=%" PRIu64, kind->id ? " " : "", kind->value, detail->value);
+    if (detail->kind == DETAIL_COUNTER) {
+        packet name = {0};
+        append_escaped(&name, dump->trace->counters.at[detail->id].name);
+        fprintf(dump->out, "%.*s=%.16g", (int)name.count, (const char *)name.at, detail->reading);
+        RELEASE(name);
     }
+    fputc('\n', dump->out);
 }
 
 static void print_event(struct dump *dump, uint32_t event)

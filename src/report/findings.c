@@ -114,9 +114,9 @@ static double own_time(const struct profile *profile, const struct subject *subj
         while (process < end && *process < row->process)
             process++;
         if (process < end && *process == row->process && is_inside[row->path])
-            time += row->metric == METRIC_TIME                  ? row->value
-                    : metrics[row->metric].unit == UNIT_WAITING ? -row->value
-                                                                : 0;
+            time += row->metric == METRIC_TIME             ? row->value
+                    : unit_of(row->metric) == UNIT_WAITING ? -row->value
+                                                           : 0;
     }
     heap_free(is_inside);
     return time;

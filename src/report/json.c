@@ -117,13 +117,22 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
     fputs("{\n", out);
     put_overview(out, profile);
     fputs("\"metrics\": [", out);
-    for (int id = 0; id < METRIC_COUNT; id++) {
-        const struct metric_facts *metric = &metrics[id];
+    const struct trace *trace = profile->trace;
+    char **names = NEW(char *, metrics_end(trace));
+    for (size_t id = 0; id < metrics_end(trace); id++) {
+        if (id == METRIC_NONE)
+            continue;
+        struct metric_facts metric = metric_of_trace(trace, id);
+        json_t *name = text(metric.name);
+        size_t size = json_dumpb(name, NULL, 0, JSON_ENCODE_ANY);
+        names[id] = NEW(char, size + 1);
+        json_dumpb(name, names[id], size, JSON_ENCODE_ANY);
+        const char *unit = id < METRIC_COUNT ? units[metric.unit]
+                                             : trace->counters.at[id - METRIC_FIRST_COUNTER].unit;
         put_item(out, id,
-                 json_pack("{ss ss ss? ss}", "name", metric->name, "unit", units[metric->unit],
-                           "parent",
-                           metric->parent == METRIC_NONE ? NULL : metrics[metric->parent].name,
-                           "meaning", metric->meaning));
+                 json_pack("{so so ss? so}", "name", name, "unit", text(unit), "parent",
+                           metric.parent == METRIC_NONE ? NULL : metrics[metric.parent].name,
+                           "meaning", text(metric.meaning)));
     }
     fputs("],\n\"paths\": [", out);
     for (size_t id = 1; id < view.nodes.values.count; id++) {
@@ -135,11 +144,11 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
     }
     fputs("],\n\"values\": [", out);
     EACH (row, rows) {
-        enum unit unit = metrics[row->metric].unit;
+        enum unit unit = unit_of(row->metric);
         fprintf(out,
-                "%s\n  {\"metric\": \"%s\", \"path\": %u, \"rank\": %u, \"thread\": %u, \"value\": "
+                "%s\n  {\"metric\": %s, \"path\": %u, \"rank\": %u, \"thread\": %u, \"value\": "
                 "%.*g}",
-                row == rows.at ? "" : ",", metrics[row->metric].name, row->path - 1, row->process,
+                row == rows.at ? "" : ",", names[row->metric], row->path - 1, row->process,
                 row->thread, digits_of(unit), row->value);
     }
     fputs("]\n}\n", out);

@@ -2,6 +2,7 @@
 #include "report/overview.h"
 #include "report/words.h"
 
+enum { MOST_NOTES = 8 };
 static const double tolerable_partial = 0.001, shown_share = 0.02;
 
 static const struct {
@@ -13,10 +14,9 @@ static const struct {
     [FLAW_SIZE_LIMIT] = {"process", "processes",
                          "reached the size limit: calls were recorded up to then, and samples to "
                          "the end."},
-    [FLAW_WRITE_FAILED] = {"process", "processes",
-                           "could not write all of the log; the disk may have been full."},
-    [FLAW_DAMAGED] = {"process has", "processes have",
-                      "a damaged log, which was read as far as it makes sense."},
+    [FLAW_UNPAIRED_CALLS] = {"enter or leave has", "enters and leaves have",
+                             "no partner: calls were ended where their callers or the trace end, "
+                             "and stray leaves ignored."},
     [FLAW_INCOMPLETE_COLLECTIVES] = {"collective lacks", "collectives lack",
                                      "a member, so the waiting there may be too low."},
 };
@@ -31,8 +31,9 @@ static void note_rows(struct overview *overview, const struct profile *profile)
                                ? strcmp(call_tree_name(tree, path), NAME_PARTIAL) == 0
                                : is_partial[parent];
     }
-    double partial = 0, unmatched = 0;
+    double samples = 0, partial = 0, unmatched = 0;
     EACH (row, profile->rows) {
+        samples += row->metric == METRIC_SAMPLES ? row->value : 0;
         partial += row->metric == METRIC_SAMPLES && is_partial[row->path] ? row->value : 0;
         unmatched += row->metric == METRIC_UNMATCHED ? row->value : 0;
     }
@@ -42,11 +43,11 @@ static void note_rows(struct overview *overview, const struct profile *profile)
              heap_printf("%s no other end in the run, so any waiting for %s is not counted.",
                          words_counted(unmatched, "message has", "messages have"),
                          unmatched > 1 ? "them" : "it"));
-    if (partial > 1 && partial > tolerable_partial * overview->samples)
+    if (partial > 1 && partial > tolerable_partial * samples)
         PUSH(overview->notes,
              heap_printf("%s of the samples could not be followed to the top of the stack; their "
                          "paths start with " NAME_PARTIAL ".",
-                         words_share(partial, overview->samples)));
+                         words_share(partial, samples)));
 }
 
 static void want_lines(struct strings *modules, const struct call_tree *tree,
@@ -79,7 +80,7 @@ static void note_missing_lines(struct overview *overview, const struct call_tree
                      list));
 }
 
-void notes_find(struct overview *overview, const struct profile *profile)
+void notes_find_gaps(struct overview *overview, const struct profile *profile)
 {
     const struct trace *trace = profile->trace;
     for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
@@ -89,13 +90,23 @@ void notes_find(struct overview *overview, const struct profile *profile)
                              words_counted((double)profile->flaws[flaw], flaw_words[flaw].one,
                                            flaw_words[flaw].many),
                              flaw_words[flaw].rest));
+    size_t notes = trace->notes.texts.count;
+    for (size_t i = 0; i < notes && i < MOST_NOTES; i++)
+        PUSH(overview->notes, trace->notes.texts.at[i]);
+    if (notes > MOST_NOTES)
+        PUSH(overview->notes,
+             heap_printf("And %s more like these.", words_count((double)(notes - MOST_NOTES))));
+    note_rows(overview, profile);
+}
+
+void notes_find(struct overview *overview, const struct profile *profile)
+{
+    const struct trace *trace = profile->trace;
+    notes_find_gaps(overview, profile);
     if (trace->is_sampled && overview->samples < FEW_SAMPLES)
         PUSH(overview->notes,
              heap_printf("The run is too short to have %s: there is one for every few milliseconds "
                          "of CPU time. Record a longer run to see where the computing goes.",
                          overview->samples > 0 ? "enough samples" : "samples"));
-    EACH (note, trace->notes.texts)
-        PUSH(overview->notes, *note);
-    note_rows(overview, profile);
     note_missing_lines(overview, &trace->tree);
 }

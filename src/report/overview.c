@@ -35,7 +35,7 @@ static void add_rows(struct overview *overview, const struct profile *profile, d
             overview->total += row->value;
             overview->uses[use_of(role)] += row->value;
             busy[row->path] += row->value;
-        } else if (metrics[row->metric].unit == UNIT_WAITING) {
+        } else if (unit_of(row->metric) == UNIT_WAITING) {
             overview->uses[USE_WAITING] += row->value;
             overview->uses[use_of(role)] -= row->value;
             busy[row->path] -= row->value;

@@ -72,4 +72,7 @@ struct subject *subjects_find(const struct trace *trace);
 
 void findings_find(struct overview *overview, const struct profile *profile,
                    const struct subject *subjects);
+
+/* The first needs nothing of the overview, and the second calls it. */
+void notes_find_gaps(struct overview *overview, const struct profile *profile);
 void notes_find(struct overview *overview, const struct profile *profile);

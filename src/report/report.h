@@ -19,6 +19,9 @@ void report_summary(FILE *out, const struct profile *profile);
 /* The summary's first lines and its first finding. */
 void report_verdict(FILE *out, const struct profile *profile);
 
+/* What is missing from the run, a sentence a line. The summary and the JSON have these already. */
+void report_gaps(FILE *out, const struct profile *profile);
+
 void report_tree(FILE *out, const struct profile *profile, const struct report_options *options);
 void report_tsv(FILE *out, const struct profile *profile, const struct report_options *options);
 void report_json(FILE *out, const struct profile *profile, const struct report_options *options);

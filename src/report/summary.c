@@ -200,6 +200,14 @@ void report_summary(FILE *out, const struct profile *profile)
     print_notes(out, &overview);
 }
 
+void report_gaps(FILE *out, const struct profile *profile)
+{
+    struct overview overview = {0};
+    notes_find_gaps(&overview, profile);
+    EACH (note, overview.notes)
+        fprintf(out, "nacre: %s\n", words_plain(*note));
+}
+
 void report_verdict(FILE *out, const struct profile *profile)
 {
     struct overview overview = overview_of(profile);

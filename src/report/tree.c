@@ -121,7 +121,9 @@ static size_t print_nodes(FILE *out, struct table *table, enum unit unit, double
 void report_tree(FILE *out, const struct profile *profile, const struct report_options *options)
 {
     enum metric id = options->metric == METRIC_NONE ? METRIC_TIME : options->metric;
-    const struct metric_facts *metric = &metrics[id];
+    struct metric_facts facts = metric_of_trace(profile->trace, id), *metric = &facts;
+    facts.name = words_plain(facts.name);
+    facts.meaning = words_plain(facts.meaning);
     struct table table = {0};
     view_start(&table.view, &profile->trace->tree, options->view, options->lines);
     fill(&table, profile, id);

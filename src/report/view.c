@@ -129,7 +129,7 @@ row_array view_rows(struct view *view, const struct profile *profile, enum metri
         }
     uint32_t *places = place_nodes(view);
     sort_rows(&rows, view->nodes.values.count, places);
-    sort_rows(&rows, METRIC_COUNT, NULL);
+    sort_rows(&rows, metrics_end(profile->trace), NULL);
     heap_free(places);
 
     size_t kept = 0;

@@ -45,5 +45,5 @@ row_array view_rows(struct view *view, const struct profile *profile, enum metri
 /* Significant digits in a table: counts are whole, and times as fine as they are meaningful. */
 static inline int digits_of(enum unit unit)
 {
-    return unit == UNIT_BYTES || unit == UNIT_COUNT ? 20 : 9;
+    return unit == UNIT_SECONDS || unit == UNIT_WAITING ? 9 : 16;
 }

@@ -8,7 +8,7 @@ char *words_count(double count)
     size_t length = strlen(digits);
     char *text = NEW(char, 2 * length), *at = text;
     for (size_t i = 0; i < length; i++) {
-        if (i && (length - i) % 3 == 0)
+        if (i && digits[i - 1] != '-' && (length - i) % 3 == 0)
             *at++ = ',';
         *at++ = digits[i];
     }
@@ -35,6 +35,8 @@ char *words_seconds(double seconds)
 
 char *words_value(enum unit unit, double value)
 {
+    if (unit == UNIT_READING && fabs(value) < 1e4)
+        return heap_printf("%.4g", value);
     return unit == UNIT_SECONDS || unit == UNIT_WAITING ? words_seconds(value) : words_count(value);
 }
 

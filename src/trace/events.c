@@ -50,9 +50,15 @@ void location_add_detail(struct location *location, ticks time, struct detail de
 
 void location_rename_paths(struct location *location, const uint32_t *paths)
 {
-    for (uint32_t event = 0; event < location->events.count; event++)
-        if (event_kind(location, event) == EVENT_LEAVE)
-            event_set(location, event, EVENT_LEAVE, paths[event_reference(location, event)]);
+    enum { HAS_PATH = 1 << EVENT_LEAVE | 1 << EVENT_BOUND | 1 << EVENT_PROFILE_BOUND };
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        enum event_kind kind = event_kind(location, event);
+        if (HAS_PATH >> kind & 1)
+            event_set(location, event, kind, paths[event_reference(location, event)]);
+    }
     EACH (sample, location->samples)
         sample->path = paths[sample->path];
+    EACH (detail, location->details)
+        if (detail->kind == DETAIL_STUB)
+            detail->id = paths[detail->id];
 }

@@ -21,6 +21,8 @@ enum event_kind {
     EVENT_COLLECTIVE_END,   /* the collective */
     EVENT_SAMPLE,           /* the sample */
     EVENT_BURST,            /* computation that only samples describe ends; the analysis sets it */
+    EVENT_BOUND,            /* the time since the last enter, leave or bound belongs to this path */
+    EVENT_PROFILE_BOUND,    /* the same, but for the metric of time alone */
     EVENT_DETAIL,           /* the detail, which has a kind of its own */
 };
 
@@ -60,15 +62,58 @@ struct sample {
     ticks cpu; /* since the thread began */
 };
 
+/* Events that are too rare to need a compact form. */
 enum detail_kind {
-    DETAIL_POLLS,     /* the call stands for `value` failed polls */
+    /* These two follow an enter at once, in this order. */
+    DETAIL_VISITS, /* the call counts as `value` visits: failed polls, or 0 for one resumed */
+    DETAIL_STUB,   /* its time shows again on path `id`; with `flag`, a visit on all its callers */
+
     DETAIL_CANCELLED, /* `id` is the message end */
+    DETAIL_TESTED,
+    DETAIL_COUNTER, /* `id` is the counter, and `reading` its value */
+
+    DETAIL_FORK, /* `value` threads were requested */
+    DETAIL_JOIN,
+    DETAIL_TEAM_BEGIN, /* `id` is the team, among the process's; NONE if its fork is unknown */
+    DETAIL_TEAM_END,
+    DETAIL_LOCK_ACQUIRE, /* `id` is the lock, `flag` its paradigm, and `value` counts acquisitions
+                          */
+    DETAIL_LOCK_RELEASE,
+    DETAIL_TASK_CREATE, /* `value` is the task */
+    DETAIL_TASK_SWITCH,
+    DETAIL_TASK_COMPLETE,
+    DETAIL_THREAD_CREATE, /* `value` is the thread's serial number */
+    DETAIL_THREAD_BEGIN,
+    DETAIL_THREAD_END,
+    DETAIL_THREAD_WAIT,
+
+    /* One-sided communication: `id` is the window, and `peer` the target process or NONE. */
+    DETAIL_PUT, /* of `value` bytes; `operation` is its id; an accumulate is a put too */
+    DETAIL_GET,
+    DETAIL_TRANSFER_END, /* of `operation` */
+    DETAIL_GROUP_SYNC,   /* `peer` is the group; `flag` is set if it ends an epoch */
+    DETAIL_WINDOW_BEGIN, /* of a collective; no window yet */
+    DETAIL_WINDOW_END,
+    DETAIL_WINDOW_LOCK, /* `flag` is set if it is exclusive; a `peer` of NONE is all of them */
+    DETAIL_WINDOW_UNLOCK,
 };
 
 struct detail {
-    enum detail_kind kind;
-    uint32_t id;
-    uint64_t value;
+    enum detail_kind kind : 16;
+    uint16_t flag;
+    uint32_t id, peer, operation;
+    union {
+        uint64_t value;
+        double reading;
+    };
+};
+
+enum location_kind {
+    LOCATION_THREAD,
+    LOCATION_WORKER,  /* an OpenMP thread, which exists only for its teams */
+    LOCATION_CREATED, /* a pthread, in a trace that says who created it */
+    LOCATION_DEVICE,  /* a stream of an accelerator */
+    LOCATION_METRIC,  /* it has counters alone */
 };
 
 struct location {
@@ -78,6 +123,8 @@ struct location {
     ARRAY(struct collective) collectives;
     ARRAY(struct sample) samples;
     ARRAY(struct detail) details;
+    enum location_kind kind;
+    const char *name; /* or NULL */
     ticks begin, end;
     bool is_sampled; /* all time outside calls is in bursts */
     ticks cpu;       /* of a sampled location, at its end */
@@ -106,6 +153,23 @@ static inline uint32_t event_leave(const struct location *location, uint32_t ent
 {
     uint32_t distance = event_reference(location, enter);
     return distance ? enter + distance : event_distant_leave(location, enter);
+}
+
+/* The event's detail if it has one of this kind; else NULL. The event may be one past the last. */
+static inline const struct detail *event_detail(const struct location *location, uint32_t event,
+                                                enum detail_kind kind)
+{
+    if (event >= location->events.count || event_kind(location, event) != EVENT_DETAIL)
+        return NULL;
+    const struct detail *detail = &location->details.at[event_reference(location, event)];
+    return detail->kind == kind ? detail : NULL;
+}
+
+/* The stub of the call that an enter begins, or NULL. */
+static inline const struct detail *event_stub(const struct location *location, uint32_t enter)
+{
+    return event_detail(location, enter + 1 + !!event_detail(location, enter + 1, DETAIL_VISITS),
+                        DETAIL_STUB);
 }
 
 /* The enter of the innermost call that holds an event or ends with it; else the event itself. */

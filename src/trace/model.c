@@ -1,7 +1,9 @@
 #include "trace/model.h"
 
 #include "base/parallel.h"
-#include "trace/run_reader.h"
+#include "format/run_directory.h"
+#include "trace/otf2/reader.h"
+#include "trace/run/reader.h"
 
 #include <stdlib.h>
 
@@ -19,7 +21,11 @@ struct trace *trace_new(const char *source, const struct trace_options *options)
 struct trace *trace_read(const char *path, const struct trace_options *options)
 {
     struct trace *trace = trace_new(path, options);
-    run_read(trace);
+    const char *anchor = run_exists(path) ? NULL : otf2_find_anchor(path);
+    if (anchor)
+        otf2_read(trace, anchor);
+    else
+        run_read(trace);
     return trace;
 }
 

@@ -17,29 +17,33 @@ struct channel {
 
 enum end_flag {
     END_CANCELLED = 1,
-    END_FINISHED = 2, /* a receive that got its message */
-    END_PROBE = 4,
+    END_PROBE = 2,
 };
 
 /* One side of a message. */
 struct message_end {
-    uint32_t channel : 29; /* NO_CHANNEL for a receive whose source never became known */
-    uint32_t flags : 3;
+    uint32_t channel : 30; /* NO_CHANNEL for a receive whose source never became known */
+    uint32_t flags : 2;
     uint32_t bytes; /* of a send; a wide number */
 };
 
-enum { NO_CHANNEL = (1 << 29) - 1 };
+enum { NO_CHANNEL = (1 << 30) - 1 };
 
 /* What is missing from a trace, or was mended in it. */
 enum flaw {
     FLAW_DROPPED_SAMPLES,
     FLAW_DROPPED_CALLS,
-    FLAW_UNFINISHED, /* these four count processes */
+    FLAW_UNFINISHED, /* these two count processes */
     FLAW_SIZE_LIMIT,
-    FLAW_WRITE_FAILED,
-    FLAW_DAMAGED,
+    FLAW_UNPAIRED_CALLS,
     FLAW_INCOMPLETE_COLLECTIVES,
     FLAW_COUNT
+};
+
+/* The threads of one parallel region. */
+struct thread_team {
+    uint32_t master, fork; /* a thread, and its bound at the time of the fork */
+    bool is_nested;
 };
 
 struct process {
@@ -52,7 +56,9 @@ struct process {
     ARRAY(struct message_end) ends;
     wide_table wide;
     TABLE(struct channel) channels;
+    ARRAY(struct thread_team) teams;
     uint64_t flaws[FLAW_COUNT];
+    ARRAY(const char *) notes; /* sentences on what could not be read */
 };
 
 struct member {
@@ -68,6 +74,16 @@ struct group {
 struct communicator {
     uint32_t group;
     uint32_t other_group; /* of an inter-communicator, or NONE */
+};
+
+struct window {
+    uint32_t communicator; /* NONE if it is not shared by ranks, like an accelerator's memory */
+    const char *name;
+};
+
+struct counter {
+    const char *name, *unit, *description;
+    enum { COUNTER_TOTAL, COUNTER_INCREMENT, COUNTER_GAUGE } kind; /* what a reading is */
 };
 
 /* The workers that share the analysis of one trace, each in a process of its own. */
@@ -87,8 +103,10 @@ struct trace {
     ARRAY(struct group) groups;
     struct strings group_keys;
     ARRAY(struct communicator) communicators;
-    uint32_t world;       /* the ranks' communicator, or NONE */
-    struct strings notes; /* sentences on what the reader could not do */
+    uint32_t world; /* the ranks' communicator, or NONE */
+    ARRAY(struct window) windows;
+    ARRAY(struct counter) counters;
+    struct strings notes; /* like a process's, but known to every worker */
 
     unsigned threads;
     const struct team *team; /* NULL for a worker on its own */
@@ -100,7 +118,8 @@ struct trace_options {
     const struct team *team;
 };
 
-/* Reads a run directory. Like all that follows, it must run under a heap's guard. */
+/* Reads a run directory, or an OTF2 anchor file or its folder. Like all that follows, it must run
+ * under a heap's guard. */
 struct trace *trace_read(const char *path, const struct trace_options *options);
 
 /* The rank of a process, or NONE. */

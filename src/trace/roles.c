@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const struct {
@@ -22,6 +23,16 @@ static const struct {
     {"MPI_Testall", ROLE_TEST},
     {"MPI_Testsome", ROLE_TEST},
     {"MPI_Probe", ROLE_PROBE},
+    {"MPI_Win_create", ROLE_WINDOW_CREATE},
+    {"MPI_Win_create_dynamic", ROLE_WINDOW_CREATE},
+    {"MPI_Win_allocate", ROLE_WINDOW_CREATE},
+    {"MPI_Win_allocate_shared", ROLE_WINDOW_CREATE},
+    {"MPI_Win_free", ROLE_WINDOW_FREE},
+    {"MPI_Win_fence", ROLE_FENCE},
+    {"MPI_Win_post", ROLE_WINDOW_POST},
+    {"MPI_Win_start", ROLE_WINDOW_START},
+    {"MPI_Win_complete", ROLE_WINDOW_COMPLETE},
+    {"MPI_Win_wait", ROLE_WINDOW_WAIT},
     {"MPI_Barrier", ROLE_BARRIER},
     {"MPI_Allreduce", ROLE_N_TO_N},
     {"MPI_Allgather", ROLE_N_TO_N},
@@ -40,6 +51,16 @@ static const struct {
     {"MPI_Scan", ROLE_SCAN},
     {"MPI_Exscan", ROLE_SCAN},
     {"MPI_Wtime", ROLE_NONE},
+    {"!$omp barrier", ROLE_OMP_BARRIER},
+    {"!$omp implicit barrier", ROLE_OMP_IMPLICIT_BARRIER},
+    {"!$omp ibarrier", ROLE_OMP_IMPLICIT_BARRIER},
+    {"!$omp critical", ROLE_OMP_CRITICAL},
+    {"omp_set_lock", ROLE_OMP_LOCK},
+    {"omp_set_nest_lock", ROLE_OMP_LOCK},
+    {"pthread_mutex_lock", ROLE_MUTEX_LOCK},
+    {"pthread_mutex_trylock", ROLE_MUTEX_LOCK},
+    {"pthread_cond_wait", ROLE_CONDITION_WAIT},
+    {"pthread_cond_timedwait", ROLE_CONDITION_WAIT},
     {NAME_OFF_CPU, ROLE_OFF_CPU},
     {"sleep", ROLE_SLEEP},
     {"usleep", ROLE_SLEEP},
@@ -49,8 +70,31 @@ static const struct {
 
 enum role role_of(const char *function)
 {
+    /* An OpenMP construct is named with its place: "!$omp barrier @app.c:13". */
+    const char *place = function[0] == '!' ? strstr(function, " @") : NULL;
+    size_t length = place ? (size_t)(place - function) : strlen(function);
     for (size_t i = 0; i < COUNT_OF(roles); i++)
-        if (function[0] == roles[i].function[0] && strcmp(function, roles[i].function) == 0)
+        if (function[0] == roles[i].function[0] &&
+            strncmp(function, roles[i].function, length) == 0 && !roles[i].function[length])
             return roles[i].role;
     return strncmp(function, "MPI_", 4) == 0 ? ROLE_MPI : ROLE_NONE;
+}
+
+char *mpi_name_of(const char *function)
+{
+    function += strchr("pPo", *function) && *function;
+    if (strncasecmp(function, "mpi_", 4) != 0 || !function[4])
+        return NULL;
+    char *name = heap_printf("MPI_%s", function + 4);
+    size_t length = strlen(name);
+    for (size_t i = 4; i < length; i++)
+        name[i] =
+            (char)(i == 4 ? toupper((unsigned char)name[i]) : tolower((unsigned char)name[i]));
+    static const char *const endings[] = {"_", "_", "_f08ts", "_f08", "_f"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        size_t ending = strlen(endings[i]);
+        if (length > 4 + ending && strcmp(name + length - ending, endings[i]) == 0)
+            name[length -= ending] = 0;
+    }
+    return name;
 }

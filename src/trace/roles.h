@@ -14,6 +14,13 @@ enum role {
     ROLE_WAIT_MANY,
     ROLE_TEST,
     ROLE_PROBE,
+    ROLE_WINDOW_CREATE,
+    ROLE_WINDOW_FREE,
+    ROLE_FENCE,
+    ROLE_WINDOW_POST,
+    ROLE_WINDOW_START,
+    ROLE_WINDOW_COMPLETE,
+    ROLE_WINDOW_WAIT,
     ROLE_BARRIER,
     ROLE_N_TO_N,
     ROLE_ONE_TO_N,
@@ -21,15 +28,26 @@ enum role {
     ROLE_SCAN,
     ROLE_LAST_OF_MPI = ROLE_SCAN,
 
+    ROLE_OMP_BARRIER,
+    ROLE_OMP_IMPLICIT_BARRIER,
+    ROLE_OMP_CRITICAL,
+    ROLE_OMP_LOCK,
+    ROLE_MUTEX_LOCK,
+    ROLE_CONDITION_WAIT,
     ROLE_SLEEP,
     ROLE_OFF_CPU,
 };
 
 #define NAME_OFF_CPU "[off CPU]"
+#define NAME_OUTSIDE "[outside calls]"
 #define NAME_PARTIAL "[partial]"
 #define NAME_UNSAMPLED "[unsampled]"
 
 enum role role_of(const char *function);
+
+/* "MPI_Recv", on the heap, for any of its bindings, such as pmpi_recv_ or ompi_recv_f; else NULL.
+ */
+char *mpi_name_of(const char *function);
 
 static inline bool role_is_mpi(enum role role)
 {

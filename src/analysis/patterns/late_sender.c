@@ -25,6 +25,9 @@ static void find_wait(struct replay *replay, void *context, const struct message
     const struct call *call = &replay->call;
     if (!message->is_matched || !role_is_mpi(call->role) || call->role == ROLE_TEST)
         return;
+    /* A probe that ended before this message was sent has found another. */
+    if (call->role == ROLE_PROBE && message->far.enter > call->leave)
+        return;
     ticks length = smaller(message->far.enter, call->leave) - call->enter;
     if (length > state->longest) {
         state->longest = length;

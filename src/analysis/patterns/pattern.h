@@ -26,6 +26,9 @@ enum moment { ON_SEND_START, ON_SEND_FINISH, ON_RECEIVE_FINISH, ON_PROBE, MOMENT
 
 /* Any function may be NULL. Each thread has a state of its own, which starts as zeros. */
 struct pattern {
+    /* For a pattern that needs no other process: called once for each, before its replay. */
+    void (*process)(struct analysis *, const struct process *);
+
     size_t state_size;
     void (*message[MOMENT_COUNT])(struct replay *, void *state, const struct message *);
     /* `part` is NULL in MPI_Init and MPI_Finalize, and `meeting` if there is no one to wait for. */

@@ -1,5 +1,5 @@
 /* Turns the records of one process into events, on raw paths. */
-#include "trace/run_reader.h"
+#include "trace/run/reader.h"
 
 /* A thread that was killed gives no last reading of its CPU clock. After this long without a sample
  * it cannot have been running. */
@@ -111,10 +111,9 @@ static void add_completion(struct reading *reading, const struct log_record *rec
     struct message_end *end = &reading->process->ends.at[request->end];
     if (record->kind == LOG_CANCELLED) {
         end->flags |= END_CANCELLED;
-        location_add_detail(location, time, (struct detail){DETAIL_CANCELLED, request->end, 0});
+        location_add_detail(location, time, (struct detail){DETAIL_CANCELLED, .id = request->end});
         return;
     }
-    end->flags |= END_FINISHED;
     learn_source(request, record);
     if (!request->is_started)
         PUSH(reading->early, (struct early_completion){location - reading->process->threads.at,
@@ -133,7 +132,7 @@ static void add_blocking(struct reading *reading, const struct log_record *recor
         .channel =
             channel_of(reading, kind == EVENT_SEND ? SENDING : RECEIVING,
                        record->message.communicator, record->message.peer, record->message.tag),
-        .flags = kind == EVENT_PROBE ? END_PROBE : END_FINISHED,
+        .flags = kind == EVENT_PROBE ? END_PROBE : 0,
         .bytes = kind == EVENT_SEND ? narrow(&process->wide, record->message.bytes) : 0};
     location_add(reading->location, time, kind, process->ends.count);
     PUSH(process->ends, end);
@@ -190,7 +189,7 @@ static void add_polls(struct reading *reading, const struct log_record *polls, t
             continue;
         ticks to = sample ? (ticks)sample->time_ns : leave;
         add_enter(location, from);
-        location_add_detail(location, from, (struct detail){DETAIL_POLLS, 0, count});
+        location_add_detail(location, from, (struct detail){DETAIL_VISITS, .value = count});
         if (opening)
             add_sample(reading, opening);
         location_leave(location, share < 1 ? from + (ticks)(share * (double)(to - from)) : to,
@@ -360,8 +359,14 @@ static void read_image(struct reading *reading)
     flaws[FLAW_DROPPED_CALLS] += facts->dropped_calls;
     flaws[FLAW_UNFINISHED] = facts->ending == LOG_UNFINISHED;
     flaws[FLAW_SIZE_LIMIT] |= facts->reached_limit;
-    flaws[FLAW_WRITE_FAILED] |= facts->write_errno != 0;
-    flaws[FLAW_DAMAGED] |= damaged;
+    if (facts->write_errno)
+        PUSH(reading->process->notes,
+             heap_printf("%s could not be written to the end: %s.", reading->image->path,
+                         strerror(facts->write_errno)));
+    if (damaged)
+        PUSH(reading->process->notes,
+             heap_printf("%s is damaged or cut short, and was read as far as it makes sense.",
+                         reading->image->path));
 }
 
 static int by_creation(const void *a, const void *b)

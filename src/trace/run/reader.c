@@ -1,4 +1,4 @@
-#include "trace/run_reader.h"
+#include "trace/run/reader.h"
 
 #include "format/run_directory.h"
 

@@ -3,9 +3,7 @@
 #include "base/parallel.h"
 #include "format/run_directory.h"
 #include "symbols/symbols.h"
-#include "trace/run_reader.h"
-
-#include <ctype.h>
+#include "trace/run/reader.h"
 
 struct span_of_frames {
     uint32_t first, count;
@@ -81,30 +79,10 @@ static void intern_frames(struct trace *trace, struct module_names *names, const
                                           module, found->line};
     }
     if (names->is_missing)
-        strings_intern(&trace->notes,
-                       heap_printf("%s was not saved in the run and has since changed "
-                                   "or gone, so its functions have no names.",
-                                   path));
-}
-
-/* "MPI_Recv" for any of its bindings, such as pmpi_recv_ or ompi_recv_f; else NULL. */
-static char *mpi_name(const char *function)
-{
-    function += strchr("pPo", *function) && *function;
-    if (strncasecmp(function, "mpi_", 4) != 0 || !function[4])
-        return NULL;
-    char *name = heap_printf("MPI_%s", function + 4);
-    size_t length = strlen(name);
-    for (size_t i = 4; i < length; i++)
-        name[i] =
-            (char)(i == 4 ? toupper((unsigned char)name[i]) : tolower((unsigned char)name[i]));
-    static const char *const endings[] = {"_", "_", "_f08ts", "_f08", "_f"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        size_t ending = strlen(endings[i]);
-        if (length > 4 + ending && strcmp(name + length - ending, endings[i]) == 0)
-            name[length -= ending] = 0;
-    }
-    return name;
+        PUSH(trace->processes.at[trace->first_owned].notes,
+             heap_printf("%s was not saved in the run and has since changed "
+                         "or gone, so its functions have no names.",
+                         path));
 }
 
 /* Whether a frame that has only such frames above it just starts the process or the thread. */
@@ -137,7 +115,7 @@ static struct named_path add_address(struct naming *naming, struct named_path pa
     const struct source_frame *outer = &names->found.at[span.first];
     if (path == PATH_ROOT && is_start_up(names, outer, raw.a >> 32 == LOG_PATH_ROOT))
         return parent;
-    char *call = names->is_mpi ? mpi_name(outer->function) : NULL;
+    char *call = names->is_mpi ? mpi_name_of(outer->function) : NULL;
     if (call) {
         path = call_tree_named_child(tree, parent.outside_mpi, call);
         heap_free(call);

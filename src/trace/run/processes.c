@@ -1,6 +1,6 @@
 /* Groups a run's logs into processes and MPI jobs, and numbers the processes: first the ranks of
  * the earliest job, then all others in order of start. */
-#include "trace/run_reader.h"
+#include "trace/run/reader.h"
 
 enum { MOST_RANKS = 1 << 22 };
 

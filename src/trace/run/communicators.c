@@ -1,7 +1,7 @@
 /* The recorder never communicates, so each process numbers its communicators for itself. Members
  * make communicators in the same order, so one is known everywhere by its parent, its members, and
  * how many with that parent and those members came before it. */
-#include "trace/run_reader.h"
+#include "trace/run/reader.h"
 
 struct identities {
     struct run *run;

@@ -1,0 +1,46 @@
+/* Charges the readings of counters to the calls that are open. What a counter gained since its last
+ * reading adds up; a gauge, such as a temperature, gives its mean. */
+#include "analysis/patterns/pattern.h"
+
+struct last_reading {
+    double value;
+    bool is_known;
+};
+
+static void charge_timeline(const struct trace *trace, struct timeline *timeline, uint32_t outside)
+{
+    const struct location *location = timeline->location;
+    TABLE(struct last_reading) lasts = {0};
+    sum_table readings = {0};
+    id_array open = {0};
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        const struct detail *detail = event_detail(location, event, DETAIL_COUNTER);
+        if (event_kind(location, event) == EVENT_ENTER)
+            PUSH(open, event_path(location, event));
+        open.count -= event_kind(location, event) == EVENT_LEAVE;
+        if (!detail)
+            continue;
+        uint32_t path = open.count ? LAST(open) : outside;
+        double *sum = ENTRY(timeline->values, METRIC_FIRST_COUNTER + detail->id, path);
+        struct last_reading *last = ENTRY(lasts, detail->id, 0);
+        if (trace->counters.at[detail->id].kind == COUNTER_GAUGE)
+            *sum += (detail->reading - *sum) / ++*ENTRY(readings, detail->id, path);
+        else if (trace->counters.at[detail->id].kind == COUNTER_INCREMENT)
+            *sum += detail->reading;
+        else if (last->is_known)
+            *sum += detail->reading - last->value;
+        *last = (struct last_reading){detail->reading, true};
+    }
+    TABLE_RELEASE(lasts);
+    TABLE_RELEASE(readings);
+    RELEASE(open);
+}
+
+static void charge_counters(struct analysis *analysis, const struct process *process)
+{
+    EACH_TIMELINE (timeline, analysis, process)
+        if (analysis->trace->counters.count && timeline->location->details.count)
+            charge_timeline(analysis->trace, timeline, analysis->outside_calls);
+}
+
+const struct pattern counters_pattern = {.process = charge_counters};

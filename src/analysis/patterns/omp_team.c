@@ -1,0 +1,154 @@
+/* What it costs to start and end a team, and the threads that wait for each other at its barriers.
+ */
+#include "analysis/patterns/pattern.h"
+
+/* A thread's part in a team. */
+struct membership {
+    uint32_t team;
+    uint32_t fork;   /* the thread's bound at the time of the fork */
+    uint32_t region; /* the enter of the parallel region, or NONE before it */
+    uint32_t barriers, last_barrier;
+};
+
+struct barrier {
+    struct place latest;
+    ticks latest_enter;
+    bool is_known;
+};
+
+struct teams {
+    struct replay replay;
+    const struct process *process;
+    TABLE(struct barrier) barriers; /* by team and ordinal */
+    bool is_second_pass;
+};
+
+/* The run time of the tasks that a thread took up inside a call. */
+static ticks time_in_tasks(const struct location *location, uint32_t enter)
+{
+    ticks time = 0;
+    for (uint32_t event = enter + 1, leave = event_leave(location, enter); event < leave; event++)
+        if (event_kind(location, event) == EVENT_ENTER && event_stub(location, event)) {
+            time -= event_time(location, event);
+            event = event_leave(location, event);
+            time += event_time(location, event);
+        }
+    return time;
+}
+
+static void meet_barrier(struct teams *teams, struct membership *member)
+{
+    struct replay *replay = &teams->replay;
+    const struct timeline *timeline = replay->timeline;
+    const struct call *call = &replay->call;
+    uint32_t leave = event_leave(timeline->location, call->event);
+    struct barrier *barrier = ENTRY(teams->barriers, member->team, member->barriers++);
+    member->last_barrier = call->event;
+    if (!teams->is_second_pass) {
+        if (!barrier->is_known || call->enter > barrier->latest_enter)
+            *barrier =
+                (struct barrier){{timeline->process, timeline->thread, leave}, call->enter, true};
+        return;
+    }
+    /* A thread that runs tasks meanwhile is not waiting, but the latest is no less late for that.
+     */
+    ticks length = smaller(barrier->latest_enter, call->leave) - call->enter;
+    replay_add(replay, call->role == ROLE_OMP_BARRIER ? METRIC_OMP_EBARRIER : METRIC_OMP_IBARRIER,
+               length - time_in_tasks(timeline->location, call->event));
+    replay_point(replay, leave, SCOPE_TEAM, member->team, 0);
+    replay_wait(replay, leave, WAIT_OMP_BARRIER, length, barrier->latest);
+}
+
+/* The bound that the reader put at the join, or else the region's leave. */
+static uint32_t join_of(const struct location *location, const struct call *region)
+{
+    uint32_t leave = event_leave(location, region->event), event = leave + 1;
+    while (event < location->events.count && event_kind(location, event) == EVENT_DETAIL)
+        event++;
+    bool is_join = event < location->events.count && event_kind(location, event) == EVENT_BOUND &&
+                   event_reference(location, event) == region->path;
+    return is_join ? event : leave;
+}
+
+static void enter_region(struct teams *teams, const struct membership *member)
+{
+    struct replay *replay = &teams->replay;
+    const struct location *location = replay->timeline->location;
+    struct call region = replay->call;
+    ticks start = region.enter - event_time(location, member->fork);
+    replay_add(replay, METRIC_OMP_FORK, start);
+    replay_add(replay, METRIC_OMP_MANAGEMENT,
+               start + event_time(location, join_of(location, &region)) - region.leave);
+
+    /* The interval after a fork starts with the region, but the critical path crosses at the fork.
+     */
+    const struct thread_team *team = &teams->process->teams.at[member->team];
+    replay_point(replay, member->fork, SCOPE_TEAM, member->team, region.leave - region.enter);
+    replay->call = (struct call){.event = member->fork};
+    replay_wait(replay, member->fork, WAIT_FORK, 0,
+                (struct place){teams->process->id, team->master, team->fork});
+    replay->timeline->is_participant = true;
+}
+
+/* A worker is at work from the fork until it has reached the region's last barrier, and has run out
+ * of tasks there. */
+static void leave_region(struct timeline *timeline, const struct membership *member)
+{
+    const struct location *location = timeline->location;
+    uint32_t end = member->barriers ? event_leave(location, member->last_barrier) - 1
+                                    : event_leave(location, member->region);
+    PUSH(timeline->shifts, (struct shift){member->fork, end});
+}
+
+static uint32_t fork_before(const struct teams *teams, uint32_t team, uint32_t begin)
+{
+    const struct thread_team *known = &teams->process->teams.at[team];
+    return known->master == teams->replay.timeline->thread ? known->fork : begin - 1;
+}
+
+static void pass_thread(struct teams *teams)
+{
+    struct timeline *timeline = teams->replay.timeline;
+    const struct location *location = timeline->location;
+    ARRAY(struct membership) open = {0};
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        const struct detail *begin = event_detail(location, event, DETAIL_TEAM_BEGIN);
+        struct membership *member = open.count && LAST(open).team != NONE ? &LAST(open) : NULL;
+        if (begin) {
+            uint32_t fork = begin->id == NONE ? NONE : fork_before(teams, begin->id, event);
+            PUSH(open, (struct membership){begin->id, fork, .region = NONE});
+        } else if (open.count && event_detail(location, event, DETAIL_TEAM_END)) {
+            if (teams->is_second_pass && open.count == 1 && member && member->region != NONE)
+                leave_region(timeline, member);
+            open.count--;
+        } else if (member && event_kind(location, event) == EVENT_ENTER) {
+            struct call call = teams->replay.call =
+                call_at(teams->replay.analysis->trace, location, event);
+            if (member->region == NONE) {
+                member->region = event;
+                if (teams->is_second_pass)
+                    enter_region(teams, member);
+            } else if (call.role == ROLE_OMP_BARRIER || call.role == ROLE_OMP_IMPLICIT_BARRIER) {
+                meet_barrier(teams, member);
+            }
+        }
+    }
+    RELEASE(open);
+}
+
+static void find_waits(struct analysis *analysis, const struct process *process)
+{
+    if (!process->teams.count)
+        return;
+    struct teams teams = {{.analysis = analysis}, .process = process};
+    for (int pass = 0; pass < 2; pass++) {
+        teams.is_second_pass = pass;
+        EACH_TIMELINE (timeline, analysis, process) {
+            teams.replay.timeline = timeline;
+            pass_thread(&teams);
+        }
+    }
+    TABLE_RELEASE(teams.barriers);
+}
+
+const struct pattern omp_team_pattern = {.process = find_waits};
