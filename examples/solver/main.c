@@ -7,7 +7,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { STEPS = 1800 };
+enum { STEPS = 1500 };
 
 int main(int argc, char **argv)
 {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SPOT_RADIUS = 24, DIVISIONS = 12, ORBIT_RADIUS = 150 };
+enum { SPOT_RADIUS = 24, DIVISIONS = 18, ORBIT_RADIUS = 150 };
 
 bool mesh_create(struct mesh *mesh, int rank, int ranks)
 {
