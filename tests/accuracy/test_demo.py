@@ -1,0 +1,16 @@
+"""The demonstration names the example's true culprit."""
+
+import re
+
+import support
+
+
+def test_the_demo_blames_refine_mesh_and_not_the_hot_spot(tmp_path):
+    build = tmp_path / "a build"
+    build.mkdir()
+    (build / "bin").symlink_to(support.NACRE.parent)
+    report = support.run(support.ROOT / "scripts" / "demo", build).stdout
+    causes, hot_spots = report.split("Why ranks wait")[1].split("Where the time goes")
+    assert re.match(r"\s*[\d.]+ m?s +refine_mesh +mesh\.c:\d+ +on rank 1\b", causes), report
+    assert re.search(r"exchange +halo\.c:\d+", causes), report
+    assert re.match(r".*\s+smooth +relax\.c:\d+", hot_spots), report
