@@ -60,6 +60,7 @@ static int parse_arguments(int argc, char **argv, struct recording *recording)
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     opterr = 0;
+    recording->command = argv + argc;
     for (int word = 1, option; (option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1;
          word = optind) {
         switch (option) {

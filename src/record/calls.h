@@ -55,7 +55,7 @@ __attribute__((always_inline)) static inline struct thread *call_begin(struct ca
 }
 
 /* Writes the enter, unless that is done. If there is no room, the thread is no longer in a call. */
-static inline bool call_enter(struct thread *thread)
+__attribute__((always_inline)) static inline bool call_enter(struct thread *thread)
 {
     if (thread->call_state != CALL_TENTATIVE)
         return thread->call_state == CALL_ENTERED;

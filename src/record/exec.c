@@ -19,8 +19,8 @@ int execveat(int folder, const char *path, char *const argv[], char *const envp[
 #define COMPLETE_ENVIRONMENT(name, environment)                                                    \
     size_t name##_size = injection_room(recorder_injection(), environment);                        \
     char *name##_room[name##_size + 1];                                                            \
-    char **name = name##_size ? injection_apply(recorder_injection(), environment, name##_room)    \
-                              : (char **)(environment)
+    char **(name) = name##_size ? injection_apply(recorder_injection(), environment, name##_room)  \
+                                : (char **)(environment)
 
 /* The new image has no handler at first, so a signal that was still on its way would kill it. */
 static void before_exec(void)

@@ -60,6 +60,11 @@ __attribute__((noinline)) static struct thread *begin(struct call_type *type, ui
     return NULL;
 }
 
+__attribute__((noinline)) static bool enter_late(struct thread *thread)
+{
+    return call_enter(thread);
+}
+
 __attribute__((noinline)) static void end(struct thread *thread)
 {
     call_leave(thread);
@@ -85,7 +90,7 @@ __attribute__((noinline)) static void end(struct thread *thread)
             if (is_poll && result == MPI_SUCCESS && !(found)) {                                    \
                 polls_fold(thread);                                                                \
                 thread_release(thread);                                                            \
-            } else if (is_poll && !call_enter(thread)) {                                           \
+            } else if (is_poll && !enter_late(thread)) {                                           \
                 thread_release(thread);                                                            \
             } else {                                                                               \
                 if (result == MPI_SUCCESS || took_effect(c)) {                                     \

@@ -48,7 +48,7 @@ static size_t append_group(struct communicator *made, MPI_Group group, int size)
 static bool describe(struct communicator *made, MPI_Comm comm)
 {
     int is_inter = 0;
-    MPI_Group local, remote;
+    MPI_Group local, remote = world_group;
     if (mpi.Comm_test_inter(comm, &is_inter) != MPI_SUCCESS ||
         mpi.Comm_group(comm, &local) != MPI_SUCCESS)
         return false;

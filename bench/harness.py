@@ -1,0 +1,87 @@
+"""What the benchmarks share: building and running programs, and repeating them fairly."""
+
+import dataclasses
+import os
+import pathlib
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping
+from typing import Optional, TypeVar
+
+SOURCES = pathlib.Path(__file__).resolve().parent
+MPIS = ["openmpi", "mpich"]
+
+# Keeps MPI on shared memory and loopback, and lets it run as root.
+ENVIRONMENT = dict(
+    os.environ,
+    OMPI_MCA_btl="self,vader",
+    OMPI_MCA_oob_tcp_if_include="lo",
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    UCX_TLS="self,sm",
+    OMP_NUM_THREADS="1",
+)
+
+Result = TypeVar("Result")
+
+
+class Unavailable(Exception):
+    """A program that the benchmark needs is missing or has failed."""
+
+
+@dataclasses.dataclass
+class Figure:
+    what: str
+    unit: str
+    ours: float
+    peer_name: str = ""
+    peer: Optional[float] = None
+    most: Optional[float] = None  # the targets
+    most_ratio: Optional[float] = None
+
+
+@dataclasses.dataclass
+class Bench:
+    build: pathlib.Path
+    folder: pathlib.Path  # for whatever the benchmark writes
+    repeats: int
+
+    @property
+    def nacre(self) -> pathlib.Path:
+        return self.build / "bin" / "nacre"
+
+    def run(self, *command: object, env: Optional[Mapping[str, str]] = None) -> str:
+        """Runs a command in the folder, and returns its standard output."""
+        words = [str(word) for word in command]
+        try:
+            result = subprocess.run(words, cwd=self.folder, env={**ENVIRONMENT, **(env or {})},
+                                    stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                                    errors="replace", timeout=600)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Unavailable(f"{error}; try scripts/install-deps bench") from error
+        if result.returncode != 0:
+            raise Unavailable(f"{' '.join(words)} failed:\n{result.stderr}")
+        return result.stdout
+
+    def compile(self, compiler: str, source: str) -> pathlib.Path:
+        program = self.folder / pathlib.Path(source).stem
+        self.run(compiler, "-O2", "-g", "-D_GNU_SOURCE", SOURCES / source, "-o", program)
+        return program
+
+    def fresh(self, name: str) -> pathlib.Path:
+        """A path in the folder at which there is nothing."""
+        shutil.rmtree(self.folder / name, ignore_errors=True)
+        return self.folder / name
+
+    def in_turns(self, *trials: Callable[[], Result]) -> list[list[Result]]:
+        """Repeats each trial. They take turns, so that a busy spell hits them all alike."""
+        results: list[list[Result]] = [[] for _ in trials]
+        for repeat in range(self.repeats):
+            for step in range(len(trials)):
+                index = (repeat + step) % len(trials)
+                results[index].append(trials[index]())
+        return results
+
+
+def bytes_under(folder: pathlib.Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

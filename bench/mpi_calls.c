@@ -1,0 +1,93 @@
+/* Makes MPI calls that do next to nothing, 12 frames deep, on one rank. Prints how many it made and
+ * the nanoseconds that one took. Usage: mpi_calls PATTERN */
+#include <mpi.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+/* _start and libc's two, main, the descent, and the pattern. */
+enum { DEPTH = 12, OTHER_FRAMES = 5, ROUNDS = 200000 };
+
+static double out[8], in[8];
+
+/* Each returns the number of its calls. Sizes and tags vary, as they do in real programs. */
+static int blocking(int round)
+{
+    /* Buffered, because a standard send to oneself may wait for the receive. */
+    MPI_Bsend(out, 1 + round % 8, MPI_DOUBLE, 0, round % 4, MPI_COMM_WORLD);
+    MPI_Recv(in, 8, MPI_DOUBLE, 0, round % 4, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return 2;
+}
+
+static int sendrecv(int round)
+{
+    MPI_Sendrecv(out, 1 + round % 8, MPI_DOUBLE, 0, round % 4, in, 8, MPI_DOUBLE, 0, round % 4,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return 1;
+}
+
+static int nonblocking(int round)
+{
+    MPI_Request requests[2];
+    MPI_Irecv(in, 8, MPI_DOUBLE, 0, round % 4, MPI_COMM_WORLD, &requests[0]);
+    MPI_Isend(out, 1 + round % 8, MPI_DOUBLE, 0, round % 4, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    return 3;
+}
+
+static int collective(int round)
+{
+    MPI_Allreduce(out, in, 1 + round % 8, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Bcast(in, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD);
+    return 3;
+}
+
+static int polling(int round)
+{
+    int found;
+    MPI_Iprobe(0, round % 4, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    return 1 + found;
+}
+
+__attribute__((noinline)) static long descend(int frames, int (*pattern)(int))
+{
+    volatile long calls = 0; /* keeps the recursion from becoming a loop */
+    if (frames > 1)
+        calls = descend(frames - 1, pattern);
+    else
+        for (int round = 0; round < ROUNDS; round++)
+            calls += pattern(round);
+    return calls;
+}
+
+static double now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        int (*run)(int);
+    } patterns[] = {{"blocking", blocking},
+                    {"sendrecv", sendrecv},
+                    {"nonblocking", nonblocking},
+                    {"collective", collective},
+                    {"polling", polling}};
+    static char buffer[1 << 16];
+    MPI_Init(&argc, &argv);
+    MPI_Buffer_attach(buffer, sizeof buffer);
+    for (size_t i = 0; argc > 1 && i < sizeof patterns / sizeof *patterns; i++) {
+        if (strcmp(argv[1], patterns[i].name) != 0)
+            continue;
+        double begin_ns = now_ns();
+        long calls = descend(DEPTH - OTHER_FRAMES, patterns[i].run);
+        printf("result %ld %.2f\n", calls, (now_ns() - begin_ns) / (double)calls);
+    }
+    MPI_Finalize();
+    return 0;
+}

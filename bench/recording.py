@@ -1,0 +1,85 @@
+"""What recording costs. Noise only ever adds time, so each time is the least of its repeats."""
+
+import pathlib
+import re
+from collections.abc import Iterator
+
+from harness import MPIS, Bench, Figure, Unavailable, bytes_under
+
+PATTERNS = ["blocking", "sendrecv", "nonblocking", "collective", "polling"]
+MELT = pathlib.Path("/usr/share/lammps/examples/melt/in.melt")
+MELT_STEPS = 3000
+
+
+def numbers(pattern: str, output: str) -> list[float]:
+    match = re.search(pattern, output, re.MULTILINE)
+    if not match:
+        raise Unavailable(f"no result in:\n{output}")
+    return [float(group) for group in match.groups()]
+
+
+def result(output: str) -> list[float]:
+    """The count and the nanoseconds that one of our C programs prints."""
+    return numbers(r"^result (\d+) (\S+)$", output)
+
+
+def least_ns(outputs: list[str]) -> float:
+    return min(result(output)[1] for output in outputs)
+
+
+def one_pattern(bench: Bench, mpi: str, program: pathlib.Path, pattern: str) -> Iterator[Figure]:
+    mpirun = [f"mpirun.{mpi}", "-n", 1]
+    plain, ours, peer = bench.in_turns(
+        lambda: bench.run(*mpirun, program, pattern),
+        lambda: bench.run(*mpirun, bench.nacre, "record", "-o", bench.fresh("run"),
+                          program, pattern),
+        lambda: bench.run(*mpirun, "eztrace", "-t", mpi, "-o", bench.fresh("peer"),
+                          program, pattern))
+    calls = result(plain[0])[0]
+    yield Figure(f"Added to a call: {mpi}, {pattern}", "ns", least_ns(ours) - least_ns(plain),
+                 "EZTrace", least_ns(peer) - least_ns(plain), most_ratio=1 / 3)
+    yield Figure(f"Trace for a call: {mpi}, {pattern}", "B",
+                 bytes_under(bench.folder / "run" / "logs") / calls,
+                 "EZTrace", bytes_under(bench.folder / "peer") / calls, most=12)
+
+
+def mpi_calls(bench: Bench) -> Iterator[Figure]:
+    """Nacre records each call's path of 12 frames; EZTrace records none."""
+    for mpi in MPIS:
+        program = bench.compile(f"mpicc.{mpi}", "mpi_calls.c")
+        for pattern in PATTERNS:
+            yield from one_pattern(bench, mpi, program, pattern)
+
+
+def sample(bench: Bench) -> Iterator[Figure]:
+    program = bench.compile("cc", "sample_cost.c")
+    gperftools = dict(LD_PRELOAD="libprofiler.so.0", CPUPROFILE="peer.prof",
+                      CPUPROFILE_FREQUENCY="1000")
+    ours, peer = bench.in_turns(
+        lambda: bench.run(bench.nacre, "record", "-o", bench.fresh("run"), program),
+        lambda: bench.run(program, env=gperftools))
+    yield Figure("A sample 50 frames deep", "ns", least_ns(ours), "gperftools", least_ns(peer),
+                 most=1000, most_ratio=1 / 2)
+
+
+def count_calls(bench: Bench, run: pathlib.Path) -> float:
+    rows = (line.split("\t") for line in bench.run(bench.nacre, "report", run, "--tsv").split("\n"))
+    return sum(float(row[4]) for row in rows if row[0] == "visits" and ";MPI_" in row[1])
+
+
+def lammps(bench: Bench) -> Iterator[Figure]:
+    """The melt example on two ranks, for longer, by LAMMPS's own stopwatch."""
+    if not MELT.exists():
+        raise Unavailable(f"{MELT} is missing; try scripts/install-deps bench")
+    script = re.sub(r"(?m)^run\s+\d+", f"run {MELT_STEPS}", MELT.read_text())
+    (bench.folder / "in.melt").write_text(script)
+    command = ["mpirun.openmpi", "-n", 2, "lmp", "-in", "in.melt", "-log", "none"]
+    plain, ours = (
+        min(numbers(r"^Loop time of (\S+)", output)[0] for output in outputs)
+        for outputs in bench.in_turns(
+            lambda: bench.run(*command),
+            lambda: bench.run(bench.nacre, "record", "-o", bench.fresh("run"), *command)))
+    run = bench.folder / "run"
+    yield Figure("LAMMPS, slower by", "%", 100 * (ours / plain - 1), most=1)
+    yield Figure("LAMMPS, trace for a call, with the samples", "B",
+                 bytes_under(run / "logs") / count_calls(bench, run), most=12)

@@ -1,0 +1,68 @@
+"""Measures Nacre beside its peers. Usage: run.py BUILD_DIR [BENCHMARK...]
+
+A benchmark is a function from a Bench to figures, and one line in BENCHMARKS.
+"""
+
+import argparse
+import pathlib
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+
+import recording
+from harness import Bench, Figure, Unavailable
+
+BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    "calls": recording.mpi_calls,
+    "sample": recording.sample,
+    "lammps": recording.lammps,
+}
+
+
+def print_row(what: str, ours: str, peer: str, ratio: str, target: str) -> None:
+    print(f"{what:<46}{ours:>12}{peer:>24}{ratio:>7}  {target}", flush=True)
+
+
+def print_figure(figure: Figure) -> None:
+    def amount(value: float) -> str:
+        return f"{value:,.{1 if abs(value) >= 5 else 2}f} {figure.unit}"
+
+    peer = ratio = ""
+    if figure.peer is not None:
+        peer = f"{figure.peer_name} {amount(figure.peer)}"
+        ratio = f"{figure.ours / figure.peer:.2f}" if figure.peer > 0 else ""
+    limits = []
+    if figure.most is not None:
+        limits.append((f"{figure.most:g} {figure.unit}", figure.ours <= figure.most))
+    if figure.most_ratio is not None and figure.peer is not None:
+        limits.append((f"ratio {figure.most_ratio:.2f}",
+                       figure.ours <= figure.most_ratio * figure.peer))
+    target = ", ".join(f"{limit}: {'met' if met else 'MISSED'}" for limit, met in limits)
+    print_row(figure.what, amount(figure.ours), peer, ratio, target)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Measures Nacre beside its peers.")
+    parser.add_argument("build", type=pathlib.Path, help="a build or installation directory")
+    parser.add_argument("names", nargs="*", metavar="benchmark", help=", ".join(BENCHMARKS))
+    parser.add_argument("--repeats", type=int, default=7)
+    arguments = parser.parse_args()
+    if not set(arguments.names) <= set(BENCHMARKS):
+        parser.error(f"the benchmarks are {', '.join(BENCHMARKS)}")
+
+    status = 0
+    print_row("", "Nacre", "peer", "ratio", "target")
+    for name in arguments.names or BENCHMARKS:
+        with tempfile.TemporaryDirectory(prefix="nacre-bench-") as folder:
+            bench = Bench(arguments.build.resolve(), pathlib.Path(folder), arguments.repeats)
+            try:
+                for figure in BENCHMARKS[name](bench):
+                    print_figure(figure)
+            except Unavailable as reason:
+                print(f"{name}: {reason}", file=sys.stderr)
+                status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
