@@ -6,8 +6,8 @@
 /* The links of one cause whose waits were of one kind, and in one call path. */
 struct bucket {
     uint32_t victim, victim_count;
-    double costs[METRIC_COUNT];
-    sum_table excess; /* by activity, weighted by the links' costs */
+    double own, passed_on[WAIT_LINKED_KINDS]; /* costs: of these waits, and of later ones by kind */
+    sum_table excess;                         /* by activity, weighted by the links' costs */
 };
 
 struct charging {
@@ -37,15 +37,11 @@ static struct bucket *bucket_of(struct ledger *ledger, const struct link *link,
     return bucket;
 }
 
-/* Charges `rate` for each tick of excess. */
-static void charge(struct ledger *ledger, struct bucket *bucket, enum metric metric, double rate)
+/* Charges `rate` for each tick of excess, where that is known by path. */
+static void charge_paths(struct ledger *ledger, enum metric metric, double rate)
 {
     const struct tally *difference = ledger->comparison.difference;
-    if (ledger->charging->guide) {
-        bucket->costs[metric] += rate * (double)ledger->comparison.excess;
-        return;
-    }
-    for (size_t i = 0; i < difference->count; i++)
+    for (size_t i = 0; !ledger->charging->guide && i < difference->count; i++)
         timeline_add(ledger->timeline, metric, difference->listed[i],
                      rate * (double)difference->by_activity[difference->listed[i]]);
 }
@@ -55,11 +51,13 @@ static void charge_excess(struct ledger *ledger, const struct link *link,
 {
     const struct analysis *analysis = ledger->charging->analysis;
     struct bucket *bucket = bucket_of(ledger, link, request);
-    double rate = own_share(request, total);
-    charge(ledger, bucket, wait_kinds[request->kind].short_term, rate);
+    double rate = own_share(request, total), excess = (double)ledger->comparison.excess;
+    bucket->own += rate * excess;
+    charge_paths(ledger, wait_kinds[request->kind].short_term, rate);
     for (uint32_t id = link->costs; id; id = analysis->costs.at[id].next) {
         struct cost cost = analysis->costs.at[id];
-        charge(ledger, bucket, wait_kinds[cost.kind].long_term, cost.amount / total);
+        bucket->passed_on[cost.kind] += cost.amount / total * excess;
+        charge_paths(ledger, wait_kinds[cost.kind].long_term, cost.amount / total);
         rate += cost.kind == WAIT_OMP_IDLE ? 0 : cost.amount / total;
     }
     const struct tally *difference = ledger->comparison.difference;
@@ -130,13 +128,17 @@ static void close_bucket(struct ledger *ledger, struct bucket *bucket)
 
     struct key key = KEY_OF(ledger->buckets, bucket);
     EACH (culprit, culprits) {
+        double share = culprit->amount / total;
         PUSH(timeline->blames,
              (struct blame){culprit->path, timeline->process, timeline->thread, key.a, key.b,
                             bucket->victim, bucket->victim_count, culprit->samples,
-                            culprit->is_spread, culprit->amount});
-        for (int metric = 0; ledger->charging->guide && metric < METRIC_COUNT; metric++)
-            timeline_add(timeline, metric, culprit->path,
-                         bucket->costs[metric] * culprit->amount / total);
+                            culprit->is_spread, culprit->amount, bucket->own / total});
+        if (!ledger->charging->guide)
+            continue;
+        timeline_add(timeline, wait_kinds[key.b].short_term, culprit->path, share * bucket->own);
+        for (int kind = 0; kind < WAIT_LINKED_KINDS; kind++)
+            timeline_add(timeline, wait_kinds[kind].long_term, culprit->path,
+                         share * bucket->passed_on[kind]);
     }
     RELEASE(culprits);
     TABLE_RELEASE(bucket->excess);

@@ -21,6 +21,7 @@ struct blame {
     uint32_t samples;              /* of the cause */
     bool is_spread;                /* nothing in the cause or under it stands out from the noise */
     double seconds;
+    double direct_share; /* the rest is waiting that the victims caused in turn */
 };
 
 struct profile_location {

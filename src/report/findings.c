@@ -43,6 +43,7 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
     struct finding *finding = &candidate->finding;
     finding->kind = kind;
     finding->seconds += blame->seconds;
+    finding->direct_seconds += blame->seconds * blame->direct_share;
     candidate->seconds_each += blame->seconds / blame->victim_count;
 
     if (outweighs(&candidate->heaviest_line,
@@ -139,7 +140,7 @@ void findings_find(struct overview *overview, const struct profile *profile,
     name_processes(&grouping);
     EACH (candidate, grouping.candidates.values) {
         const struct finding *finding = &candidate->finding;
-        if (finding->seconds > 0 && finding->seconds >= least_share_of_run * overview->total &&
+        if (finding->seconds > 0 && finding->seconds >= least_share_of_run * overview->working &&
             (finding->kind == FINDING_OFF_CPU ||
              candidate->seconds_each >=
                  least_share_of_function * own_time(profile, subjects, finding)))

@@ -44,8 +44,9 @@ static void add_rows(struct overview *overview, const struct profile *profile, d
             critical[row->path] += row->value;
         } else if (row->metric == METRIC_SAMPLES) {
             overview->samples += row->value;
-        } else if (row->metric == METRIC_VISITS && role_is_mpi(role)) {
-            overview->mpi_calls += row->value;
+        } else if (row->metric == METRIC_VISITS) {
+            overview->calls += row->value;
+            overview->mpi_calls += role_is_mpi(role) ? row->value : 0;
         }
     }
 }
@@ -115,6 +116,7 @@ struct overview overview_of(const struct profile *profile)
     double *critical = NEW(double, trace->tree.paths.count);
     struct subject *subjects = subjects_find(trace);
     add_rows(&overview, profile, busy, critical);
+    overview.working = overview.total - overview.uses[USE_MPI_START];
     find_hot_spots(&overview, &trace->tree, subjects, busy, critical);
     findings_find(&overview, profile, subjects);
     notes_find(&overview, profile);

@@ -36,7 +36,7 @@ enum finding_kind {
 struct finding {
     enum finding_kind kind;
     struct subject subject; /* with the line that has most blame */
-    double seconds;
+    double seconds, direct_seconds;
     double samples;
     id_array processes; /* those that cause most of it, sorted */
 
@@ -50,8 +50,9 @@ struct overview {
     const char *program;
     uint32_t recorded_ranks, other_processes;
     double seconds; /* from the first start to the last end */
-    double samples, mpi_calls;
+    double samples, calls, mpi_calls;
     double total, uses[USE_COUNT]; /* seconds, summed over locations */
+    double working;                /* the total less the start and end of MPI */
     double critical_seconds;
     ARRAY(struct finding) findings;   /* largest first */
     ARRAY(struct hot_spot) hot_spots; /* likewise; waiting is left out */

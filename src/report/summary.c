@@ -4,7 +4,7 @@
 #include "report/words.h"
 
 enum { MOST_FINDINGS = 5, MOST_HOT_SPOTS = 10, WIDEST_NAME = 48, PAGE_WIDTH = 100 };
-static const double least_shown = 0.005, little_waiting = 0.02;
+static const double least_shown = 0.005, little_waiting = 0.02, much_passed_on = 0.2;
 
 static void print_headline(FILE *out, const struct profile *profile,
                            const struct overview *overview)
@@ -23,8 +23,15 @@ static void print_headline(FILE *out, const struct profile *profile,
         fputs(words_counted(overview->other_processes, "process", "processes"), out);
     if (!trace->rank_count && profile->locations.count > trace->processes.count)
         fprintf(out, ", %s threads", words_count((double)profile->locations.count));
-    fprintf(out, ", %s. %s", words_seconds(overview->seconds),
-            words_counted(overview->samples, "sample", "samples"));
+    fprintf(out, ", %s. ", words_seconds(overview->seconds));
+    if (!trace->is_sampled) {
+        fputs(words_counted(overview->calls, "call", "calls"), out);
+        if (overview->mpi_calls > 0)
+            fprintf(out, ", %s of them to MPI", words_count(overview->mpi_calls));
+        fputs(".\n", out);
+        return;
+    }
+    fputs(words_counted(overview->samples, "sample", "samples"), out);
     if (overview->mpi_calls > 0)
         fprintf(out, " and %s", words_counted(overview->mpi_calls, "MPI call", "MPI calls"));
 
@@ -92,6 +99,16 @@ static void print_cause(FILE *out, const struct trace *trace, const struct findi
     fputc('\n', out);
 }
 
+static const char *words_victims(const struct trace *trace, const struct finding *finding)
+{
+    if (finding->wait == WAIT_OMP_BARRIER)
+        return "other threads";
+    if (finding->processes.count > 1)
+        return "other ranks";
+    return finding->victim_count == 1 ? words_processes(trace, &finding->victim, 1)
+                                      : heap_printf("%s ranks", words_count(finding->victim_count));
+}
+
 static void print_finding(FILE *out, const struct trace *trace, const struct finding *finding)
 {
     const struct call_tree *tree = &trace->tree;
@@ -102,34 +119,30 @@ static void print_finding(FILE *out, const struct trace *trace, const struct fin
     if (finding->kind == FINDING_CODE && caller != PATH_ROOT && !shows_caller)
         fprintf(out, "%10scalled from %s\n", "", words_function(tree, caller));
 
-    char *victims = finding->victim_count == 1 && finding->processes.count == 1
-                        ? words_processes(trace, &finding->victim, 1)
-                    : finding->processes.count == 1
-                        ? heap_printf("%s ranks", words_count(finding->victim_count))
-                        : "other ranks";
-    fprintf(out, "%10skeeps %s %s in %s", "", victims,
-            metrics[wait_kinds[finding->wait].wait].meaning,
+    fprintf(out, "%10skeeps %s %s in %s", "", words_victims(trace, finding),
+            finding->wait == WAIT_OMP_BARRIER ? "waiting"
+                                              : metrics[wait_kinds[finding->wait].wait].meaning,
             words_plain(call_tree_name(tree, finding->waiting_path)));
     caller = tree->paths.at[finding->waiting_path].parent;
     if (caller != PATH_ROOT)
         fprintf(out, ", from %s", words_function(tree, caller));
     fputc('\n', out);
+    double passed_on = finding->seconds - finding->direct_seconds;
+    if (passed_on >= much_passed_on * finding->seconds)
+        fprintf(out, "%10sand %s of this is waiting that spreads from there\n", "",
+                words_seconds(passed_on));
 }
 
-static void print_findings(FILE *out, const struct trace *trace, const struct overview *overview,
-                           size_t most)
+static void print_findings(FILE *out, const struct trace *trace, const struct overview *overview)
 {
-    if (overview->findings.count == 0) {
-        if (trace->rank_count > 1 && overview->mpi_calls > 0)
-            fputs(overview->uses[USE_WAITING] < little_waiting * overview->total
-                      ? "\nThe ranks are well balanced: they hardly wait for each other.\n"
-                      : "\nNo one cause of the waiting stands out: it comes from small differences "
-                        "all over the run.\n",
-                  out);
-        return;
-    }
-    fputs("\nWhy ranks wait\n", out);
-    for (size_t i = 0; i < overview->findings.count && i < most; i++)
+    bool has_ranks = trace->rank_count > 1 && overview->mpi_calls > 0;
+    if (overview->findings.count)
+        fprintf(out, "\nWhy %s wait\n", has_ranks ? "ranks" : "threads");
+    else if (has_ranks && overview->uses[USE_WAITING] >= little_waiting * overview->working)
+        fputs("\nNo one cause of the waiting stands out.\n", out);
+    else if (has_ranks)
+        fputs("\nThe ranks hardly wait for each other.\n", out);
+    for (size_t i = 0; i < overview->findings.count && i < MOST_FINDINGS; i++)
         print_finding(out, trace, &overview->findings.at[i]);
 }
 
@@ -140,7 +153,7 @@ static void print_hot_spots(FILE *out, const struct trace *trace, const struct o
     char *names[MOST_HOT_SPOTS], *places[MOST_HOT_SPOTS];
     int count = 0, name_width = 0, place_width = 0;
     EACH (spot, overview->hot_spots) {
-        if (count == MOST_HOT_SPOTS || spot->seconds < 2 * least_shown * overview->total)
+        if (count == MOST_HOT_SPOTS || spot->seconds < 2 * least_shown * overview->working)
             break;
         names[count] = words_plain(call_tree_name(tree, spot->subject.path));
         places[count] = words_whereabouts(tree, spot->subject);
@@ -195,7 +208,7 @@ void report_summary(FILE *out, const struct profile *profile)
     print_headline(out, profile, &overview);
     fputc('\n', out);
     print_uses(out, &overview);
-    print_findings(out, profile->trace, &overview, MOST_FINDINGS);
+    print_findings(out, profile->trace, &overview);
     print_hot_spots(out, profile->trace, &overview);
     print_notes(out, &overview);
 }

@@ -1,0 +1,135 @@
+/* The containers, against plain arrays, on seeded random operations. */
+#include "base/map.h"
+#include "base/packing.h"
+#include "base/parallel.h"
+#include "trace/events.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+static unsigned short seed[3] = {1, 2, 3};
+
+static uint32_t below(uint32_t limit)
+{
+    return nrand48(seed) % limit;
+}
+
+static uint64_t of_any_size(void)
+{
+    return pair(jrand48(seed), jrand48(seed)) >> below(64);
+}
+
+static void a_table_keeps_what_an_array_keeps(void *unused)
+{
+    (void)unused;
+    enum { KEYS = 300 };
+    uint32_t plain[KEYS] = {0};
+    TABLE(uint32_t) table = {0};
+    for (uint32_t step = 1; step < 100000; step++) {
+        uint32_t key = below(KEYS), number = map_find(&table.map, key / 7, key % 7);
+        assert_int_equal(number == NONE ? 0 : table.values.at[number], plain[key]);
+        plain[key] = number != NONE && below(2) ? 0 : step;
+        if (plain[key])
+            *ENTRY(table, key / 7, key % 7) = step;
+        else
+            TABLE_REMOVE(table, number);
+    }
+}
+
+static void sorting_by_a_field_is_stable(void *unused)
+{
+    (void)unused;
+    struct item {
+        uint32_t place, key;
+    };
+    for (uint32_t count = 0; count < 200; count++) {
+        ARRAY(struct item) items = {0};
+        uint64_t places = 0;
+        for (uint32_t i = 0; i < count; i++)
+            PUSH(items, (struct item){i, below(20)});
+        SORT_BY(items, key);
+        EACH (item, items) {
+            places += item->place + 1;
+            assert_true(item == items.at ||
+                        pair(item[-1].key, item[-1].place) < pair(item->key, item->place));
+        }
+        assert_int_equal(places, count * (count + 1) / 2);
+    }
+}
+
+static void numbers_come_back_from_a_packet(void *unused)
+{
+    (void)unused;
+    for (int i = 0; i < 10000; i++) {
+        uint64_t number = of_any_size();
+        packet bytes = {0};
+        pack(&bytes, number);
+        pack_signed(&bytes, (int64_t)~number);
+        struct unpacker in = unpacker_of(&bytes);
+        assert_int_equal(unpack(&in), number);
+        assert_int_equal(unpack_signed(&in), ~number);
+        assert_false(unpack_more(&in));
+    }
+}
+
+static void events_keep_their_times_across_gaps_of_any_length(void *unused)
+{
+    (void)unused;
+    enum { EVENTS = 1000 };
+    ticks times[EVENTS], now = -5;
+    struct location location = {0};
+    for (uint32_t i = 0; i < EVENTS; i++)
+        location_add(&location, times[i] = now += (ticks)(of_any_size() >> 20), EVENT_SEND, i);
+    for (uint32_t i = 0; i < EVENTS; i++) {
+        assert_int_equal(event_time(&location, i), times[i]);
+        assert_int_equal(event_reference(&location, i), i);
+    }
+}
+
+static void fail_from_task_40(void *unused, size_t index)
+{
+    (void)unused;
+    NEW(char, 100);
+    if (index >= 40)
+        (fail)("task %zu", index);
+}
+
+static void run_tasks(void *unused)
+{
+    parallel_for(4, 100, fail_from_task_40, unused);
+}
+
+static void the_first_failure_of_any_thread_reaches_the_guard(void *unused)
+{
+    struct error error;
+    assert_false(heap_guard(heap_current(), run_tasks, unused, &error));
+    assert_string_equal(error.text, "task 40");
+}
+
+static void run_guarded(void **state)
+{
+    struct error error;
+    struct heap *heap = heap_new(&error);
+    assert_true(heap_guard(heap, (void (*)(void *)) * state, NULL, &error));
+    heap_destroy(heap);
+}
+
+#define GUARDED(test)                                                                              \
+    {                                                                                              \
+#test, run_guarded, NULL, NULL, test                                                       \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        GUARDED(a_table_keeps_what_an_array_keeps),
+        GUARDED(sorting_by_a_field_is_stable),
+        GUARDED(numbers_come_back_from_a_packet),
+        GUARDED(events_keep_their_times_across_gaps_of_any_length),
+        GUARDED(the_first_failure_of_any_thread_reaches_the_guard),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
