@@ -63,9 +63,9 @@ class Bench:
             raise Unavailable(f"{' '.join(words)} failed:\n{result.stderr}")
         return result.stdout
 
-    def compile(self, compiler: str, source: str) -> pathlib.Path:
+    def compile(self, compiler: str, source: str, *flags: str) -> pathlib.Path:
         program = self.folder / pathlib.Path(source).stem
-        self.run(compiler, "-O2", "-g", "-D_GNU_SOURCE", SOURCES / source, "-o", program)
+        self.run(compiler, "-O2", "-g", "-D_GNU_SOURCE", SOURCES / source, "-o", program, *flags)
         return program
 
     def fresh(self, name: str) -> pathlib.Path:

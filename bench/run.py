@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 
+import analysis
 import recording
 from harness import Bench, Figure, Unavailable
 
@@ -16,6 +17,10 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "calls": recording.mpi_calls,
     "sample": recording.sample,
     "lammps": recording.lammps,
+    "report": analysis.usual,
+    "shapes": analysis.shapes,
+    "scale": analysis.scale,
+    "own-format": analysis.own_format,
 }
 
 
