@@ -4,8 +4,8 @@
 
 /* A stretch of a location on the path, which may begin with a wait. */
 struct leg {
-    uint32_t first, last;
-    uint32_t wait; /* or NONE */
+    uint32_t arrival; /* the event at which the path comes to the location; NONE for its end */
+    uint32_t wait;    /* or NONE */
 };
 
 struct route {
@@ -84,18 +84,13 @@ static struct place walk_leg(struct walking *walking, struct place from)
 {
     const struct timeline *timeline = timeline_at(walking->analysis, from);
     struct route *route = &walking->routes[from.process][from.thread];
-    struct leg leg = {0, last_of(timeline, from.event), timeline->waits.count};
-    if (route->legs.count) {
-        leg.last = smaller(leg.last, LAST(route->legs).first);
-        leg.wait = LAST(route->legs).wait;
-    }
+    struct leg leg = {from.event,
+                      route->legs.count ? LAST(route->legs).wait : timeline->waits.count};
     do
         leg.wait--;
     while (leg.wait != NONE && timeline->waits.at[leg.wait].event >= from.event);
 
     const struct wait *wait = leg.wait == NONE ? NULL : &timeline->waits.at[leg.wait];
-    if (wait)
-        leg.first = wait->call;
     PUSH(route->legs, leg);
     return wait && wait->kind != WAIT_INIT ? wait->cause : (struct place){NONE, 0, 0};
 }
@@ -129,8 +124,12 @@ static void add_legs(void *context, struct process *process)
         struct tally *all = tally_get(analysis, 0);
         for (size_t i = route->legs.count; i-- > 0;) {
             struct leg leg = route->legs.at[i];
-            ticks waited = leg.wait == NONE ? 0 : timeline->waits.at[leg.wait].length;
-            span_add_after(analysis, timeline, leg.first, leg.last, waited, all);
+            struct wait none = {0};
+            const struct wait *wait = leg.wait == NONE ? &none : &timeline->waits.at[leg.wait];
+            uint32_t last = last_of(timeline, leg.arrival);
+            if (i > 0)
+                last = smaller(last, timeline->waits.at[route->legs.at[i - 1].wait].call);
+            span_add_after(analysis, timeline, wait->call, last, wait->length, all);
         }
         for (size_t i = 0; i < all->count; i++)
             spread_over_paths(analysis, &timeline->values, METRIC_CRITICAL_PATH, all->listed[i],

@@ -45,59 +45,64 @@ struct tally *tally_get(struct analysis *analysis, unsigned number)
     return tally;
 }
 
-static bool bounds_stretch(enum event_kind kind)
-{
-    return kind == EVENT_ENTER || kind == EVENT_LEAVE || kind == EVENT_BURST || kind == EVENT_BOUND;
-}
+/* The kinds of event that end a stretch of one activity. */
+enum { BOUNDS = 1 << EVENT_ENTER | 1 << EVENT_LEAVE | 1 << EVENT_BURST | 1 << EVENT_BOUND };
 
+/* This is the analysis's hottest loop. It works on copies of what it uses, which the compiler can
+ * then keep in registers across the stores to the tally. */
 static inline void add_stretches(const struct analysis *analysis, const struct timeline *timeline,
-                                 uint32_t first, uint32_t last, ticks skipped, bool is_profile,
-                                 struct tally *tally)
+                                 uint32_t first, uint32_t last, ticks skipped, unsigned kinds,
+                                 struct tally *result)
 {
     if (first >= last)
         return;
-    const struct location *location = timeline->location;
-    const struct call_tree *tree = &analysis->trace->tree;
-    ticks before = event_time(location, first) + skipped;
+    const struct location *from = timeline->location;
+    const struct location location = {from->events, from->block_times, .wide = from->wide};
+    const struct path *paths = analysis->trace->tree.paths.at;
+    struct tally tally = *result;
+    ticks before = event_time(&location, first) + skipped;
     for (uint32_t event = first + 1; event <= last; event++) {
-        enum event_kind kind = event_kind(location, event);
-        if (!bounds_stretch(kind) && !(is_profile && kind == EVENT_PROFILE_BOUND))
+        enum event_kind kind = event_kind(&location, event);
+        if (!(kinds >> kind & 1))
             continue;
-        ticks now = event_time(location, event), length = now - before;
+        ticks length = event_time(&location, event) - before;
         if (length <= 0)
             continue;
-        before = now;
-        activity what = event_reference(location, event);
+        before += length;
+        activity what = event_reference(&location, event);
         if (kind == EVENT_ENTER) {
-            what = tree->paths.at[event_path(location, event)].parent;
+            what = paths[event_reference(&location, what ? event + what : event_leave(from, event))]
+                       .parent;
         } else if (kind == EVENT_BURST) {
             const struct burst *burst = &timeline->bursts.at[what];
             if (burst->off_cpu)
-                tally_add(tally, burst->off_cpu_path, smaller(length, burst->off_cpu));
-            what = tree->paths.count + burst->pool;
+                tally_add(&tally, burst->off_cpu_path, smaller(length, burst->off_cpu));
+            what = analysis->trace->tree.paths.count + burst->pool;
             length -= smaller(length, burst->off_cpu);
         }
         if (what != PATH_ROOT)
-            tally_add(tally, what, length);
+            tally_add(&tally, what, length);
     }
+    result->count = tally.count;
 }
 
 void span_add(const struct analysis *analysis, const struct timeline *timeline, uint32_t first,
               uint32_t last, struct tally *tally)
 {
-    add_stretches(analysis, timeline, first, last, 0, false, tally);
+    add_stretches(analysis, timeline, first, last, 0, BOUNDS, tally);
 }
 
 void span_add_after(const struct analysis *analysis, const struct timeline *timeline,
                     uint32_t first, uint32_t last, ticks skipped, struct tally *tally)
 {
-    add_stretches(analysis, timeline, first, last, skipped, false, tally);
+    add_stretches(analysis, timeline, first, last, skipped, BOUNDS, tally);
 }
 
 void span_add_profile(const struct analysis *analysis, const struct timeline *timeline,
                       struct tally *tally)
 {
-    add_stretches(analysis, timeline, 0, span_end(timeline), 0, true, tally);
+    add_stretches(analysis, timeline, 0, span_end(timeline), 0, BOUNDS | 1 << EVENT_PROFILE_BOUND,
+                  tally);
 }
 
 /* Takes off the waits from `from` up to `to`; or adds them back, if those are the other way round.
@@ -117,7 +122,7 @@ static void make_checkpoints(struct analysis *analysis, struct timeline *timelin
     struct checkpoint mark = {0};
     for (;;) {
         uint32_t event = mark.event + larger(LONG_SPAN / 4, EVENTS_AN_ACTIVITY * running->count);
-        while (event < span_end(timeline) && !bounds_stretch(event_kind(timeline->location, event)))
+        while (event < span_end(timeline) && !(BOUNDS >> event_kind(timeline->location, event) & 1))
             event++;
         PUSH(all->marks, mark);
         if (event >= span_end(timeline))

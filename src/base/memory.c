@@ -5,10 +5,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 struct block {
     struct block *previous, *next;
+    _Alignas(max_align_t) size_t size; /* with this header */
 };
+
+/* Large blocks are mappings of their own, so that they grow without being copied and go back to the
+ * system when freed. The largest are worth huge pages, which waste a little at the end. */
+enum { MAPPED_BYTES = 256 << 10, HUGE_BYTES = 16 << 20 };
 
 struct adopted {
     struct adopted *next;
@@ -32,6 +39,47 @@ static _Thread_local struct guard *guard;
 
 static const char out_of_memory[] = "out of memory";
 
+static struct block *sized(void *memory, size_t size)
+{
+    if (!memory || memory == MAP_FAILED)
+        return NULL;
+    if (size >= HUGE_BYTES)
+        madvise(memory, size, MADV_HUGEPAGE);
+    ((struct block *)memory)->size = size;
+    return memory;
+}
+
+static struct block *block_zeroed(size_t size)
+{
+    return sized(size < MAPPED_BYTES
+                     ? calloc(1, size)
+                     : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                 size);
+}
+
+static void block_free(struct block *block)
+{
+    if (block && block->size >= MAPPED_BYTES)
+        munmap(block, block->size);
+    else
+        free(block);
+}
+
+static struct block *block_resized(struct block *old, size_t size)
+{
+    size_t old_size = old ? old->size : 0;
+    if (old_size < MAPPED_BYTES && size < MAPPED_BYTES)
+        return sized(realloc(old, size), size);
+    if (old_size >= MAPPED_BYTES && size >= MAPPED_BYTES)
+        return sized(mremap(old, old_size, size, MREMAP_MAYMOVE), size);
+    struct block *block = block_zeroed(size);
+    if (block && old) {
+        memcpy(block + 1, old + 1, smaller(old_size, size) - sizeof *old);
+        block_free(old);
+    }
+    return block;
+}
+
 struct heap *heap_new(struct error *error)
 {
     struct heap *heap = malloc(sizeof *heap);
@@ -39,7 +87,7 @@ struct heap *heap_new(struct error *error)
         error_set(error, out_of_memory);
         return NULL;
     }
-    *heap = (struct heap){PTHREAD_MUTEX_INITIALIZER, {&heap->blocks, &heap->blocks}, NULL};
+    *heap = (struct heap){PTHREAD_MUTEX_INITIALIZER, {&heap->blocks, &heap->blocks, 0}, NULL};
     return heap;
 }
 
@@ -54,7 +102,7 @@ void heap_destroy(struct heap *heap)
     }
     for (struct block *block = heap->blocks.next, *next; block != &heap->blocks; block = next) {
         next = block->next;
-        free(block);
+        block_free(block);
     }
     free(heap);
 }
@@ -104,7 +152,7 @@ static void *link_block(struct block *block)
 {
     struct heap *heap = guard->heap;
     pthread_mutex_lock(&heap->lock);
-    *block = (struct block){&heap->blocks, heap->blocks.next};
+    *block = (struct block){&heap->blocks, heap->blocks.next, block->size};
     block->next->previous = heap->blocks.next = block;
     pthread_mutex_unlock(&heap->lock);
     return block + 1;
@@ -131,7 +179,7 @@ static size_t block_size(size_t count, size_t size)
 
 void *heap_zeroed(size_t count, size_t size)
 {
-    struct block *block = calloc(1, block_size(count, size));
+    struct block *block = block_zeroed(block_size(count, size));
     if (!block)
         fail(out_of_memory);
     return link_block(block);
@@ -140,7 +188,7 @@ void *heap_zeroed(size_t count, size_t size)
 void *heap_resize(void *block, size_t count, size_t size)
 {
     size_t bytes = block_size(count, size);
-    struct block *old = unlink_block(block), *resized = realloc(old, bytes);
+    struct block *old = unlink_block(block), *resized = block_resized(old, bytes);
     if (resized)
         return link_block(resized);
     if (old)
@@ -150,7 +198,7 @@ void *heap_resize(void *block, size_t count, size_t size)
 
 void heap_free(void *block)
 {
-    free(unlink_block(block));
+    block_free(unlink_block(block));
 }
 
 char *heap_printf(const char *format, ...)

@@ -7,7 +7,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <getopt.h>
-#include <malloc.h>
 #include <sys/stat.h>
 
 struct reading {
@@ -56,8 +55,6 @@ static void read_trace(void *context)
 
 static bool run_reading(struct reading *reading, struct error *error)
 {
-    /* Large arrays then grow without being copied, and go back to the system when freed. */
-    mallopt(M_MMAP_THRESHOLD, 128 << 10);
     struct heap *heap = heap_new(error);
     bool done = heap && heap_guard(heap, read_trace, reading, error);
     heap_destroy(heap);
