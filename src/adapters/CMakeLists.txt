@@ -17,6 +17,7 @@ target_sources(nacre_adapters INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR}/sleep.c
   ${CMAKE_CURRENT_SOURCE_DIR}/mpi/dispatch.c
   ${CMAKE_CURRENT_SOURCE_DIR}/mpi/handles.c
+  ${CMAKE_CURRENT_SOURCE_DIR}/mpi/weak_references.c
   ${CMAKE_CURRENT_SOURCE_DIR}/mpi/stubs_x86_64.S)
 set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/mpi/stubs.map)
 target_link_options(nacre_adapters INTERFACE "LINKER:--version-script=${version_script}")

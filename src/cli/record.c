@@ -60,7 +60,6 @@ static int parse_arguments(int argc, char **argv, struct recording *recording)
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     opterr = 0;
-    recording->command = argv + argc;
     for (int word = 1, option; (option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1;
          word = optind) {
         switch (option) {
@@ -106,9 +105,9 @@ static bool find_library(char library[PATH_MAX], struct error *error)
 /* All ranks of a job try the same names in the same order, so they end up in the same run. */
 static bool claim_default_run(struct recording *recording, struct error *error)
 {
-    const char *program = program_measured(recording->command), *slash = strrchr(program, '/');
+    const char *program = basename(program_measured(recording->command));
     for (unsigned number = 1;; number++) {
-        snprintf(recording->run, PATH_MAX, "nacre-%.200s-%u", slash ? slash + 1 : program, number);
+        snprintf(recording->run, PATH_MAX, "nacre-%.200s-%u", program, number);
         enum run_claim claim =
             run_claim(recording->run, recording->job.key, recording->job.rank, error);
         if (claim == RUN_CLAIMED)
@@ -152,10 +151,8 @@ static int start_command(const struct recording *recording, struct child *child)
 
 static void print_next_command(const char *run)
 {
-    static const char plain[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+./:@%,=";
     char quoted[4 * PATH_MAX + 8], *end = quoted;
-    const char *quote = run[strspn(run, plain)] ? "'" : "";
+    const char *quote = is_plain_word(run) ? "" : "'";
     end = stpcpy(stpcpy(end, quote), *run == '-' ? "./" : "");
     for (const char *c = run; *c; c++)
         end = stpcpy(end, *c == '\'' ? "'\\''" : (char[]){*c, 0});
@@ -201,7 +198,7 @@ static int cannot_run(const char *program, int error)
 
 int command_record(int argc, char **argv)
 {
-    struct recording recording = {0};
+    struct recording recording = {.command = argv};
     int status = parse_arguments(argc, argv, &recording);
     if (status != PROCEED)
         return status;

@@ -1,6 +1,7 @@
 #include "launch/injection.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void add(struct injection *injection, const char *name, const char *value, size_t length,
@@ -26,6 +27,28 @@ void injection_init(struct injection *injection, const char *library, const char
         library = slash + 1;
     }
     add(injection, "LD_PRELOAD", library, strlen(library), true);
+}
+
+bool is_plain_word(const char *text)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+./:@%,=";
+    return text[strspn(text, plain)] == 0;
+}
+
+/* Open MPI forwards only its own variables, and each way to name more aborts a job that uses the
+ * other. So its daemons are started under the recorder, which passes itself on to their ranks. */
+void injection_forward_to_hosts(const struct injection *injection)
+{
+    char agent[INJECTION_MOST_VARIABLES * (PATH_MAX + 32)], *end = stpcpy(agent, "env ");
+    for (size_t i = 0; i < injection->count; i++) {
+        const struct injected_variable *variable = &injection->variables[i];
+        if (!is_plain_word(variable->value))
+            return;
+        end += sprintf(end, "%s=%s ", variable->name, variable->value);
+    }
+    stpcpy(end, "orted");
+    setenv("OMPI_MCA_orte_launch_agent", agent, false);
 }
 
 static size_t count_entries(char *const environment[])

@@ -17,12 +17,19 @@ bool job_is_launcher(const char *path)
         "prted",  "prte",    "prun",    "pmi_proxy",  "hydra_pmi_proxy", "hydra_bstrap_proxy",
         "srun",   "aprun",   "jsrun",   "mpirun_rsh",
     };
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = basename(path);
     size_t length = strcspn(name, "."); /* mpiexec.hydra, mpirun.openmpi */
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++)
         if (strlen(launchers[i]) == length && strncmp(name, launchers[i], length) == 0)
             return true;
     return false;
+}
+
+bool job_is_remote_shell(const char *path)
+{
+    struct process_status parent;
+    return (strcmp(basename(path), "ssh") == 0 || strcmp(basename(path), "rsh") == 0) &&
+           process_status(getppid(), &parent) && job_is_launcher(parent.name);
 }
 
 static const char *text_of(const char *variable)

@@ -168,11 +168,14 @@ static bool read_settings(void)
     snprintf(recorder.run, sizeof recorder.run, "%s", run);
     injection_init(&recorder.injection, self.dli_fname, run, size_limit);
 
-    /* A launcher may be a script, and then only the name that it was started by gives it away. */
     const char *started_as = (const char *)getauxval(AT_EXECFN);
     if (readlink("/proc/self/exe", recorder.program, sizeof recorder.program - 1) < 0 && started_as)
         snprintf(recorder.program, sizeof recorder.program, "%s", started_as);
-    if (job_is_launcher(recorder.program) || (started_as && job_is_launcher(started_as)))
+    if (strcmp(basename(recorder.program), "orterun") == 0)
+        injection_forward_to_hosts(&recorder.injection);
+    /* A launcher may be a script, and then only the name that it was started by gives it away. */
+    if (job_is_launcher(recorder.program) || (started_as && job_is_launcher(started_as)) ||
+        job_is_remote_shell(recorder.program))
         return false;
     uname(&recorder.system);
     job_find(&recorder.job);

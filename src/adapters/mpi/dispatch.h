@@ -24,6 +24,9 @@ extern const struct mpi_adapter openmpi_adapter, mpich_adapter;
 /* Where each stub jumps to, and the definition that it hides. */
 extern void *mpi_targets[SLOT_COUNT], *mpi_next[SLOT_COUNT];
 
+/* The bounds of the stubs' code. */
+extern const char mpi_stubs_begin[], mpi_stubs_end[];
+
 /* For the stubs: fills in a slot, and returns its target. */
 void *mpi_bind(enum mpi_slot slot);
 

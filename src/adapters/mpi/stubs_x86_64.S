@@ -23,8 +23,12 @@ mpi_stub_\name:
 
     .text
     .set slot, 0
+    .globl mpi_stubs_begin, mpi_stubs_end
+    .hidden mpi_stubs_begin, mpi_stubs_end
     .cfi_startproc
+mpi_stubs_begin:
     MPI_ALL_FUNCTIONS(STUBS, LARGE_STUBS)
+mpi_stubs_end:
     .cfi_endproc
 
 /* No MPI function takes a floating-point argument, so six registers are all there is to keep. */
