@@ -1,0 +1,101 @@
+"""A program behaves the same with and without the recorder, and is still measured."""
+
+import pathlib
+
+import pytest
+
+from support import nacre, run, table, total
+
+# `work` takes at least 120 ms of CPU time, which is 12 ticks of the slowest kernel clock.
+FEWEST_SAMPLES = 6
+
+SIGNAL_CASES = """sleeps own_profiler reset_every_signal catch_every_signal block_every_signal
+    alternate_stack tiny_fiber registers deep_recursion jump_out_of_sleep cancel_sleep""".split()
+PROCESS_CASES = """forked raw_fork vforked failed_exec spawned through_shell exec_chain
+    short_threads c11_thread main_thread_ends_first exit_with_threads_alive fork_among_threads
+    closed_descriptors look_for_mpi""".split()
+
+
+@pytest.fixture
+def signals(build):
+    return build("signal_hazards.c", "-pthread", "-lm")
+
+
+@pytest.fixture
+def processes(build):
+    return build("process_hazards.c", "-pthread", "-ldl")
+
+
+def record(*command):
+    """Returns what the recorder said and the report's rows."""
+    recorded = nacre("record", "-o", "run", *command)
+    assert recorded.stdout == run(*command).stdout
+    return recorded.stderr, table("run")
+
+
+def check_undisturbed(*command):
+    said, rows = record(*command)
+    assert total(rows, "samples", under="work") >= FEWEST_SAMPLES
+    assert "none dropped" in said
+    assert "damaged" not in said and "killed" not in said
+
+
+@pytest.mark.parametrize("case", SIGNAL_CASES)
+def test_signals_and_stacks(signals, case):
+    check_undisturbed(signals, case)
+
+
+@pytest.mark.parametrize("case", PROCESS_CASES)
+def test_threads_and_processes(processes, case):
+    check_undisturbed(processes, case)
+
+
+def test_a_program_under_address_sanitizer_runs(build):
+    check_undisturbed(build("process_hazards.c", "-pthread", "-fsanitize=address"), "c11_thread")
+
+
+def test_a_stack_beyond_the_bound_is_partial(signals):
+    _, rows = record(signals, "deep_recursion")
+    assert {row.path[0] for row in rows if "work" in row.path} == {"[partial]"}
+
+
+def test_a_forked_child_is_a_process_of_its_own(processes):
+    _, rows = record(processes, "forked")
+    assert {row.rank for row in rows if "parent_work" in row.path} == {0}
+    assert {row.rank for row in rows if "work" in row.path} == {1}
+
+
+def test_short_threads_are_numbered_and_sampled_and_share_streams(processes):
+    _, rows = record(processes, "short_threads")
+    assert {row.thread for row in rows} == set(range(1001))
+    assert total(rows, "samples", under="brief_work") >= 10
+    assert sum(log.stat().st_size for log in pathlib.Path("run/logs").iterdir()) < 100_000
+
+
+def test_sleeps_are_counted(signals):
+    _, rows = record(signals, "sleeps")
+    assert total(rows, "visits", under="usleep") == 200
+    assert total(rows, "visits", under="nanosleep") == 200
+
+
+def test_endless_naps_are_counted_in_little_space(processes):
+    _, rows = record(processes, "nap_for_long")
+    assert total(rows, "visits", under="usleep") == 10000
+    assert sum(log.stat().st_size for log in pathlib.Path("run/logs").iterdir()) < 30_000
+
+
+def test_a_library_at_a_reused_address_has_its_own_names(build, processes):
+    plugins = [build("plugin.c", "-shared", "-fPIC", f"-DNAME={name}") for name in ("one", "two")]
+    _, rows = record(processes, "reloaded", *plugins)
+    for name in ("one", "two"):
+        assert total(rows, "visits", under=name) == 1
+        assert total(rows, "samples", under=name) >= 4
+
+
+@pytest.mark.parametrize("case", ["no_descriptors_for_a_while", "small_files_only"])
+def test_a_log_that_cannot_grow_is_reported_once(processes, case):
+    said, rows = record(processes, case)
+    assert said.count("the program runs on") == 1
+    assert "none dropped" not in said
+    assert 0 < total(rows, "visits", under="usleep") < 900
+    assert total(rows, "samples", under="work") >= FEWEST_SAMPLES
