@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SPOT_RADIUS = 24, DIVISIONS = 18, ORBIT_RADIUS = 150 };
+enum { MEAN_RADIUS = 24, PULSE = 6, DIVISIONS = 18, ORBIT_RADIUS = 150 };
 
 bool mesh_create(struct mesh *mesh, int rank, int ranks)
 {
@@ -31,11 +31,12 @@ void refine_mesh(struct mesh *mesh, int step)
 {
     double spot_x = 0.5 * PLATE_COLUMNS + ORBIT_RADIUS * cos(0.01 * step);
     double spot_y = 0.75 * PLATE_ROWS + ORBIT_RADIUS * sin(0.01 * step) - mesh->first_row + 1;
-    int top = (int)fmax(spot_y - SPOT_RADIUS, 1);
-    int bottom = (int)fmin(floor(spot_y + SPOT_RADIUS), mesh->rows);
+    int radius = (int)(MEAN_RADIUS + PULSE * sin(0.05 * step));
+    int top = (int)fmax(spot_y - radius, 1);
+    int bottom = (int)fmin(floor(spot_y + radius), mesh->rows);
 
     for (int row = top; row <= bottom; row++) {
-        for (int column = (int)spot_x - SPOT_RADIUS; column <= spot_x + SPOT_RADIUS; column++) {
+        for (int column = (int)spot_x - radius; column <= spot_x + radius; column++) {
             double heat = 0;
             for (int part = 0; part < DIVISIONS * DIVISIONS; part++) {
                 int across = part % DIVISIONS, down = part / DIVISIONS;

@@ -1,4 +1,4 @@
-/* A metal plate, cut into strips of rows, one for each rank. A laser spot circles on it. */
+/* A metal plate, cut into strips of rows, one for each rank. A pulsing laser circles on it. */
 #pragma once
 
 #include <stdbool.h>
