@@ -27,7 +27,7 @@
     X(MpiCollectiveEnd, OTF2_CollectiveOp operation, OTF2_CommRef communicator, uint32_t root,     \
       uint64_t sent, uint64_t received)
 
-KINDS(IGNORE) /* NOLINT(misc-unused-parameters) */
+KINDS(IGNORE)
 
 int main(int argc, char **argv)
 {

@@ -38,6 +38,7 @@ static void must(bool done)
     (events++, must(OTF2_EvtWriter_##kind((rank)->writer, NULL, (rank)->now += 80,                 \
                                           ##__VA_ARGS__) == OTF2_SUCCESS))
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `rank` is a name to declare. */
 #define EACH(rank) for (struct rank *rank = ranks; (rank) < ranks + rank_count; (rank)++)
 
 static void wait_for(struct rank *rank, uint64_t sent_at)

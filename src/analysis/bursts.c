@@ -171,6 +171,8 @@ static void pool_location(struct joining *joining, struct timeline *timeline, po
                               .off_cpu_name = joining->off_cpu_name};
     sort_bursts(&sorting);
     merge_strata(&sorting, pools);
+    if (!sorting.strata.values.count)
+        return;
     EACH (burst, timeline->bursts)
         burst->pool = sorting.strata.values.at[burst->pool].pool;
     count_table counts = {0};

@@ -65,8 +65,10 @@ void map_release(struct map *map);
 #define ENTRY(table, a, b)                                                                         \
     ({                                                                                             \
         uint32_t number_ = map_intern(&(table).map, a, b);                                         \
-        if (number_ == (table).values.count)                                                       \
+        if (number_ >= (table).values.count)                                                       \
             PUSH((table).values, (typeof(*(table).values.at)){0});                                 \
+        if (!(table).values.at)                                                                    \
+            __builtin_unreachable();                                                               \
         &(table).values.at[number_];                                                               \
     })
 

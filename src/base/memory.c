@@ -68,8 +68,12 @@ static void block_free(struct block *block)
 static struct block *block_resized(struct block *old, size_t size)
 {
     size_t old_size = old ? old->size : 0;
-    if (old_size < MAPPED_BYTES && size < MAPPED_BYTES)
-        return sized(realloc(old, size), size);
+    if (old_size < MAPPED_BYTES && size < MAPPED_BYTES) {
+        struct block *block = realloc(old, size);
+        if (block)
+            block->size = size;
+        return block;
+    }
     if (old_size >= MAPPED_BYTES && size >= MAPPED_BYTES)
         return sized(mremap(old, old_size, size, MREMAP_MAYMOVE), size);
     struct block *block = block_zeroed(size);

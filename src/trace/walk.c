@@ -32,7 +32,7 @@ static bool advance(const struct trace *trace, struct stop *stop)
         enum event_kind kind = event_kind(location, event);
         if (kind == EVENT_ENTER) {
             PUSH(stop->enters, event);
-        } else if (kind == EVENT_LEAVE) {
+        } else if (kind == EVENT_LEAVE && stop->enters.count) {
             uint32_t enter = stop->enters.at[--stop->enters.count];
             enum role role = trace->tree.paths.at[event_reference(location, event)].role;
             if (role == ROLE_INIT || role == ROLE_FINALIZE)

@@ -17,7 +17,8 @@ static void charge_timeline(const struct trace *trace, struct timeline *timeline
         const struct detail *detail = event_detail(location, event, DETAIL_COUNTER);
         if (event_kind(location, event) == EVENT_ENTER)
             PUSH(open, event_path(location, event));
-        open.count -= event_kind(location, event) == EVENT_LEAVE;
+        else if (event_kind(location, event) == EVENT_LEAVE && open.count)
+            open.count--;
         if (!detail)
             continue;
         uint32_t path = open.count ? LAST(open) : outside;

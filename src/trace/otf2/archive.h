@@ -66,7 +66,7 @@ enum { KEY_DEFINED, KEY_OWN };
 #define LOOK_UP(table, key)                                                                        \
     ({                                                                                             \
         uint32_t found_ = map_find(&(table).map, KEY_DEFINED, key);                                \
-        found_ == NONE ? NULL : &(table).values.at[found_];                                        \
+        found_ < (table).values.count ? &(table).values.at[found_] : NULL;                         \
     })
 
 /* "" if there is no such string. */

@@ -49,8 +49,6 @@ struct definitions {
 
 #define DEFINE(table, id) (*ENTRY(((struct definitions *)data)->table, KEY_DEFINED, id))
 
-/* NOLINTBEGIN(misc-unused-parameters) */
-
 static OTF2_CallbackCode on_clock(void *data, uint64_t resolution, uint64_t offset, uint64_t length,
                                   uint64_t date)
 {
@@ -173,8 +171,6 @@ static OTF2_CallbackCode on_metric_instance(void *data, OTF2_MetricRef self, OTF
     DEFINE(instances, self) = class;
     return OTF2_CALLBACK_SUCCESS;
 }
-
-/* NOLINTEND(misc-unused-parameters) */
 
 static void release_callbacks(void *callbacks)
 {

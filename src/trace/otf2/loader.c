@@ -81,8 +81,6 @@ static uint32_t context_path(struct loader *loader, OTF2_CallingContextRef id)
     return path;
 }
 
-/* NOLINTBEGIN(misc-unused-parameters) */
-
 static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef region)
 {
     BEGIN_EVENT(loader);
@@ -185,8 +183,6 @@ static OTF2_CallbackCode on_metric(EVENT, OTF2_MetricRef metric, uint8_t count,
     }
     return OTF2_CALLBACK_SUCCESS;
 }
-
-/* NOLINTEND(misc-unused-parameters) */
 
 static void subscribe(OTF2_EvtReaderCallbacks *callbacks)
 {

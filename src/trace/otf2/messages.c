@@ -71,8 +71,6 @@ static bool is_send(const struct loader *loader, uint32_t end)
            loader->process->channels.values.at[channel].direction == SENDING;
 }
 
-/* NOLINTBEGIN(misc-unused-parameters) */
-
 static OTF2_CallbackCode on_send(EVENT, uint32_t peer, OTF2_CommRef id, uint32_t tag,
                                  uint64_t bytes)
 {
@@ -165,8 +163,6 @@ static OTF2_CallbackCode on_collective_end(EVENT, OTF2_CollectiveOp operation, O
     PUSH(location->collectives, (struct collective){communicator, root, sent, received});
     return OTF2_CALLBACK_SUCCESS;
 }
-
-/* NOLINTEND(misc-unused-parameters) */
 
 void messages_subscribe(OTF2_EvtReaderCallbacks *callbacks)
 {

@@ -138,8 +138,6 @@ static void resume_task(struct loader *loader, ticks time, uint32_t number)
     RELEASE(saved);
 }
 
-/* NOLINTBEGIN(misc-unused-parameters) */
-
 static OTF2_CallbackCode on_fork(EVENT, OTF2_Paradigm model, uint32_t threads)
 {
     BEGIN_EVENT(loader);
@@ -268,8 +266,6 @@ static OTF2_CallbackCode on_thread_wait(EVENT, OTF2_CommRef contingent, uint64_t
     BEGIN_EVENT(loader);
     return loader_add_detail(loader, time, (struct detail){DETAIL_THREAD_WAIT, .value = serial});
 }
-
-/* NOLINTEND(misc-unused-parameters) */
 
 void threads_subscribe(OTF2_EvtReaderCallbacks *callbacks)
 {

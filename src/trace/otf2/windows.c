@@ -19,8 +19,6 @@ static OTF2_CallbackCode add(struct loader *loader, ticks time, OTF2_RmaWinRef i
     return loader_add_detail(loader, time, detail);
 }
 
-/* NOLINTBEGIN(misc-unused-parameters) */
-
 static OTF2_CallbackCode on_put(EVENT, OTF2_RmaWinRef id, uint32_t remote, uint64_t bytes,
                                 uint64_t operation)
 {
@@ -92,8 +90,6 @@ static OTF2_CallbackCode on_unlock(EVENT, OTF2_RmaWinRef id, uint32_t remote, ui
     BEGIN_EVENT(loader);
     return add(loader, time, id, remote, (struct detail){.kind = DETAIL_WINDOW_UNLOCK});
 }
-
-/* NOLINTEND(misc-unused-parameters) */
 
 void windows_subscribe(OTF2_EvtReaderCallbacks *callbacks)
 {

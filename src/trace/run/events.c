@@ -376,7 +376,7 @@ static int by_creation(const void *a, const void *b)
 
 static void order_threads(struct process *process, struct map *threads)
 {
-    size_t count = process->threads.count;
+    size_t count = threads->keys.count;
     for (size_t i = 0; i < count; i++)
         threads->keys.at[i].b = i;
     SORT(threads->keys, by_creation);
