@@ -75,11 +75,13 @@ def lammps(bench: Bench) -> Iterator[Figure]:
     (bench.folder / "in.melt").write_text(script)
     command = ["mpirun.openmpi", "-n", 2, "lmp", "-in", "in.melt", "-log", "none"]
     plain, ours = (
-        min(numbers(r"^Loop time of (\S+)", output)[0] for output in outputs)
+        sorted(numbers(r"^Loop time of (\S+)", output)[0] for output in outputs)
         for outputs in bench.in_turns(
             lambda: bench.run(*command),
             lambda: bench.run(bench.nacre, "record", "-o", bench.fresh("run"), *command)))
     run = bench.folder / "run"
-    yield Figure("LAMMPS, slower by", "%", 100 * (ours / plain - 1), most=1)
+    yield Figure("LAMMPS, slower by", "%", 100 * (ours[0] / plain[0] - 1), most=1)
+    yield Figure("LAMMPS, noise: median unmeasured over least", "%",
+                 100 * (plain[len(plain) // 2] / plain[0] - 1))
     yield Figure("LAMMPS, trace for a call, with the samples", "B",
                  bytes_under(run / "logs") / count_calls(bench, run), most=12)

@@ -18,7 +18,8 @@ enum { SMALLEST_LIMIT_BYTES = 100000, PROCEED = -1 };
 
 struct recording {
     char **command;
-    const char *output;  /* as the user gave it, or NULL */
+    const char *output; /* as the user gave it, or NULL */
+    bool output_existed;
     char size_limit[32]; /* in bytes, or empty */
     struct job job;      /* that this process is a rank of */
     char library[PATH_MAX];
@@ -119,13 +120,13 @@ static bool claim_default_run(struct recording *recording, struct error *error)
 
 static bool claim_run(struct recording *recording, struct error *error)
 {
-    if (!recording->output) {
-        if (!claim_default_run(recording, error))
-            return false;
-    } else if (run_claim(recording->output, recording->job.key, recording->job.rank, error) ==
-               RUN_CLAIMED) {
+    if (recording->output) {
+        recording->output_existed = access(recording->output, F_OK) == 0;
         snprintf(recording->run, PATH_MAX, "%s", recording->output);
-    } else {
+        if (run_claim(recording->output, recording->job.key, recording->job.rank, error) !=
+            RUN_CLAIMED)
+            return false;
+    } else if (!claim_default_run(recording, error)) {
         return false;
     }
     return realpath(recording->run, recording->absolute_run) ||
@@ -160,6 +161,13 @@ static void print_next_command(const char *run)
     fprintf(stderr, "For the full report:  nacre report %s\n", quoted);
 }
 
+static void remove_empty_run(const struct recording *recording)
+{
+    run_remove_empty(recording->run);
+    if (!recording->output_existed && !*recording->job.key)
+        rmdir(recording->run);
+}
+
 static void sum_up(const struct recording *recording, bool has_logs, bool was_warned)
 {
     struct error error;
@@ -167,7 +175,7 @@ static void sum_up(const struct recording *recording, bool has_logs, bool was_wa
         if (!was_warned)
             complain(0, "nothing was recorded: the recorder ran in no process of %s",
                      recording->command[0]);
-        run_remove_empty(recording->run);
+        remove_empty_run(recording);
     } else if (*recording->job.key) {
         if (recording->job.rank == 0)
             print_next_command(recording->run);
@@ -218,7 +226,7 @@ int command_record(int argc, char **argv)
     struct child child;
     failure = start_command(&recording, &child);
     if (failure) {
-        run_remove_empty(recording.run);
+        remove_empty_run(&recording);
         return cannot_run(recording.command[0], failure);
     }
     struct module_saver *saver = module_saver_start(recording.absolute_run, &recording.job);

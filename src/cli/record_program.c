@@ -77,6 +77,8 @@ const char *program_obstacle(const char *path)
     if (stat(path, &file) == 0 && ((file.st_mode & S_ISUID && file.st_uid != getuid()) ||
                                    (file.st_mode & S_ISGID && file.st_gid != getgid())))
         return "is set-uid or set-gid";
+    if (strncmp(basename(path), "ld-linux", strlen("ld-linux")) == 0)
+        return NULL; /* the loader itself, which looks static */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return NULL;

@@ -212,5 +212,4 @@ void run_remove_empty(const char *directory)
         return;
     rmdir(inside(path, directory, RUN_MODULES_FOLDER));
     unlink(inside(path, directory, MANIFEST));
-    rmdir(directory);
 }

@@ -36,5 +36,5 @@ enum run_claim {
 enum run_claim run_claim(const char *directory, const char *job, uint32_t rank,
                          struct error *error);
 
-/* Removes a run that no process wrote to and no rank joined. */
+/* Empties the directory of a run that no process wrote to and no rank joined. */
 void run_remove_empty(const char *directory);

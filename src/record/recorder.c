@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -33,6 +34,7 @@ static struct {
     struct injection injection;
     struct job job;
     struct utsname system;
+    struct stat standard_error; /* as it was at the start */
     uint64_t limit_bytes;
     char run[PATH_MAX], program[PATH_MAX];
 } recorder;
@@ -79,7 +81,11 @@ void recorder_warn(const char *what, int error)
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         end = stpcpy(end, parts[i]);
     int saved_errno = errno;
-    syscall(SYS_write, STDERR_FILENO, line, end - line);
+    /* The program may have closed it, and have got its number for a file of data. */
+    struct stat file;
+    if (fstat(STDERR_FILENO, &file) == 0 && file.st_dev == recorder.standard_error.st_dev &&
+        file.st_ino == recorder.standard_error.st_ino)
+        syscall(SYS_write, STDERR_FILENO, line, end - line);
     errno = saved_errno;
 }
 
@@ -185,6 +191,7 @@ static bool read_settings(void)
 
 static void start_recording(void)
 {
+    fstat(STDERR_FILENO, &recorder.standard_error);
     clock_choose();
     if (!unwind_start() || !threads_start() || !sampler_install() ||
         pthread_atfork(NULL, NULL, restart_in_child) != 0)

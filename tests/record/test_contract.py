@@ -148,6 +148,9 @@ def test_a_static_program_runs_and_gets_a_message(build):
     result = nacre("record", program, "host", "exit", "3", status=3)
     assert "statically linked" in one_line(result)
     assert os.listdir() == []
+    os.mkdir("mine")
+    nacre("record", "-o", "mine", program, "host", "true")
+    assert os.listdir("mine") == []
 
 
 def test_help_shows_both_forms():

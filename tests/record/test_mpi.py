@@ -83,6 +83,18 @@ def test_callers_with_equal_frames_are_told_apart(mpi, cases):
     assert total(rows, "visits", under="from_right", rank=0) == 3 * 100
 
 
+def test_the_ranks_clocks_agree(mpi, cases):
+    record(mpi, cases, "two_callers")
+    times = collections.defaultdict(list)
+    for line in nacre("dump", "run").stdout.splitlines()[1:]:
+        seconds, rank, _, event, details = line.split("\t")
+        times[int(rank), event, details.split(";")[-1]].append(float(seconds))
+    for rank in (0, 1):
+        sent, received = times[rank, "enter", "MPI_Isend"], times[1 - rank, "leave", "MPI_Waitall"]
+        assert len(sent) == len(received) == 300
+        assert all(before < after for before, after in zip(sent, received))
+
+
 def test_threads_may_call_at_once(mpi, cases):
     # Unbound, or three spinning threads would take turns on one core for a long time.
     unbound = ["-bind-to", "none"] if mpi == "mpich" else ["--bind-to", "none"]
