@@ -14,9 +14,8 @@ void spread_over_paths(const struct analysis *analysis, sum_table *sums, uint64_
         *ENTRY(*sums, a, what) += value;
         return;
     }
-    double each = value / (pool->samples ? pool->samples : 1);
     EACH (share, pool->shares)
-        *ENTRY(*sums, a, share->path) += each * share->count;
+        *ENTRY(*sums, a, share->path) += value * share->part;
 }
 
 static void start_timelines(void *context, struct process *process)

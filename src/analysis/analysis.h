@@ -12,12 +12,14 @@ typedef uint32_t activity;
 /* Some of a pool's samples, and where they fell. */
 struct share {
     uint32_t path, count;
+    double part; /* of the pool's time */
 };
 
-/* The samples of similar bursts. With none, it has one share of count 1 for its best guess. */
+/* The samples of similar bursts. With none, it has one share for its best guess. */
 struct pool {
     uint32_t before, after; /* the paths of the calls around the bursts; PATH_ROOT for none */
     uint32_t samples;
+    double worth; /* as many evenly weighted samples would be as precise */
     ARRAY(struct share) shares;
 };
 

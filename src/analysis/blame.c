@@ -9,9 +9,9 @@ enum layer { LAYER_FUNCTION, LAYER_OWN_CODE, LAYER_LINE };
 /* A pool's samples in a node and below it. */
 struct count {
     enum layer layer;
-    uint32_t path;     /* of those in the node, the one that the heaviest share went through */
-    uint32_t heaviest; /* that share */
+    uint32_t path; /* of those in the node, the one that the heaviest share went through */
     uint32_t samples;
+    double heaviest, part; /* that share's part of the pool, and the node's */
 };
 
 typedef TABLE(struct count) count_table;
@@ -63,9 +63,10 @@ static void count_share(const struct call_tree *tree, count_table *counts, struc
     uint32_t path = share.path;
     do {
         struct count *count = ENTRY(*counts, layer, id_in_layer(tree, layer, path));
-        if (share.count > count->heaviest)
-            *count = (struct count){layer, path, share.count, count->samples};
+        if (share.part >= count->heaviest)
+            *count = (struct count){layer, path, count->samples, share.part, count->part};
         count->samples += share.count;
+        count->part += share.part;
     } while (go_up(tree, &layer, &path));
 }
 
@@ -81,27 +82,26 @@ struct blame_guide *blame_guide_new(const struct analysis *analysis)
     return guide;
 }
 
-/* `samples` is 0 for time that is known exactly. */
+/* `worth` is the number of samples behind the counts, and 0 for time that is known exactly. */
 static void add_counts(const struct call_tree *tree, node_table *nodes, const count_table *counts,
-                       double time, uint32_t samples)
+                       double time, double worth)
 {
-    double each = time / (samples ? samples : 1);
     EACH (count, counts->values) {
         struct node *node =
             ENTRY(*nodes, count->layer, id_in_layer(tree, count->layer, count->path));
-        if (node->path == PATH_ROOT || each * count->heaviest > node->heaviest) {
+        if (node->path == PATH_ROOT || time * count->heaviest > node->heaviest) {
             node->layer = count->layer;
             node->path = count->path;
-            node->heaviest = each * count->heaviest;
+            node->heaviest = time * count->heaviest;
         }
-        node->excess += each * count->samples;
+        node->excess += time * count->part;
         if (time > 0) {
-            node->time += each * count->samples;
-            node->samples += samples ? count->samples : 0;
+            node->time += time * count->part;
+            node->samples += count->samples;
         }
         /* The binomial variance, with one more sample that might have fallen elsewhere. */
-        if (samples)
-            node->variance += each * each * count->samples * (1 - count->samples / (samples + 1.0));
+        if (worth > 0)
+            node->variance += time * time * count->part * (1 / worth - count->part / (worth + 1));
     }
 }
 
@@ -115,12 +115,11 @@ static node_table build_tree(const struct blame_guide *guide, const sum_table *e
         activity what = KEY_OF(*excess, time).a;
         const struct pool *pool = pool_of(analysis, what);
         if (pool) {
-            add_counts(tree, &nodes, &guide->counts[pool - analysis->pools.at], *time,
-                       pool->samples);
+            add_counts(tree, &nodes, &guide->counts[pool - analysis->pools.at], *time, pool->worth);
             continue;
         }
         count_table exact = {0};
-        count_share(tree, &exact, (struct share){what, 1});
+        count_share(tree, &exact, (struct share){what, 0, 1});
         add_counts(tree, &nodes, &exact, *time, 0);
         TABLE_RELEASE(exact);
     }

@@ -5,7 +5,7 @@
 #include "analysis/off_cpu.h"
 
 /* A burst with this many samples is a pool by itself. Strata are merged until they have as many. */
-enum { ENOUGH_SAMPLES = 16 };
+enum { ENOUGH_SAMPLES = 16, SAMPLES_A_STRETCH = 16 };
 
 /* The bursts of one class and one range of lengths; or one long burst. */
 struct stratum {
@@ -16,11 +16,20 @@ struct stratum {
     uint32_t pool;
 };
 
+/* A sample in a burst. */
+struct hit {
+    uint32_t pool; /* its stratum, until those are merged */
+    uint32_t path;
+    double phase; /* how far through its burst, from 0 to 1 */
+};
+
 struct sorting {
     const struct call_tree *tree;
     struct timeline *timeline;
     TABLE(struct stratum) strata;
-    uint32_t *stratum_of; /* by sample; NONE inside a call */
+    ARRAY(struct hit) hits;
+    size_t
+        first_hit; /* of the present burst; until it ends, their phases are ticks from its start */
     uint32_t off_cpu_name;
 };
 
@@ -53,10 +62,11 @@ static uint32_t surely_running(const struct call_tree *tree, uint32_t before, ui
     return call_tree_find_whole(tree, path);
 }
 
-static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum key,
-                       uint32_t first_sample, ticks off_cpu)
+static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum key, ticks length,
+                       ticks off_cpu)
 {
     struct timeline *timeline = sorting->timeline;
+    key.samples = sorting->hits.count - sorting->first_hit;
     bool is_long = key.samples >= ENOUGH_SAMPLES;
     struct stratum *stratum = ENTRY(sorting->strata, pair(key.before, key.after),
                                     is_long ? pair(1, event) : key.size_class);
@@ -65,8 +75,12 @@ static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum k
     stratum->after = key.after;
     stratum->size_class = is_long ? NONE : key.size_class;
     stratum->samples += key.samples;
-    for (uint32_t i = 0; i < key.samples; i++)
-        sorting->stratum_of[first_sample + i] = number;
+    /* Within one burst, samples are evenly spaced in CPU time whatever the wall clock did. */
+    for (uint32_t i = 0; sorting->first_hit < sorting->hits.count; i++) {
+        struct hit *hit = &sorting->hits.at[sorting->first_hit++];
+        hit->pool = number;
+        hit->phase = is_long ? (i + 0.5) / key.samples : hit->phase / (double)larger(1, length);
+    }
 
     if (off_cpu) {
         uint32_t parent = surely_running(sorting->tree, key.before, key.after);
@@ -85,30 +99,31 @@ static void sort_bursts(struct sorting *sorting)
 {
     const struct location *location = sorting->timeline->location;
     absence_array absences = off_cpu_find(location);
-    uint32_t before = PATH_ROOT, bursts = 0, first_sample = 0, samples = 0;
+    uint32_t before = PATH_ROOT, bursts = 0;
+    bool in_call = false;
     size_t absence = 0;
     ticks start = location->begin;
     for (uint32_t event = 0; event < location->events.count; event++) {
         enum event_kind kind = event_kind(location, event);
-        if (kind == EVENT_SAMPLE) {
-            sorting->stratum_of[samples++] = NONE;
+        if (kind == EVENT_SAMPLE && !in_call) {
+            PUSH(sorting->hits,
+                 (struct hit){NONE, location->samples.at[event_reference(location, event)].path,
+                              (double)(event_time(location, event) - start)});
         } else if (kind == EVENT_LEAVE) {
             before = event_reference(location, event);
             start = event_time(location, event);
-            first_sample = samples;
+            in_call = false;
         } else if (kind == EVENT_BURST) {
             ticks now = event_time(location, event), off_cpu = 0;
             for (; absence < absences.count && absences.at[absence].burst == bursts; absence++)
                 off_cpu += absences.at[absence].length;
-            bool ends_in_call = event + 1 < location->events.count &&
-                                event_kind(location, event + 1) == EVENT_ENTER;
-            struct stratum key = {
-                before, ends_in_call ? event_path(location, event + 1) : PATH_ROOT,
-                size_class(now - start - off_cpu), .samples = samples - first_sample};
-            sort_burst(sorting, event, key, first_sample, off_cpu);
+            in_call = event + 1 < location->events.count &&
+                      event_kind(location, event + 1) == EVENT_ENTER;
+            struct stratum key = {before, in_call ? event_path(location, event + 1) : PATH_ROOT,
+                                  .size_class = size_class(now - start - off_cpu)};
+            sort_burst(sorting, event, key, now - start, off_cpu);
             before = PATH_ROOT;
             start = now;
-            first_sample = samples;
             bursts++;
         }
     }
@@ -152,36 +167,69 @@ static void merge_strata(struct sorting *sorting, pool_array *pools)
     RELEASE(order);
 }
 
-typedef TABLE(uint32_t) count_table;
+typedef TABLE(struct share) share_table; /* by pool and path */
 
-/* The counts are by pool and path. */
-static void add_shares(struct pool *pools, count_table *counts)
+static void count_share(share_table *shares, uint32_t pool, struct share more)
 {
-    EACH (count, counts->values)
-        PUSH(pools[KEY_OF(*counts, count).a].shares,
-             (struct share){KEY_OF(*counts, count).b, *count});
-    TABLE_RELEASE(*counts);
+    struct share *share = ENTRY(*shares, pool, more.path);
+    *share = (struct share){more.path, share->count + more.count, share->part + more.part};
+}
+
+static void add_shares(struct pool *pools, share_table *shares)
+{
+    EACH (share, shares->values)
+        PUSH(pools[KEY_OF(*shares, share).a].shares, *share);
+    TABLE_RELEASE(*shares);
+}
+
+static int by_pool_and_phase(const void *left, const void *right)
+{
+    const struct hit *a = left, *b = right;
+    if (a->pool != b->pool)
+        return COMPARE(a->pool, b->pool);
+    return a->phase != b->phase ? COMPARE(a->phase, b->phase) : COMPARE(a->path, b->path);
+}
+
+/* Steps of a steady length can keep time with the sampling clock, so that samples crowd into one
+ * part of each burst. So a few samples at a time stand for the stretch of the burst around them. */
+static void weigh_hits(struct pool *pool, const struct hit *hits, share_table *shares)
+{
+    size_t groups = larger(1, pool->samples / SAMPLES_A_STRETCH);
+    double from = 0, squares = 0;
+    for (size_t group = 0, first = 0; group < groups; group++) {
+        size_t end = (group + 1) * pool->samples / groups;
+        double to = end == pool->samples ? 1 : (hits[end - 1].phase + hits[end].phase) / 2;
+        double each = (to - from) / (double)(end - first);
+        squares += each * (to - from);
+        for (; first < end; first++)
+            count_share(shares, hits->pool, (struct share){hits[first].path, 1, each});
+        from = to;
+    }
+    pool->worth = 1 / squares;
 }
 
 static void pool_location(struct joining *joining, struct timeline *timeline, pool_array *pools)
 {
-    const struct location *location = timeline->location;
     struct sorting sorting = {&joining->analysis->trace->tree, timeline,
-                              .stratum_of = NEW(uint32_t, location->samples.count),
                               .off_cpu_name = joining->off_cpu_name};
     sort_bursts(&sorting);
-    merge_strata(&sorting, pools);
     if (!sorting.strata.values.count)
         return;
+    merge_strata(&sorting, pools);
     EACH (burst, timeline->bursts)
         burst->pool = sorting.strata.values.at[burst->pool].pool;
-    count_table counts = {0};
-    for (size_t i = 0; i < location->samples.count; i++)
-        if (sorting.stratum_of[i] != NONE)
-            ++*ENTRY(counts, sorting.strata.values.at[sorting.stratum_of[i]].pool,
-                     location->samples.at[i].path);
-    add_shares(pools->at, &counts);
-    heap_free(sorting.stratum_of);
+    sorting.hits.count = sorting.first_hit;
+    EACH (hit, sorting.hits)
+        hit->pool = sorting.strata.values.at[hit->pool].pool;
+    SORT(sorting.hits, by_pool_and_phase);
+    share_table shares = {0};
+    for (size_t first = 0; first < sorting.hits.count && pools->count;) {
+        struct pool *pool = &pools->at[sorting.hits.at[first].pool];
+        weigh_hits(pool, &sorting.hits.at[first], &shares);
+        first += pool->samples;
+    }
+    add_shares(pools->at, &shares);
+    RELEASE(sorting.hits);
     TABLE_RELEASE(sorting.strata);
 }
 
@@ -195,10 +243,12 @@ static void pool_process(void *context, struct process *process)
     EACH (pool, pools) {
         pack(out, pool->before);
         pack(out, pool->after);
+        pack_real(out, pool->worth);
         pack(out, pool->shares.count);
         EACH (share, pool->shares) {
             pack(out, share->path);
             pack(out, share->count);
+            pack_real(out, share->part);
         }
         RELEASE(pool->shares);
     }
@@ -211,9 +261,11 @@ static void unpack_pools(struct analysis *analysis, struct unpacker in)
         struct pool pool = {0};
         pool.before = unpack(&in);
         pool.after = unpack(&in);
+        pool.worth = unpack_real(&in);
         for (size_t count = unpack(&in); count > 0; count--) {
             struct share share = {.path = unpack(&in)};
             pool.samples += share.count = unpack(&in);
+            share.part = unpack_real(&in);
             PUSH(pool.shares, share);
         }
         PUSH(analysis->pools, pool);
@@ -236,23 +288,28 @@ static uint32_t *lend_samples(struct joining *joining)
     }
 
     /* Whole threads that make no call have nothing in common but that. */
-    count_table counts = {0};
+    share_table shares = {0};
     for (size_t i = 0; i < own; i++) {
         const struct pool *pool = &analysis->pools.at[i];
         uint32_t class = map_find(&classes, pool->before, pool->after);
         if (class == NONE || (pool->before == PATH_ROOT && pool->after == PATH_ROOT))
             continue;
         analysis->pools.at[own + class].samples += pool->samples;
+        analysis->pools.at[own + class].worth += pool->worth;
         EACH (share, pool->shares)
-            *ENTRY(counts, own + class, share->path) += share->count;
+            count_share(&shares, own + class,
+                        (struct share){share->path, share->count, share->part * pool->samples});
     }
-    add_shares(analysis->pools.at, &counts);
+    add_shares(analysis->pools.at, &shares);
 
     for (size_t i = own; i < analysis->pools.count; i++) {
         struct pool *pool = &analysis->pools.at[i];
         uint32_t guess = surely_running(&analysis->trace->tree, pool->before, pool->after);
+        EACH (share, pool->shares)
+            share->part /= pool->samples;
         if (!pool->samples)
-            PUSH(pool->shares, (struct share){guess == PATH_ROOT ? joining->unsampled : guess, 1});
+            PUSH(pool->shares,
+                 (struct share){guess == PATH_ROOT ? joining->unsampled : guess, 0, 1});
     }
     map_release(&classes);
     return used;

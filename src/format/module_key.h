@@ -16,6 +16,7 @@ static inline void module_key_from_build_id(char key[MODULE_KEY_SIZE], const voi
     static const char digits[] = "0123456789abcdef";
     const unsigned char *bytes = id;
     for (size_t i = 0; i < size && i < MODULE_KEY_MOST_BYTES; i++) {
+        /* NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): it cannot follow words read as bytes */
         *key++ = digits[bytes[i] >> 4];
         *key++ = digits[bytes[i] & 15];
     }

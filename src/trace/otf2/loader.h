@@ -22,7 +22,7 @@ struct team_times {
 };
 
 struct team_list {
-    uint32_t first, last;
+    uint32_t first, last, count;
 };
 
 /* The calls that a task had open when it was suspended, outermost first. */

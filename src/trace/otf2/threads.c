@@ -82,11 +82,12 @@ void threads_enter(struct loader *loader, ticks time, uint64_t region)
 static uint32_t team_of_master(struct loader *loader, OTF2_CommRef communicator)
 {
     uint32_t team = LAST(loader->now.forks);
-    struct team_list *list = LOOK_UP(loader->team_lists, communicator);
-    if (list)
-        list->last = loader->teams.at[list->last].next = team;
+    struct team_list *list = ENTRY(loader->team_lists, KEY_DEFINED, communicator);
+    if (list->count++)
+        loader->teams.at[list->last].next = team;
     else
-        *ENTRY(loader->team_lists, KEY_DEFINED, communicator) = (struct team_list){team, team};
+        list->first = team;
+    list->last = team;
     return team;
 }
 
