@@ -113,6 +113,18 @@ def test_failed_polls_are_counted_in_little_space(mpi, cases):
     assert max(log_bytes()) < polls / 2
 
 
+def test_samples_that_land_in_the_wrappers_lose_nothing(build):
+    # MPICH, because it starts no thread that would have samples of its own.
+    program = build("sample_storm.c", "-lrt", compiler="mpicc.mpich")
+    result = nacre("record", "-o", "run", *mpirun("mpich", 1), program)
+    signals, rounds = map(int, result.stdout.split())
+    rows = table("run")
+    assert abs(total(rows, "samples", under="storm") - signals) <= 5
+    assert total(rows, "visits", under="storm") == 6 * rounds
+    assert total(rows, "comms_recv") == rounds
+    assert total(rows, "samples", under="[partial]") == 0
+
+
 def test_at_the_size_limit_the_trace_stops_and_samples_go_on(mpi, cases):
     result, rows = record(mpi, cases, "many_calls", options=["--size-limit", "200K"])
     assert max(log_bytes()) <= 200_000
