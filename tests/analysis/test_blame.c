@@ -198,8 +198,8 @@ static void a_cause_that_strikes_now_and_then_is_found(void **state)
 static void steps_that_keep_time_with_the_clock_mislead_nobody(void **state)
 {
     (void)state;
-    /* With the barrier, two steps take 3 microseconds more than a period. */
-    struct program program = {2, 1.2e6, {0, 0.8005e6}, .seconds = 3};
+    /* With the barrier, two steps take 4 microseconds more than a period. */
+    struct program program = {2, 1.2e6, {0, 0.801e6}, .seconds = 3};
     assert_int_equal(count_misses(program), 0);
 }
 

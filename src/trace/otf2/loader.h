@@ -46,7 +46,7 @@ struct reading {
     id_array forks; /* teams that it has forked and not joined */
     bool has_new_fork;
     uint32_t team_depth;
-    TABLE(uint32_t) last_teams; /* by communicator */
+    TABLE(uint32_t) last_teams; /* by communicator: the last that it was in, plus 1 */
 
     uint64_t task;    /* the explicit task that it runs, or 0 */
     size_t task_base; /* the calls below this are the implicit task's */

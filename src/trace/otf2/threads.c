@@ -95,8 +95,8 @@ static uint32_t team_of_master(struct loader *loader, OTF2_CommRef communicator)
 static uint32_t team_of_worker(struct loader *loader, OTF2_CommRef communicator, ticks time)
 {
     const struct team_list *list = LOOK_UP(loader->team_lists, communicator);
-    const uint32_t *last = LOOK_UP(loader->now.last_teams, communicator);
-    uint32_t team = !list ? NONE : last ? loader->teams.at[*last].next : list->first;
+    uint32_t *last = ENTRY(loader->now.last_teams, KEY_DEFINED, communicator);
+    uint32_t team = !list ? NONE : *last ? loader->teams.at[*last - 1].next : list->first;
     while (team != NONE && loader->teams.at[team].join < time)
         team = loader->teams.at[team].next;
     if (team == NONE || loader->teams.at[team].fork > time)
@@ -105,7 +105,8 @@ static uint32_t team_of_worker(struct loader *loader, OTF2_CommRef communicator,
     if (location->kind == LOCATION_THREAD && thread_number(loader) > 0)
         location->kind = LOCATION_WORKER;
     add_bound(loader, loader->teams.at[team].fork, EVENT_BOUND, loader_current(loader));
-    return *ENTRY(loader->now.last_teams, KEY_DEFINED, communicator) = team;
+    *last = team + 1;
+    return team;
 }
 
 /* Generation 0 is a thread's implicit task. */
