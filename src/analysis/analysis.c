@@ -1,7 +1,9 @@
 /* Runs the steps of the analysis, and gathers their results into the profile. */
 #include "analysis/analysis.h"
 
+#include "analysis/ideal.h"
 #include "analysis/spans.h"
+#include "trace/clocks.h"
 
 /* Differences of large sums leave dust. */
 static const double least_seconds = 1e-13;
@@ -24,7 +26,7 @@ static void start_timelines(void *context, struct process *process)
     struct timeline *timelines = NEW(struct timeline, process->threads.count);
     for (uint32_t thread = 0; thread < process->threads.count; thread++)
         timelines[thread] = (struct timeline){
-            &process->threads.at[thread], process->id, thread,
+            &process->threads.at[thread], process->id, thread, .course = NEW(struct course, 1),
             .is_participant = thread == 0 && process->threads.at->kind == LOCATION_THREAD};
     analysis->timelines[process->id] = timelines;
 }
@@ -110,6 +112,7 @@ static struct profile *gather(struct analysis *analysis)
 
     struct profile *profile = NEW(struct profile, 1);
     profile->trace = trace;
+    profile->efficiency = analysis->efficiency;
     for (uint32_t process = 0; workers_leads(trace) && process < trace->processes.count;
          process++) {
         struct unpacker in = unpacker_of(&gathering.packets[process]);
@@ -127,10 +130,13 @@ static struct profile *gather(struct analysis *analysis)
     return profile;
 }
 
-struct profile *analyse(struct trace *trace)
+struct profile *analyse(struct trace *trace, const struct excerpt *excerpt)
 {
     struct analysis analysis = {.trace = trace,
                                 .timelines = NEW(struct timeline *, trace->processes.count)};
+    analysis.matching = clocks_align(trace);
+    if (excerpt)
+        analysis.matching = excerpt_cut(analysis.matching, *excerpt);
     analysis.outside_calls = call_tree_named_child(&trace->tree, PATH_ROOT, NAME_OUTSIDE);
     workers_each(trace, start_timelines, &analysis);
     if (trace->is_sampled)
@@ -138,6 +144,7 @@ struct profile *analyse(struct trace *trace)
     tallies_start(&analysis);
     times_count(&analysis);
     patterns_replay(&analysis);
+    efficiency_find(&analysis);
     delays_find(&analysis);
     critical_path_find(&analysis);
     impact_find(&analysis);

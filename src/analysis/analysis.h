@@ -95,22 +95,26 @@ struct timeline {
     ARRAY(struct shift) shifts;
     uint32_t idlers; /* the threads that idle while this one runs alone */
     struct checkpoints *checkpoints;
+    struct course *course; /* see ideal.h */
     bool is_participant;
 };
 
 struct analysis {
     struct trace *trace;
+    struct matching *matching; /* the patterns use it up */
     struct timeline *
         *timelines;         /* by process and thread, for the processes that this worker owns */
     uint32_t outside_calls; /* a path */
     ARRAY(struct pool) pools;
     ARRAY(struct cost) costs;
+    struct efficiency efficiency;
     struct tally *tallies; /* scratch; see spans.h */
 };
 
 void bursts_join(struct analysis *analysis);
 void times_count(struct analysis *analysis);
 void patterns_replay(struct analysis *analysis);
+void efficiency_find(struct analysis *analysis);
 void delays_find(struct analysis *analysis);
 void critical_path_find(struct analysis *analysis);
 void impact_find(struct analysis *analysis);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/metrics.h"
-#include "trace/model.h"
+#include "trace/excerpt.h"
 
 /* Seconds, bytes or a count, exclusive of the path's children. */
 struct row {
@@ -31,14 +31,22 @@ struct profile_location {
     bool is_participant; /* a process's first thread, or one that synchronises with others */
 };
 
+/* POP's figures, as fractions. The first is the product of the other three. */
+struct efficiency {
+    uint32_t threads; /* that they are taken over; 0 if there are no figures, as for a serial run */
+    double parallel, load_balance, serialisation, transfer;
+    double seconds, ideal_seconds; /* from MPI_Init to MPI_Finalize; the same on an ideal network */
+};
+
 struct profile {
     const struct trace *trace;
     ARRAY(struct row) rows; /* by location */
     ARRAY(struct blame) blames;
     ARRAY(struct profile_location) locations; /* those that have events */
     uint64_t flaws[FLAW_COUNT];
+    struct efficiency efficiency;
 };
 
 /* Uses up the trace's events, and keeps its definitions. Only the leading worker's profile has
- * contents. Runs under the guard of the trace's heap. */
-struct profile *analyse(struct trace *trace);
+ * contents. Runs under the guard of the trace's heap. `excerpt` is NULL for the whole run. */
+struct profile *analyse(struct trace *trace, const struct excerpt *excerpt);

@@ -161,7 +161,7 @@ static void add_far_points(void *context, struct process *process)
 void patterns_replay(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
-    struct replaying replaying = {analysis, matching_new(trace), mail_new(trace)};
+    struct replaying replaying = {analysis, analysis->matching, mail_new(trace)};
     workers_each(trace, replay_process, &replaying);
     mail_deliver(trace, replaying.causes);
     workers_each(trace, add_far_points, &replaying);

@@ -7,8 +7,9 @@ static void count_details(const struct trace *trace, struct timeline *timeline, 
     const struct detail *stated = event_detail(timeline->location, enter + 1, DETAIL_VISITS);
     const struct detail *stub = event_stub(timeline->location, enter);
     struct call call = call_at(trace, timeline->location, enter);
-    ticks count = stated ? (ticks)stated->value : 1;
-    tally_add(visits, call.path, count - 1);
+    bool is_shown = event_is_shown(timeline->location, event_leave(timeline->location, enter));
+    ticks count = stated && is_shown ? (ticks)stated->value : is_shown;
+    tally_add(visits, call.path, count - is_shown);
     if (!stub)
         return;
     timeline_add(timeline, METRIC_TIME, stub->id, (double)(call.leave - call.enter));
@@ -23,7 +24,7 @@ static void count_visits(const struct trace *trace, struct timeline *timeline, s
     for (uint32_t event = 0; event < location->events.count; event++) {
         enum event_kind kind = event_kind(location, event);
         if (kind == EVENT_LEAVE)
-            tally_add(visits, event_reference(location, event), 1);
+            tally_add(visits, event_reference(location, event), event_is_shown(location, event));
         else if (kind == EVENT_DETAIL && event > 0 &&
                  event_kind(location, event - 1) == EVENT_ENTER)
             count_details(trace, timeline, event - 1, visits);

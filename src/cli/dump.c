@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "report/report.h"
+#include "trace/clocks.h"
 
 #include <getopt.h>
 
@@ -16,6 +17,7 @@ static const char help[] =
 
 static void show(struct trace *trace, void *lines)
 {
+    clocks_align(trace);
     report_events(stdout, trace, *(bool *)lines);
 }
 

@@ -76,7 +76,7 @@ int read_and_show(int count, char **arguments, const struct trace_options *optio
 
 static void show_verdict(struct trace *trace, void *out)
 {
-    report_verdict(out, analyse(trace));
+    report_verdict(out, analyse(trace, NULL));
 }
 
 bool print_verdict(FILE *out, const char *run, struct error *error)

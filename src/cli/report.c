@@ -4,7 +4,9 @@
 #include "cli/reading.h"
 #include "report/words.h"
 
+#include <float.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 
 static const char help[] =
@@ -18,6 +20,8 @@ static const char help[] =
     "  --metric NAME   what these show (default: time); '--metric list' names them all\n"
     "  --lines         tell the source lines of a function apart\n"
     "  --min PERCENT   leave smaller entries out of a tree (default: 0.5)\n"
+    "  --from SECONDS  analyse only from then on, counted from the run's start as in 'nacre dump'\n"
+    "  --to SECONDS    and only until then; calls and waits that cross an edge are clipped\n"
     "  --tsv, --json   every value by call path, rank and thread, for other programs\n"
     "  --threads N     analyse on N threads (default: one for each processor)\n"
     "\n"
@@ -30,6 +34,8 @@ enum { MOST_THREADS = 4096 };
 struct request {
     struct report_options report;
     struct trace_options trace;
+    struct excerpt window;
+    bool has_window;
     const char *metric;
     int view, format; /* the options that chose them, or 0 */
 };
@@ -41,7 +47,7 @@ static void show(struct trace *trace, void *context)
         (request->report.metric = metric_named(trace, request->metric)) == METRIC_NONE)
         fail("%s has no metric '%s'; try 'nacre report --metric list'", trace->source,
              request->metric);
-    const struct profile *profile = analyse(trace);
+    const struct profile *profile = analyse(trace, request->has_window ? &request->window : NULL);
     if (request->format == 'j') {
         report_json(stdout, profile, &request->report);
     } else if (request->format || request->view || request->metric) {
@@ -108,6 +114,14 @@ static int take_option(struct request *request, int option, char **argv)
             return complain(EXIT_USAGE, "--min takes a percentage, not '%s'", optarg);
         request->report.least_share = number / 100;
         return 0;
+    case 'f':
+    case 'o':
+        if (strchr(optarg, '%') || !parse_number(optarg, 0, DBL_MAX, &number))
+            return complain(EXIT_USAGE, "%s takes seconds from the run's start, not '%s'",
+                            option == 'f' ? "--from" : "--to", optarg);
+        *(option == 'f' ? &request->window.from : &request->window.to) = number;
+        request->has_window = true;
+        return 0;
     case 'T':
         if (!parse_number(optarg, 1, MOST_THREADS, &number))
             return complain(EXIT_USAGE, "--threads takes 1 to %d, not '%s'", MOST_THREADS, optarg);
@@ -126,12 +140,15 @@ int command_report(int argc, char **argv)
                                             {"metric", required_argument, NULL, 'm'},
                                             {"lines", no_argument, NULL, 'l'},
                                             {"min", required_argument, NULL, 'n'},
+                                            {"from", required_argument, NULL, 'f'},
+                                            {"to", required_argument, NULL, 'o'},
                                             {"tsv", no_argument, NULL, 't'},
                                             {"json", no_argument, NULL, 'j'},
                                             {"threads", required_argument, NULL, 'T'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
-    struct request request = {.report = {.metric = METRIC_NONE, .least_share = 0.005}};
+    struct request request = {.report = {.metric = METRIC_NONE, .least_share = 0.005},
+                              .window.to = INFINITY};
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option == 'h')
             return fputs(help, stdout) < 0;
@@ -139,6 +156,9 @@ int command_report(int argc, char **argv)
         if (status)
             return status;
     }
+    if (request.window.from >= request.window.to)
+        return complain(EXIT_USAGE, "the window from %g s to %g s is empty", request.window.from,
+                        request.window.to);
     if (request.metric && strcmp(request.metric, "list") == 0)
         return list_metrics(argc - optind, argv + optind, &request);
     /* The summary has lines anyway, so --lines alone asks for the hottest ones. */

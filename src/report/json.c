@@ -81,6 +81,17 @@ static json_t *finding_json(const struct call_tree *tree, const struct finding *
                           path_json(tree, finding->waiting_path)));
 }
 
+static json_t *efficiency_json(const struct efficiency *efficiency)
+{
+    if (!efficiency->threads)
+        return json_null();
+    return json_pack("{sf sf sf sf sf sf si}", "parallel", efficiency->parallel, "load_balance",
+                     efficiency->load_balance, "serialisation", efficiency->serialisation,
+                     "transfer", efficiency->transfer, "seconds", efficiency->seconds,
+                     "ideal_seconds", efficiency->ideal_seconds, "threads",
+                     (int)efficiency->threads);
+}
+
 static void put_overview(FILE *out, const struct profile *profile)
 {
     struct overview overview = overview_of(profile);
@@ -89,6 +100,11 @@ static void put_overview(FILE *out, const struct profile *profile)
     put_member(out, "ranks", json_integer(profile->trace->rank_count));
     put_member(out, "recorded_ranks", json_integer(overview.recorded_ranks));
     put_member(out, "seconds", json_real(overview.seconds));
+    put_member(out, "window",
+               profile->trace->is_excerpt
+                   ? json_pack("{sf sf}", "from", overview.window.from, "to", overview.window.to)
+                   : json_null());
+    put_member(out, "efficiency", efficiency_json(&profile->efficiency));
     put_member(out, "samples", json_integer((json_int_t)overview.samples));
     put_member(out, "mpi_calls", json_integer((json_int_t)overview.mpi_calls));
     put_member(out, "dropped",

@@ -112,6 +112,14 @@ struct overview overview_of(const struct profile *profile)
     EACH (location, profile->locations)
         overview.seconds = fmax(overview.seconds, location->end - begin);
 
+    if (trace->is_excerpt) {
+        double second = trace->ticks_per_second;
+        struct period whole = trace->whole, part = trace->excerpt;
+        overview.whole_seconds = (double)(whole.end - whole.begin) / second;
+        overview.window.from = (double)(part.begin - whole.begin) / second;
+        overview.window.to = (double)(smaller(part.end, whole.end) - whole.begin) / second;
+    }
+
     double *busy = NEW(double, trace->tree.paths.count);
     double *critical = NEW(double, trace->tree.paths.count);
     struct subject *subjects = subjects_find(trace);

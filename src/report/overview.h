@@ -49,7 +49,9 @@ struct finding {
 struct overview {
     const char *program;
     uint32_t recorded_ranks, other_processes;
-    double seconds; /* from the first start to the last end */
+    double seconds;        /* from the first start to the last end */
+    struct excerpt window; /* these two if the trace is an excerpt */
+    double whole_seconds;
     double samples, calls, mpi_calls;
     double total, uses[USE_COUNT]; /* seconds, summed over locations */
     double working;                /* the total less the start and end of MPI */
@@ -64,6 +66,9 @@ struct overview overview_of(const struct profile *profile);
 /* Helper threads and processes mostly sleep. Their time off the CPU is nobody's loss, and is left
  * out of the figures for people. Rows must be asked about in order; `location` starts at 0. */
 bool row_is_idle_helper(const struct profile *profile, const struct row *row, size_t *location);
+
+/* A line or two, or "" if the run has no such figures. */
+const char *words_efficiency(const struct profile *profile);
 
 /* The C library, a compiler's own libraries, and the like. */
 bool is_runtime_module(const char *path);

@@ -23,7 +23,11 @@ static void print_headline(FILE *out, const struct profile *profile,
         fputs(words_counted(overview->other_processes, "process", "processes"), out);
     if (!trace->rank_count && profile->locations.count > trace->processes.count)
         fprintf(out, ", %s threads", words_count((double)profile->locations.count));
-    fprintf(out, ", %s. ", words_seconds(overview->seconds));
+    if (trace->is_excerpt)
+        fprintf(out, ", the window from %g s to %g s of %s. ", overview->window.from,
+                overview->window.to, words_seconds(overview->whole_seconds));
+    else
+        fprintf(out, ", %s. ", words_seconds(overview->seconds));
     if (!trace->is_sampled) {
         fputs(words_counted(overview->calls, "call", "calls"), out);
         if (overview->mpi_calls > 0)
@@ -207,6 +211,7 @@ void report_summary(FILE *out, const struct profile *profile)
     struct overview overview = overview_of(profile);
     print_headline(out, profile, &overview);
     fputc('\n', out);
+    fputs(words_efficiency(profile), out);
     print_uses(out, &overview);
     print_findings(out, profile->trace, &overview);
     print_hot_spots(out, profile->trace, &overview);
@@ -225,6 +230,7 @@ void report_verdict(FILE *out, const struct profile *profile)
 {
     struct overview overview = overview_of(profile);
     print_headline(out, profile, &overview);
+    fputs(words_efficiency(profile), out);
     print_uses(out, &overview);
     if (overview.findings.count) {
         print_finding(out, profile->trace, overview.findings.at);

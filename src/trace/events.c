@@ -62,3 +62,26 @@ void location_rename_paths(struct location *location, const uint32_t *paths)
         if (detail->kind == DETAIL_STUB)
             detail->id = paths[detail->id];
 }
+
+void location_retime(struct location *location,
+                     ticks (*new_time)(void *context, uint32_t event, ticks time), void *context)
+{
+    if (!location->events.count)
+        return;
+    wide_table old_wide = location->wide;
+    location->wide = (wide_table){0};
+    ticks old_block = 0, now = INT64_MIN;
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        ticks *block = &location->block_times.at[event / EVENT_BLOCK];
+        uint32_t *stamp = &location->events.at[event].stamp;
+        if (event % EVENT_BLOCK == 0)
+            old_block = *block;
+        now = larger(now, new_time(context, event, old_block + (ticks)widened(&old_wide, *stamp)));
+        if (event % EVENT_BLOCK == 0)
+            *block = now;
+        *stamp = narrow(&location->wide, now - *block);
+    }
+    location->begin = event_time(location, 0);
+    location->end = now;
+    RELEASE(old_wide);
+}

@@ -6,6 +6,10 @@
 
 typedef int64_t ticks;
 
+struct period {
+    ticks begin, end;
+};
+
 /* Each event has one number, its reference. */
 enum event_kind {
     EVENT_ENTER,            /* how many events later its leave is; see event_leave */
@@ -70,6 +74,7 @@ enum detail_kind {
 
     DETAIL_CANCELLED, /* `id` is the message end */
     DETAIL_TESTED,
+    DETAIL_BLANK,   /* in place of a sample outside an excerpt */
     DETAIL_COUNTER, /* `id` is the counter, and `reading` its value */
 
     DETAIL_FORK, /* `value` threads were requested */
@@ -126,9 +131,10 @@ struct location {
     enum location_kind kind;
     const char *name; /* or NULL */
     ticks begin, end;
-    bool is_sampled; /* all time outside calls is in bursts */
-    ticks cpu;       /* of a sampled location, at its end */
-    id_array open;   /* while it is read: the enters that have no leave yet */
+    uint32_t hidden_before, hidden_after; /* how many events lie outside an excerpt */
+    bool is_sampled;                      /* all time outside calls is in bursts */
+    ticks cpu;                            /* of a sampled location, at its end */
+    id_array open;                        /* while it is read: the enters that have no leave yet */
 };
 
 static inline enum event_kind event_kind(const struct location *location, uint32_t event)
@@ -145,6 +151,19 @@ static inline ticks event_time(const struct location *location, uint32_t event)
 {
     return location->block_times.at[event / EVENT_BLOCK] +
            (ticks)widened(&location->wide, location->events.at[event].stamp);
+}
+
+/* Whether it shows that a message has come. */
+static inline bool event_is_arrival(enum event_kind kind)
+{
+    return kind == EVENT_RECEIVE || kind == EVENT_RECEIVE_COMPLETE;
+}
+
+/* Whether it counts: see excerpt.h. */
+static inline bool event_is_shown(const struct location *location, uint32_t event)
+{
+    return event >= location->hidden_before &&
+           event < location->events.count - location->hidden_after;
 }
 
 uint32_t event_distant_leave(const struct location *location, uint32_t enter);
@@ -226,3 +245,7 @@ void location_add_detail(struct location *location, ticks time, struct detail de
 
 /* Replaces each path id p by paths[p]. */
 void location_rename_paths(struct location *location, const uint32_t *paths);
+
+/* Asks for each event's new time, in order. One before the last event's is raised to it. */
+void location_retime(struct location *location,
+                     ticks (*new_time)(void *context, uint32_t event, ticks time), void *context);

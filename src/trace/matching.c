@@ -59,3 +59,16 @@ void matching_release(struct matching *matching, const struct process *process)
     mail_discard(&matching->notices[process->id]);
     mail_discard(&matching->replies[process->id]);
 }
+
+struct matching *matching_renew(struct matching *old)
+{
+    struct trace *trace = old->trace;
+    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
+        matching_release(old, &trace->processes.at[id]);
+    heap_free(old->notices);
+    heap_free(old->arrivals);
+    heap_free(old->replies);
+    heap_free(old->processes);
+    heap_free(old);
+    return matching_new(trace);
+}

@@ -24,6 +24,11 @@ struct meeting {
     struct place latest; /* the end of the awaited member that began last; process NONE if none */
     ticks latest_begin;  /* the root's for 1-to-N, and among the lower ranks for a scan */
     ticks earliest_end;
+    uint32_t sequence;         /* among the communicator's */
+    uint32_t present, awaited; /* members in the trace, and those of them that others wait for */
+    bool is_awaited;
+    bool may_wait;  /* this member gets something from the awaited ones */
+    bool must_wait; /* from every one of them, so it cannot end before they have begun */
 };
 
 struct process_matches {
@@ -31,6 +36,7 @@ struct process_matches {
     const struct letter **letters; /* by channel */
     struct unpacker *replies;      /* by letter */
     TABLE(uint32_t) sequences;     /* by communicator: the collectives so far */
+    bool saw_early_end;            /* as a host: a member that must wait has not */
 };
 
 struct matching {
@@ -40,6 +46,9 @@ struct matching {
 };
 
 struct matching *matching_new(struct trace *trace);
+
+/* Frees one, and matches again. It holds times, so this is due when those have changed. */
+struct matching *matching_renew(struct matching *old);
 
 /* Returns false if the message has no far end in the trace. */
 bool matching_far_end(const struct matching *matching, const struct process *process, uint32_t end,

@@ -11,6 +11,8 @@ enum part_flag {
     PART_AWAITED = 1, /* others wait for it to begin */
     PART_ENDS = 2,    /* it can end only once they have */
     PART_SCAN = 4,
+    PART_MUST_WAIT = 8,
+    PART_FLAG_BITS = 4,
 };
 
 struct seat {
@@ -79,6 +81,25 @@ static unsigned flags_of(const struct stop *stop, uint32_t rank)
     }
 }
 
+static bool may_wait(const struct stop *stop, uint32_t rank)
+{
+    if (stop->kind == EVENT_LEAVE || stop->call.role == ROLE_BARRIER)
+        return true;
+    const struct collective *collective = &stop->location->collectives.at[stop->reference];
+    return collective->bytes_received &&
+           (stop->call.role != ROLE_N_TO_ONE || collective->root == rank);
+}
+
+/* In MPI_Alltoallv and MPI_Alltoallw a member may exchange with a few of the others only. */
+static bool must_wait(const struct trace *trace, const struct stop *stop, uint32_t rank)
+{
+    static const char dense[] = "MPI_Alltoall";
+    const char *name =
+        stop->call.role == ROLE_N_TO_N ? call_tree_name(&trace->tree, stop->call.path) : "";
+    return may_wait(stop, rank) &&
+           !(strncmp(name, dense, strlen(dense)) == 0 && name[strlen(dense)]);
+}
+
 void meetings_announce(struct matching *matching, const struct process *process,
                        const struct stop *stop)
 {
@@ -89,7 +110,8 @@ void meetings_announce(struct matching *matching, const struct process *process,
     pack(out, seat.communicator);
     pack(out, seat.sequence);
     pack(out, seat.rank);
-    pack(out, (uint64_t)stop->thread << 3 | flags_of(stop, seat.rank));
+    pack(out, (uint64_t)stop->thread << PART_FLAG_BITS | flags_of(stop, seat.rank) |
+                  (must_wait(matching->trace, stop, seat.rank) ? PART_MUST_WAIT : 0));
     pack(out, stop->event);
     pack_signed(out, stop->begin);
     pack(out, stop->time - stop->begin);
@@ -102,8 +124,8 @@ static struct part unpack_part(struct unpacker *in, uint32_t process)
     part.seat.sequence = unpack(in);
     part.seat.rank = unpack(in);
     uint64_t thread_and_flags = unpack(in);
-    part.place.thread = thread_and_flags >> 3;
-    part.flags = thread_and_flags & 7;
+    part.place.thread = thread_and_flags >> PART_FLAG_BITS;
+    part.flags = thread_and_flags & ((1 << PART_FLAG_BITS) - 1);
     part.place.event = unpack(in);
     part.begin = unpack_signed(in);
     part.end = part.begin + unpack(in);
@@ -114,8 +136,9 @@ static void count_part(struct tally *tally, const struct part *part, uint32_t si
 {
     struct meeting *meeting = &tally->meeting;
     if (tally->present++ == 0)
-        *meeting =
-            (struct meeting){part->seat.communicator, NONE, {NONE, 0, 0}, INT64_MIN, INT64_MAX};
+        *meeting = (struct meeting){
+            part->seat.communicator, NONE, {NONE, 0, 0}, INT64_MIN, .earliest_end = INT64_MAX};
+    meeting->awaited += (part->flags & PART_AWAITED) != 0;
     if ((part->flags & PART_AWAITED) &&
         (part->begin > meeting->latest_begin ||
          (part->begin == meeting->latest_begin && part->seat.rank < meeting->rank))) {
@@ -135,8 +158,9 @@ static void count_part(struct tally *tally, const struct part *part, uint32_t si
     }
 }
 
-/* Times travel as differences from the member's begin, which wrap for the two extremes. */
-static void pack_reply(packet *out, struct tally *tally, const struct part *part, uint32_t size)
+/* Times travel as differences from the member's begin, which wrap for the two extremes.
+ * Returns whether the member ended before it can have. */
+static bool pack_reply(packet *out, struct tally *tally, const struct part *part, uint32_t size)
 {
     if (tally->begins && !tally->has_prefixes) {
         for (uint32_t rank = 1; rank < size; rank++)
@@ -150,6 +174,9 @@ static void pack_reply(packet *out, struct tally *tally, const struct part *part
     pack(out, meeting->latest.event);
     pack_signed(out, (uint64_t)latest - part->begin);
     pack_signed(out, (uint64_t)meeting->earliest_end - part->begin);
+    pack(out, tally->present);
+    pack(out, meeting->awaited);
+    return (part->flags & PART_MUST_WAIT) && part->end < latest;
 }
 
 void meetings_settle(struct matching *matching, struct process *process)
@@ -164,8 +191,8 @@ void meetings_settle(struct matching *matching, struct process *process)
                 uint32_t size = trace_group_of(trace, part.seat.communicator)->size;
                 struct tally *tally = ENTRY(tallies, part.seat.communicator, part.seat.sequence);
                 if (answering)
-                    pack_reply(mail_to(matching->replies, process->id, letter->from), tally, &part,
-                               size);
+                    matching->processes[process->id].saw_early_end |= pack_reply(
+                        mail_to(matching->replies, process->id, letter->from), tally, &part, size);
                 else
                     count_part(tally, &part, size);
             }
@@ -200,5 +227,11 @@ bool matching_next_meeting(struct matching *matching, const struct process *proc
     meeting->latest.event = unpack(in);
     meeting->latest_begin = (uint64_t)unpack_signed(in) + stop->begin;
     meeting->earliest_end = (uint64_t)unpack_signed(in) + stop->begin;
+    meeting->present = unpack(in);
+    meeting->awaited = unpack(in);
+    meeting->sequence = seat.sequence;
+    meeting->is_awaited = flags_of(stop, seat.rank) & PART_AWAITED;
+    meeting->may_wait = may_wait(stop, seat.rank);
+    meeting->must_wait = must_wait(matching->trace, stop, seat.rank);
     return true;
 }

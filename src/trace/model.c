@@ -29,6 +29,16 @@ struct trace *trace_read(const char *path, const struct trace_options *options)
     return trace;
 }
 
+struct period process_period(const struct process *process)
+{
+    struct period period = {INT64_MAX, INT64_MIN};
+    EACH (location, process->threads)
+        if (location->events.count)
+            period = (struct period){smaller(period.begin, location->begin),
+                                     larger(period.end, location->end)};
+    return period;
+}
+
 static int by_process(const void *a, const void *b)
 {
     return COMPARE(((const struct member *)a)->process, ((const struct member *)b)->process);

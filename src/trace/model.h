@@ -50,6 +50,7 @@ struct process {
     uint32_t id; /* the rank in MPI_COMM_WORLD; other processes follow the ranks */
     const char *program, *host;
     bool is_recorded;
+    uint32_t clock_before; /* it reads the clock of the process that has an id so much lower */
 
     /* Only on the worker that owns it. */
     ARRAY(struct location) threads;
@@ -57,6 +58,7 @@ struct process {
     wide_table wide;
     TABLE(struct channel) channels;
     ARRAY(struct thread_team) teams;
+    struct map held_sends; /* see excerpt.h */
     uint64_t flaws[FLAW_COUNT];
     ARRAY(const char *) notes; /* sentences on what could not be read */
 };
@@ -97,6 +99,8 @@ struct trace {
     const char *source; /* the path that it was read from */
     double ticks_per_second;
     bool is_sampled;
+    bool is_excerpt;
+    struct period whole, excerpt; /* if it is one */
     struct call_tree tree;
     ARRAY(struct process) processes;
     uint32_t rank_count;
@@ -121,6 +125,15 @@ struct trace_options {
 /* Reads a run directory, or an OTF2 anchor file or its folder. Like all that follows, it must run
  * under a heap's guard. */
 struct trace *trace_read(const char *path, const struct trace_options *options);
+
+/* The first process that is known to read the same clock. */
+static inline uint32_t process_clock(const struct process *process)
+{
+    return process->id - process->clock_before;
+}
+
+/* From its first event to its last. With none, it ends before it begins. */
+struct period process_period(const struct process *process);
 
 /* The rank of a process, or NONE. */
 uint32_t group_rank(const struct group *group, uint32_t process);

@@ -58,6 +58,33 @@ packet *workers_exchange(const struct trace *trace, packet *out)
     return in;
 }
 
+int64_t workers_greatest(const struct trace *trace, int64_t value)
+{
+    uint32_t workers = workers_count(trace);
+    packet *out = NEW(packet, workers);
+    for (uint32_t worker = 0; worker < workers; worker++)
+        pack_signed(&out[worker], value);
+    packet *in = workers_exchange(trace, out);
+    for (uint32_t worker = 0; worker < workers; worker++) {
+        struct unpacker bytes = unpacker_of(&in[worker]);
+        value = larger(value, unpack_signed(&bytes));
+    }
+    packets_free(in, workers);
+    return value;
+}
+
+struct period workers_period(const struct trace *trace)
+{
+    struct period all = {INT64_MAX, INT64_MIN};
+    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++) {
+        struct period one = process_period(&trace->processes.at[id]);
+        all = (struct period){smaller(all.begin, one.begin), larger(all.end, one.end)};
+    }
+    all.begin = ~workers_greatest(trace, ~all.begin);
+    all.end = workers_greatest(trace, all.end);
+    return all;
+}
+
 static void pack_packet(packet *out, const packet *inner)
 {
     pack(out, inner->count);

@@ -33,6 +33,12 @@ void workers_each(struct trace *trace, void (*step)(void *context, struct proces
 /* Takes one packet for each worker, and returns one from each. Both arrays are from NEW. */
 packet *workers_exchange(const struct trace *trace, packet *out);
 
+/* The greatest of the workers' values. */
+int64_t workers_greatest(const struct trace *trace, int64_t value);
+
+/* From the first event of any process to the last. */
+struct period workers_period(const struct trace *trace);
+
 /* Frees such an array. */
 void packets_free(packet *packets, size_t count);
 

@@ -22,8 +22,12 @@ static void charge_timeline(const struct trace *trace, struct timeline *timeline
         if (!detail)
             continue;
         uint32_t path = open.count ? LAST(open) : outside;
-        double *sum = ENTRY(timeline->values, METRIC_FIRST_COUNTER + detail->id, path);
         struct last_reading *last = ENTRY(lasts, detail->id, 0);
+        if (!event_is_shown(location, event)) {
+            *last = (struct last_reading){detail->reading, true};
+            continue;
+        }
+        double *sum = ENTRY(timeline->values, METRIC_FIRST_COUNTER + detail->id, path);
         if (trace->counters.at[detail->id].kind == COUNTER_GAUGE)
             *sum += (detail->reading - *sum) / ++*ENTRY(readings, detail->id, path);
         else if (trace->counters.at[detail->id].kind == COUNTER_INCREMENT)

@@ -4,6 +4,8 @@
 static void count_send(struct replay *replay, void *state, const struct message *message)
 {
     (void)state;
+    if (!replay_is_shown(replay))
+        return;
     replay_add(replay, message->bytes ? METRIC_COMMS_SEND : METRIC_SYNCS_SEND, 1);
     replay_add(replay, METRIC_BYTES_SENT, (ticks)message->bytes);
     replay_add(replay, METRIC_UNMATCHED, !message->is_matched && !message->is_cancelled);
@@ -12,6 +14,8 @@ static void count_send(struct replay *replay, void *state, const struct message 
 static void count_receive(struct replay *replay, void *state, const struct message *message)
 {
     (void)state;
+    if (!replay_is_shown(replay))
+        return;
     replay_add(replay, message->bytes ? METRIC_COMMS_RECV : METRIC_SYNCS_RECV, 1);
     replay_add(replay, METRIC_BYTES_RCVD, (ticks)message->bytes);
     replay_add(replay, METRIC_UNMATCHED, !message->is_matched);
@@ -23,7 +27,7 @@ static void count_collective(struct replay *replay, const struct collective *par
     static const enum metric by_direction[2][2] = {{METRIC_SYNCS_COLL, METRIC_COMMS_CDST},
                                                    {METRIC_COMMS_CSRC, METRIC_COMMS_CXCH}};
     (void)meeting;
-    if (!part)
+    if (!part || !replay_is_shown(replay))
         return;
     replay_add(replay, by_direction[part->bytes_sent > 0][part->bytes_received > 0], 1);
     replay_add(replay, METRIC_BYTES_COUT, (ticks)part->bytes_sent);

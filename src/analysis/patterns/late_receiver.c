@@ -12,7 +12,12 @@ static void find_wait(struct replay *replay, void *context, const struct message
     const struct call *call = &replay->call;
     bool may_block =
         call->role == ROLE_SEND || call->role == ROLE_WAIT_ONE || call->role == ROLE_WAIT_MANY;
-    if (!message->is_matched || !may_block || call->leave <= message->far.enter)
+    if (!message->is_matched || !may_block)
+        return;
+    const struct trace *trace = replay->analysis->trace;
+    if (excerpt_clips(trace, call)
+            ? !excerpt_held_send(&trace->processes.at[replay->timeline->process], message->end)
+            : call->leave <= message->far.enter)
         return;
     ticks length = message->far.enter - call->enter;
     if (length > state->longest ||

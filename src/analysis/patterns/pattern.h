@@ -47,6 +47,12 @@ static inline void replay_add(struct replay *replay, enum metric metric, ticks v
     timeline_add(replay->timeline, metric, replay->call.path, (double)value);
 }
 
+/* Whether the present event is to be counted. Times need no such care: an excerpt clips them. */
+static inline bool replay_is_shown(const struct replay *replay)
+{
+    return event_is_shown(replay->stop->location, replay->stop->event);
+}
+
 /* Notes a point of the present call. */
 void replay_point(struct replay *replay, uint32_t event, enum scope scope, uint32_t partner,
                   ticks tail);

@@ -71,6 +71,7 @@ void run_read(struct trace *trace)
     run_identify_communicators(&run);
     workers_divide(trace);
     workers_each(trace, read_events, &run);
+    run_line_up_clocks(&run);
     run_name_paths(&run);
     workers_unify_trees(trace);
 }

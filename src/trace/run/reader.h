@@ -1,4 +1,4 @@
-/* Reads a run directory into a trace, in four steps that have a file each. */
+/* Reads a run directory into a trace, in five steps that have a file each. */
 #pragma once
 
 #include "format/log_reader.h"
@@ -44,4 +44,5 @@ struct run {
 void run_find_processes(struct run *run);
 void run_identify_communicators(struct run *run);
 void run_read_events(struct run *run, struct process *process);
+void run_line_up_clocks(struct run *run);
 void run_name_paths(struct run *run);

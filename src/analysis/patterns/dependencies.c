@@ -1,0 +1,40 @@
+/* Notes what each message and collective depends on, whether or not it had to wait, for the replay
+ * on an ideal network. */
+#include "analysis/ideal.h"
+#include "analysis/patterns/pattern.h"
+
+static ticks position_of(const struct replay *replay)
+{
+    return odometer_read(&replay->timeline->course->odometer, &replay->analysis->trace->tree,
+                         replay->timeline->location, replay->stop->event);
+}
+
+static void note_message(struct replay *replay, void *state, const struct message *message)
+{
+    (void)state;
+    if (message->is_matched)
+        script_add_message(&replay->timeline->course->script, replay->stop, &message->far,
+                           position_of(replay));
+}
+
+static void note_collective(struct replay *replay, const struct collective *part,
+                            const struct meeting *meeting)
+{
+    struct course *course = replay->timeline->course;
+    const struct stop *stop = replay->stop;
+    if (replay->call.role == ROLE_INIT && !part)
+        course->start = (struct milestone){replay->call.leave, position_of(replay), true};
+    else if (!part)
+        course->finish = (struct milestone){replay->call.enter, position_of(replay), true};
+    else if (meeting)
+        script_add_meeting(&course->script, replay->analysis->trace, stop, meeting,
+                           meeting->may_wait && meeting->latest_begin <= stop->time,
+                           position_of(replay), 0);
+}
+
+const struct pattern dependencies_pattern = {
+    .message = {[ON_SEND_START] = note_message,
+                [ON_RECEIVE_FINISH] = note_message,
+                [ON_PROBE] = note_message},
+    .collective = note_collective,
+};

@@ -1,0 +1,36 @@
+/* Says how efficient a run is, and what its weakest factor means. */
+#include "report/overview.h"
+#include "report/words.h"
+
+/* Above this, no factor is worth a remark. */
+static const double good_factor = 0.95;
+
+static const char *words_weakest(const struct profile *profile)
+{
+    const struct efficiency *efficiency = &profile->efficiency;
+    const char *who = efficiency->threads > profile->trace->rank_count ? "thread" : "rank";
+    double balance = efficiency->load_balance, order = efficiency->serialisation;
+    if (balance <= order && balance <= efficiency->transfer && balance < good_factor)
+        return heap_printf("The work is uneven: the average %s computes %.0f%% as long as the "
+                           "busiest.\n",
+                           who, 100 * balance);
+    if (order <= efficiency->transfer && order < good_factor)
+        return heap_printf("The %ss take turns: even on an ideal network, the busiest would be "
+                           "held up for %s.\n",
+                           who, words_seconds((1 - order) * efficiency->ideal_seconds));
+    if (efficiency->transfer < good_factor)
+        return heap_printf("Communication itself is costly: an ideal network would save %s.\n",
+                           words_seconds(efficiency->seconds - efficiency->ideal_seconds));
+    return "";
+}
+
+const char *words_efficiency(const struct profile *profile)
+{
+    const struct efficiency *efficiency = &profile->efficiency;
+    if (!efficiency->threads)
+        return "";
+    return heap_printf(
+        "Efficiency %.0f%% = load balance %.0f%% x serialisation %.0f%% x transfer %.0f%%\n%s",
+        100 * efficiency->parallel, 100 * efficiency->load_balance, 100 * efficiency->serialisation,
+        100 * efficiency->transfer, words_weakest(profile));
+}

@@ -1,0 +1,78 @@
+/* Repairs what no straight line could. An event that comes before its cause is delayed, and so is
+ * what follows in its process, by less and less. All threads of a process move together, so they
+ * keep their order among each other. */
+#include "trace/clocks.h"
+#include "trace/retiming.h"
+
+struct repair {
+    struct matching *matching;
+    runner_array *runners; /* one for each process */
+};
+
+static void write_script(void *context, struct process *process)
+{
+    struct repair *repair = context;
+    struct matching *matching = repair->matching;
+    PUSH(repair->runners[process->id], (struct runner){.catches_up = true});
+    struct script *script = repair->runners[process->id].at->scripts;
+    struct walk walk = walk_start(matching->trace, process);
+    for (const struct stop *stop; (stop = walk_next(&walk));) {
+        struct meeting meeting;
+        struct far_end far;
+        if (stop->kind == EVENT_LEAVE || stop->kind == EVENT_COLLECTIVE_END) {
+            if (matching_next_meeting(matching, process, stop, &meeting))
+                script_add_meeting(script, matching->trace, stop, &meeting, meeting.must_wait,
+                                   stop->time, stop->time - stop->begin);
+        } else if ((stop->kind == EVENT_SEND || stop->kind == EVENT_SEND_REQUEST ||
+                    event_is_arrival(stop->kind)) &&
+                   matching_far_end(matching, process, stop->reference, &far)) {
+            script_add_message(script, stop, &far, stop->time);
+        }
+    }
+}
+
+struct delaying {
+    const struct runner *runner;
+    uint32_t thread;
+    size_t passed; /* setbacks */
+};
+
+static ticks delayed(void *context, uint32_t event, ticks time)
+{
+    struct delaying *delaying = context;
+    const struct runner *runner = delaying->runner;
+    for (; delaying->passed < runner->setbacks.count; delaying->passed++) {
+        const struct setback *next = &runner->setbacks.at[delaying->passed];
+        if (next->position > time || (next->position == time && pair(next->thread, next->event) >
+                                                                    pair(delaying->thread, event)))
+            break;
+    }
+    return delaying->passed ? time + setback_left(&runner->setbacks.at[delaying->passed - 1], time)
+                            : time;
+}
+
+static void delay_events(void *context, struct process *process)
+{
+    const struct runner *runner = ((struct repair *)context)->runners[process->id].at;
+    for (uint32_t thread = 0; runner->setbacks.count && thread < process->threads.count; thread++)
+        location_retime(&process->threads.at[thread], delayed,
+                        &(struct delaying){runner, thread, 0});
+}
+
+ticks clocks_repair(struct matching *matching)
+{
+    struct trace *trace = matching->trace;
+    struct repair repair = {matching, NEW(runner_array, trace->processes.count)};
+    workers_each(trace, write_script, &repair);
+    retiming_run(trace, repair.runners);
+    workers_each(trace, delay_events, &repair);
+    ticks longest = 0;
+    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++) {
+        EACH (setback, repair.runners[id].at->setbacks)
+            longest = larger(longest, setback->lag);
+        RELEASE(repair.runners[id].at->setbacks);
+        RELEASE(repair.runners[id]);
+    }
+    heap_free(repair.runners);
+    return workers_greatest(trace, longest);
+}

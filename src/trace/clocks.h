@@ -1,0 +1,19 @@
+/* Aligns the clocks of a trace's processes from its messages and collectives, so that no effect
+ * comes before its cause. See docs/clocks.md. */
+#pragma once
+
+#include "trace/matching.h"
+
+/* Changes nothing in a consistent trace; in another it moves events and adds a note. Every worker
+ * must call it. Finding out takes a matching, so it returns that, valid for the times as they end
+ * up and not yet used. */
+struct matching *clocks_align(struct trace *trace);
+
+/* The steps, which have a file each. Both use up the matching. */
+
+/* Corrects each clock's offset and drift. Adds to `moved`, by process, how far its first and its
+ * last event went. */
+void clocks_fit(struct matching *matching, double (*moved)[2]);
+
+/* Delays each event that still comes before its cause. Returns the longest delay. */
+ticks clocks_repair(struct matching *matching);

@@ -1,0 +1,51 @@
+/* A log's times count from its host's boot. Moving each host's by what its wall clock said lines
+ * them up roughly, even where they exchange nothing; trace/clocks.h does the rest. */
+#include "trace/run/reader.h"
+
+#include <stdlib.h>
+
+/* Processes of one host whose boot times differ by more are in different time namespaces. */
+static const ticks same_boot_ns = 10000000;
+
+static ticks boot_of(const struct run *run, uint32_t process)
+{
+    const struct log_process *facts = run->processes.at[process].images->facts;
+    return (ticks)(facts->realtime_ns - facts->begin_ns);
+}
+
+static void shift_process(struct process *process, ticks shift)
+{
+    EACH (location, process->threads) {
+        EACH (time, location->block_times)
+            *time += shift;
+        location->begin += shift;
+        location->end += shift;
+    }
+}
+
+void run_line_up_clocks(struct run *run)
+{
+    struct trace *trace = run->trace;
+    struct strings hosts = {0};
+    TABLE(id_array) clocks = {0}; /* by host: the first process on each */
+    uint32_t standard = NONE;
+    EACH (process, trace->processes) {
+        if (!process->is_recorded)
+            continue;
+        id_array *known = ENTRY(clocks, strings_intern(&hosts, process->host), 0);
+        uint32_t first = process->id;
+        EACH (other, *known)
+            if (llabs(boot_of(run, *other) - boot_of(run, process->id)) < same_boot_ns)
+                first = *other;
+        if (first == process->id)
+            PUSH(*known, first);
+        if (standard == NONE)
+            standard = first;
+        process->clock_before = process->id - first;
+        if (workers_owns(trace, process->id))
+            shift_process(process, boot_of(run, first) - boot_of(run, standard));
+    }
+    EACH (known, clocks.values)
+        RELEASE(*known);
+    TABLE_RELEASE(clocks);
+}

@@ -1,0 +1,121 @@
+/* Most visits are those of messages, whose gate is named by the send and kept by the receiver. They
+ * take about five bytes. */
+#include "trace/scripts.h"
+
+enum { FLAG_BITS = 5, KIND_BITS = 2 };
+
+static inline void pack_head(struct script *script, uint32_t thread, uint32_t event, ticks position,
+                             enum gate_kind kind, unsigned flags)
+{
+    pack(&script->bytes, ((uint64_t)thread << KIND_BITS | kind) << FLAG_BITS | flags);
+    pack_signed(&script->bytes, (int64_t)event - script->event);
+    pack_signed(&script->bytes, position - script->position);
+    script->event = event;
+    script->position = position;
+}
+
+void script_add(struct script *script, const struct visit *visit)
+{
+    pack_head(script, visit->thread, visit->event, visit->position, visit->kind, visit->flags);
+    packet *out = &script->bytes;
+    pack(out, visit->lead);
+    pack(out, visit->gate.process);
+    pack(out, visit->gate.thread);
+    pack(out, visit->gate.event);
+    pack(out, visit->host);
+    pack(out, visit->awaited);
+    pack(out, visit->visitors);
+}
+
+void script_add_message(struct script *script, const struct stop *stop, const struct far_end *far,
+                        ticks position)
+{
+    bool sends = stop->kind == EVENT_SEND || stop->kind == EVENT_SEND_REQUEST;
+    pack_head(script, stop->thread, stop->event, position, GATE_MESSAGE,
+              sends ? VISIT_BRINGS : VISIT_WAITS | (stop->kind == EVENT_PROBE ? VISIT_PEEKS : 0));
+    pack(&script->bytes, far->place.process);
+    if (!sends) {
+        pack(&script->bytes, far->place.thread);
+        pack_signed(&script->bytes, (int64_t)far->place.event - stop->event);
+    }
+}
+
+/* In a scan each rank has a gate, to which all ranks up to it have brought their times by way of
+ * the gate below. */
+static void add_scan(struct script *script, struct visit visit, const struct group *group,
+                     uint32_t rank, bool waits)
+{
+    visit.awaited = 1;
+    visit.visitors = 2;
+    if (rank > 0) {
+        visit.flags = waits ? VISIT_WAITS : 0;
+        visit.gate.thread = rank;
+        visit.host = group->processes[rank];
+        script_add(script, &visit);
+    }
+    if (rank + 1 < group->size) {
+        visit.flags = VISIT_BRINGS | (rank > 0 && waits ? VISIT_RELAYS : 0);
+        visit.gate.thread = rank + 1;
+        visit.host = group->processes[rank + 1];
+        script_add(script, &visit);
+    }
+}
+
+void script_add_meeting(struct script *script, const struct trace *trace, const struct stop *stop,
+                        const struct meeting *meeting, bool waits, ticks position, ticks lead)
+{
+    const struct group *group = trace_group_of(trace, meeting->communicator);
+    struct visit visit = {.thread = stop->thread,
+                          .event = stop->event,
+                          .position = position,
+                          .lead = lead,
+                          .flags =
+                              (meeting->is_awaited ? VISIT_BRINGS : 0) | (waits ? VISIT_WAITS : 0),
+                          .kind = GATE_MEETING,
+                          .gate = {meeting->communicator, 0, meeting->sequence},
+                          .host = group->members[0].process,
+                          .awaited = meeting->awaited,
+                          .visitors = meeting->present};
+    if (stop->call.role == ROLE_SCAN && meeting->present == group->size)
+        add_scan(script, visit, group, meeting->rank, waits);
+    else if (meeting->awaited)
+        script_add(script, &visit);
+}
+
+void script_next(struct script_reader *reader, uint32_t process)
+{
+    struct visit *visit = &reader->visit;
+    struct unpacker *in = &reader->in;
+    if (!unpack_more(in)) {
+        visit->event = NONE;
+        return;
+    }
+    uint64_t head = unpack(in);
+    visit->flags = head & ((1 << FLAG_BITS) - 1);
+    visit->kind = head >> FLAG_BITS & ((1 << KIND_BITS) - 1);
+    visit->thread = head >> (FLAG_BITS + KIND_BITS);
+    visit->event += unpack_signed(in);
+    visit->position += unpack_signed(in);
+    if (visit->kind != GATE_MESSAGE) {
+        visit->lead = (ticks)unpack(in);
+        visit->gate.process = unpack(in);
+        visit->gate.thread = unpack(in);
+        visit->gate.event = unpack(in);
+        visit->host = unpack(in);
+        visit->awaited = unpack(in);
+        visit->visitors = unpack(in);
+        return;
+    }
+    visit->lead = 0;
+    visit->awaited = 1;
+    visit->visitors = 2;
+    if (visit->flags & VISIT_BRINGS) {
+        visit->gate = (struct place){process, visit->thread, visit->event};
+        visit->host = unpack(in);
+    } else {
+        visit->gate.process = unpack(in);
+        visit->gate.thread = unpack(in);
+        visit->gate.event = visit->event + unpack_signed(in);
+        visit->host = process;
+    }
+}
