@@ -119,6 +119,10 @@ static void report(void *context, struct process *process)
                    matching_far_end(matching, process, stop->reference, &far)) {
             add_order(&evidence, TIE_MESSAGE, far.place.process,
                       (struct moments){far.time, stop->time});
+        } else if (stop->kind == EVENT_SEND && clocks_is_handshake(matching->trace, &stop->call) &&
+                   matching_far_end(matching, process, stop->reference, &far)) {
+            add_order(&evidence, TIE_MESSAGE, far.place.process,
+                      (struct moments){far.enter, stop->call.leave});
         }
     }
     packet *out = &fitting->reports[process->id];

@@ -4,10 +4,44 @@
 #include "trace/clocks.h"
 #include "trace/retiming.h"
 
+/* A send has waited only if it ends after the post, and a fading lag may take one tick of that. */
+enum { HANDSHAKE_TICKS = 2 };
+
 struct repair {
     struct matching *matching;
     runner_array *runners; /* one for each process */
 };
+
+/* A receiver cannot tell a handshake from another send, so each receive has a gate for its post. */
+static void add_message(struct script *script, const struct trace *trace, uint32_t process,
+                        const struct stop *stop, const struct far_end *far)
+{
+    struct visit post = {.thread = stop->thread,
+                         .event = stop->event,
+                         .position = stop->time,
+                         .kind = GATE_CAUSE,
+                         .awaited = 1,
+                         .visitors = 2};
+    if (stop->kind == EVENT_RECEIVE || stop->kind == EVENT_RECEIVE_REQUEST) {
+        post.lead = stop->time - stop->call.enter - HANDSHAKE_TICKS;
+        post.flags = VISIT_BRINGS;
+        post.gate = (struct place){process, stop->thread, stop->event};
+        post.host = far->place.process;
+        script_add(script, &post);
+    }
+    if (stop->kind != EVENT_RECEIVE_REQUEST)
+        script_add_message(script, stop, far, stop->time);
+    if (stop->kind == EVENT_SEND || stop->kind == EVENT_SEND_REQUEST) {
+        if (clocks_is_handshake(trace, &stop->call)) {
+            post.event = event_leave(stop->location, stop->call.event);
+            post.position = stop->call.leave;
+            post.flags = VISIT_WAITS;
+        }
+        post.gate = far->place;
+        post.host = process;
+        script_add(script, &post);
+    }
+}
 
 static void write_script(void *context, struct process *process)
 {
@@ -23,10 +57,9 @@ static void write_script(void *context, struct process *process)
             if (matching_next_meeting(matching, process, stop, &meeting))
                 script_add_meeting(script, matching->trace, stop, &meeting, meeting.must_wait,
                                    stop->time, stop->time - stop->begin);
-        } else if ((stop->kind == EVENT_SEND || stop->kind == EVENT_SEND_REQUEST ||
-                    event_is_arrival(stop->kind)) &&
+        } else if (stop->kind != EVENT_SEND_COMPLETE && stop->kind != EVENT_PROBE &&
                    matching_far_end(matching, process, stop->reference, &far)) {
-            script_add_message(script, stop, &far, stop->time);
+            add_message(script, matching->trace, process->id, stop, &far);
         }
     }
 }

@@ -7,17 +7,30 @@ enum { MOST_FITS = 3 };
 
 struct checking {
     const struct matching *matching;
-    int64_t *is_early; /* by process */
+    bool *is_early; /* by process */
 };
 
-static bool receives_early(const struct matching *matching, const struct process *process,
-                           const struct location *location)
+static bool ends_handshake_early(const struct matching *matching, const struct process *process,
+                                 const struct location *location, uint32_t send)
+{
+    struct call call = call_at(matching->trace, location, event_call(location, send));
+    struct far_end far;
+    return clocks_is_handshake(matching->trace, &call) &&
+           matching_far_end(matching, process, event_reference(location, send), &far) &&
+           far.enter > call.leave;
+}
+
+static bool has_early_message(const struct matching *matching, const struct process *process,
+                              const struct location *location)
 {
     for (uint32_t event = 0; event < location->events.count; event++) {
+        enum event_kind kind = event_kind(location, event);
         struct far_end far;
-        if (event_is_arrival(event_kind(location, event)) &&
+        if (event_is_arrival(kind) &&
             matching_far_end(matching, process, event_reference(location, event), &far) &&
             far.time > event_time(location, event))
+            return true;
+        if (kind == EVENT_SEND && ends_handshake_early(matching, process, location, event))
             return true;
     }
     return false;
@@ -28,14 +41,14 @@ static void check_process(void *context, struct process *process)
     struct checking *checking = context;
     bool is_early = checking->matching->processes[process->id].saw_early_end;
     EACH (location, process->threads)
-        is_early = is_early || receives_early(checking->matching, process, location);
+        is_early = is_early || has_early_message(checking->matching, process, location);
     checking->is_early[process->id] = is_early;
 }
 
 static bool is_consistent(struct matching *matching)
 {
     struct trace *trace = matching->trace;
-    struct checking checking = {matching, NEW(int64_t, trace->processes.count)};
+    struct checking checking = {matching, NEW(bool, trace->processes.count)};
     workers_each(trace, check_process, &checking);
     bool is_early = false;
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)

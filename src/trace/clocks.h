@@ -9,6 +9,13 @@
  * up and not yet used. */
 struct matching *clocks_align(struct trace *trace);
 
+/* Whether a call that sends cannot end before its receive is posted. */
+static inline bool clocks_is_handshake(const struct trace *trace, const struct call *call)
+{
+    return call->role == ROLE_SEND &&
+           strcmp(call_tree_name(&trace->tree, call->path), "MPI_Ssend") == 0;
+}
+
 /* The steps, which have a file each. Both use up the matching. */
 
 /* Corrects each clock's offset and drift. Adds to `moved`, by process, how far its first and its

@@ -23,6 +23,13 @@ struct gate {
     uint32_t waiters; /* a list in retiming.waiters */
 };
 
+/* Most gates live for a moment, and find their own shelf free. */
+struct shelf {
+    struct key name;
+    struct gate gate;
+    bool is_taken;
+};
+
 struct waiter {
     struct ticket ticket;
     uint32_t next; /* 0 ends the list */
@@ -40,13 +47,16 @@ struct retiming {
     struct progress **progress; /* by process and runner */
     ARRAY(struct progress *) ready;
     size_t unfinished;
-    TABLE(struct gate) gates;
+    struct shelf *shelves;
+    size_t shelf_mask;
+    TABLE(struct gate) overflow;
     ARRAY(struct waiter) waiters;
     uint32_t spare_waiters;
     packet *out; /* by worker */
     bool has_sent;
 };
 
+enum { FEWEST_SHELVES = 512, SHELVES_A_PROCESS = 32 };
 enum { MAIL_KNOCK, MAIL_RELEASE };
 
 static ticks time_at(const struct runner *runner, ticks position)
@@ -54,7 +64,7 @@ static ticks time_at(const struct runner *runner, ticks position)
     return position + (runner->catches_up ? setback_left(&runner->now, position) : runner->now.lag);
 }
 
-static void hold_until(struct runner *runner, const struct visit *visit, ticks time)
+static inline void hold_until(struct runner *runner, const struct visit *visit, ticks time)
 {
     runner->last_gate = time;
     if (time <= time_at(runner, visit->position) && !(visit->flags & VISIT_FOLLOWS))
@@ -120,10 +130,24 @@ static void release_waiters(struct retiming *retiming, struct gate *gate)
     }
 }
 
+static inline struct gate *find_gate(struct retiming *retiming, struct shelf *shelf,
+                                     struct key name)
+{
+    if (shelf->is_taken && shelf->name.a == name.a && shelf->name.b == name.b)
+        return &shelf->gate;
+    if (shelf->is_taken || (retiming->overflow.values.count &&
+                            map_find(&retiming->overflow.map, name.a, name.b) != NONE))
+        return ENTRY(retiming->overflow, name.a, name.b);
+    *shelf = (struct shelf){name, .is_taken = true};
+    return &shelf->gate;
+}
+
 /* Returns whether the gate is open, and then its time. If not, a visitor that waits is queued. */
 static inline bool knock_at(struct retiming *retiming, const struct knock *knock, ticks *time)
 {
-    struct gate *gate = ENTRY(retiming->gates, knock->gate.a, knock->gate.b);
+    struct shelf *shelf =
+        &retiming->shelves[map_hash(knock->gate.a, knock->gate.b) & retiming->shelf_mask];
+    struct gate *gate = find_gate(retiming, shelf, knock->gate);
     if (knock->flags & VISIT_BRINGS)
         gate->time = gate->brought++ ? larger(gate->time, knock->time) : knock->time;
     gate->visited += !(knock->flags & VISIT_PEEKS);
@@ -134,9 +158,13 @@ static inline bool knock_at(struct retiming *retiming, const struct knock *knock
     }
     *time = gate->time;
     release_waiters(retiming, gate);
-    if (gate->visited >= knock->visitors) {
-        uint32_t number = gate - retiming->gates.values.at;
-        TABLE_REMOVE(retiming->gates, number);
+    if (gate->visited < knock->visitors)
+        return true;
+    if (gate == &shelf->gate) {
+        shelf->is_taken = false;
+    } else {
+        uint32_t number = gate - retiming->overflow.values.at;
+        TABLE_REMOVE(retiming->overflow, number);
     }
     return true;
 }
@@ -237,6 +265,11 @@ void retiming_run(const struct trace *trace, runner_array *runners)
 {
     struct retiming retiming = {trace, NEW(struct progress *, trace->processes.count),
                                 .out = NEW(packet, workers_count(trace))};
+    retiming.shelf_mask = FEWEST_SHELVES - 1;
+    while (retiming.shelf_mask <
+           SHELVES_A_PROCESS * (size_t)(trace->end_owned - trace->first_owned))
+        retiming.shelf_mask = 2 * retiming.shelf_mask + 1;
+    retiming.shelves = NEW(struct shelf, retiming.shelf_mask + 1);
     PUSH(retiming.waiters, (struct waiter){0});
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
         start(&retiming, id, &runners[id]);
@@ -256,5 +289,6 @@ void retiming_run(const struct trace *trace, runner_array *runners)
     heap_free(retiming.out);
     RELEASE(retiming.ready);
     RELEASE(retiming.waiters);
-    TABLE_RELEASE(retiming.gates);
+    TABLE_RELEASE(retiming.overflow);
+    heap_free(retiming.shelves);
 }

@@ -2,12 +2,10 @@
  * take about five bytes. */
 #include "trace/scripts.h"
 
-enum { FLAG_BITS = 5, KIND_BITS = 2 };
-
 static inline void pack_head(struct script *script, uint32_t thread, uint32_t event, ticks position,
                              enum gate_kind kind, unsigned flags)
 {
-    pack(&script->bytes, ((uint64_t)thread << KIND_BITS | kind) << FLAG_BITS | flags);
+    pack(&script->bytes, ((uint64_t)thread << VISIT_KIND_BITS | kind) << VISIT_FLAG_BITS | flags);
     pack_signed(&script->bytes, (int64_t)event - script->event);
     pack_signed(&script->bytes, position - script->position);
     script->event = event;
@@ -18,7 +16,7 @@ void script_add(struct script *script, const struct visit *visit)
 {
     pack_head(script, visit->thread, visit->event, visit->position, visit->kind, visit->flags);
     packet *out = &script->bytes;
-    pack(out, visit->lead);
+    pack_signed(out, visit->lead);
     pack(out, visit->gate.process);
     pack(out, visit->gate.thread);
     pack(out, visit->gate.event);
@@ -80,42 +78,4 @@ void script_add_meeting(struct script *script, const struct trace *trace, const 
         add_scan(script, visit, group, meeting->rank, waits);
     else if (meeting->awaited)
         script_add(script, &visit);
-}
-
-void script_next(struct script_reader *reader, uint32_t process)
-{
-    struct visit *visit = &reader->visit;
-    struct unpacker *in = &reader->in;
-    if (!unpack_more(in)) {
-        visit->event = NONE;
-        return;
-    }
-    uint64_t head = unpack(in);
-    visit->flags = head & ((1 << FLAG_BITS) - 1);
-    visit->kind = head >> FLAG_BITS & ((1 << KIND_BITS) - 1);
-    visit->thread = head >> (FLAG_BITS + KIND_BITS);
-    visit->event += unpack_signed(in);
-    visit->position += unpack_signed(in);
-    if (visit->kind != GATE_MESSAGE) {
-        visit->lead = (ticks)unpack(in);
-        visit->gate.process = unpack(in);
-        visit->gate.thread = unpack(in);
-        visit->gate.event = unpack(in);
-        visit->host = unpack(in);
-        visit->awaited = unpack(in);
-        visit->visitors = unpack(in);
-        return;
-    }
-    visit->lead = 0;
-    visit->awaited = 1;
-    visit->visitors = 2;
-    if (visit->flags & VISIT_BRINGS) {
-        visit->gate = (struct place){process, visit->thread, visit->event};
-        visit->host = unpack(in);
-    } else {
-        visit->gate.process = unpack(in);
-        visit->gate.thread = unpack(in);
-        visit->gate.event = visit->event + unpack_signed(in);
-        visit->host = process;
-    }
 }
