@@ -24,7 +24,7 @@ enum {
  * page cache, so that touching it reads nothing. */
 static int reserve(int descriptor, uint64_t offset, size_t size)
 {
-    static char zeros[1 << 16];
+    static char zeros[CHUNK_MOST_BYTES]; /* one large write gets larger pages in the cache */
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
         return EFBIG; /* trying would raise SIGXFSZ */
