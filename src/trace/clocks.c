@@ -57,19 +57,6 @@ static bool is_consistent(struct matching *matching)
     return !workers_greatest(trace, is_early);
 }
 
-static bool has_several_clocks(const struct trace *trace)
-{
-    uint32_t first = NONE;
-    EACH (process, trace->processes) {
-        if (!process->is_recorded)
-            continue;
-        if (first != NONE && process_clock(process) != first)
-            return true;
-        first = process_clock(process);
-    }
-    return false;
-}
-
 static char *words_time(const struct trace *trace, double length)
 {
     double seconds = length / trace->ticks_per_second;
@@ -105,7 +92,7 @@ struct matching *clocks_align(struct trace *trace)
         return matching;
     double(*moved)[2] = heap_zeroed(trace->processes.count, sizeof *moved);
     bool is_done = false;
-    for (int fits = has_several_clocks(trace) ? MOST_FITS : 0; fits > 0 && !is_done; fits--) {
+    for (int fits = trace->has_one_clock ? 0 : MOST_FITS; fits > 0 && !is_done; fits--) {
         clocks_fit(matching, moved);
         matching = matching_renew(matching);
         is_done = is_consistent(matching);

@@ -90,9 +90,17 @@ static bool may_wait(const struct stop *stop, uint32_t rank)
            (stop->call.role != ROLE_N_TO_ONE || collective->root == rank);
 }
 
-/* In MPI_Alltoallv and MPI_Alltoallw a member may exchange with a few of the others only. */
-static bool must_wait(const struct trace *trace, const struct stop *stop, uint32_t rank)
+static bool must_wait(const struct trace *trace, const struct process *process,
+                      const struct stop *stop, uint32_t rank)
 {
+    /* A call that was cut short has an end only because the reader gave it one. */
+    if (stop->time == stop->location->end &&
+        (process->flaws[FLAW_UNFINISHED] || process->flaws[FLAW_UNPAIRED_CALLS]))
+        return false;
+    /* MPI_Init and MPI_Finalize synchronise by custom alone, which a shared clock overrules. */
+    if (stop->kind == EVENT_LEAVE)
+        return !trace->has_one_clock;
+    /* In MPI_Alltoallv and MPI_Alltoallw a member may exchange with a few of the others only. */
     static const char dense[] = "MPI_Alltoall";
     const char *name =
         stop->call.role == ROLE_N_TO_N ? call_tree_name(&trace->tree, stop->call.path) : "";
@@ -111,7 +119,7 @@ void meetings_announce(struct matching *matching, const struct process *process,
     pack(out, seat.sequence);
     pack(out, seat.rank);
     pack(out, (uint64_t)stop->thread << PART_FLAG_BITS | flags_of(stop, seat.rank) |
-                  (must_wait(matching->trace, stop, seat.rank) ? PART_MUST_WAIT : 0));
+                  (must_wait(matching->trace, process, stop, seat.rank) ? PART_MUST_WAIT : 0));
     pack(out, stop->event);
     pack_signed(out, stop->begin);
     pack(out, stop->time - stop->begin);
@@ -232,6 +240,6 @@ bool matching_next_meeting(struct matching *matching, const struct process *proc
     meeting->sequence = seat.sequence;
     meeting->is_awaited = flags_of(stop, seat.rank) & PART_AWAITED;
     meeting->may_wait = may_wait(stop, seat.rank);
-    meeting->must_wait = must_wait(matching->trace, stop, seat.rank);
+    meeting->must_wait = must_wait(matching->trace, process, stop, seat.rank);
     return true;
 }

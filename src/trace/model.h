@@ -99,6 +99,7 @@ struct trace {
     const char *source; /* the path that it was read from */
     double ticks_per_second;
     bool is_sampled;
+    bool has_one_clock; /* all its processes are known to share it */
     bool is_excerpt;
     struct period whole, excerpt; /* if it is one */
     struct call_tree tree;

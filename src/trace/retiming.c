@@ -143,7 +143,8 @@ static inline struct gate *find_gate(struct retiming *retiming, struct shelf *sh
 }
 
 /* Returns whether the gate is open, and then its time. If not, a visitor that waits is queued. */
-static inline bool knock_at(struct retiming *retiming, const struct knock *knock, ticks *time)
+__attribute__((always_inline)) static inline bool knock_at(struct retiming *retiming,
+                                                           const struct knock *knock, ticks *time)
 {
     struct shelf *shelf =
         &retiming->shelves[map_hash(knock->gate.a, knock->gate.b) & retiming->shelf_mask];

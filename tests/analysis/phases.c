@@ -10,12 +10,12 @@ static inline __attribute__((always_inline)) void compute_until(clock_t end)
             counter++;
 }
 
-static __attribute__((noipa)) void at_first(void)
+static __attribute__((noinline)) void at_first(void)
 {
     compute_until(CLOCKS_PER_SEC / 10);
 }
 
-static __attribute__((noipa)) void afterwards(void)
+static __attribute__((noinline)) void afterwards(void)
 {
     compute_until(CLOCKS_PER_SEC / 5);
 }

@@ -144,6 +144,13 @@ def test_a_sparse_exchange_need_not_synchronise(tmp_path):
     assert NOTE not in nacre("report", trace.finish().write(tmp_path / "trace")).stdout
 
 
+def test_a_call_that_was_cut_short_says_nothing(tmp_path):
+    trace = Trace(2).start()
+    trace[0].work("step", 100).enter("MPI_Finalize")
+    trace[1].work("step", 5000).call("MPI_Finalize", 5020).leave("main")
+    assert NOTE not in nacre("report", trace.write(tmp_path / "trace")).stdout
+
+
 def test_the_note_says_by_how_much_even_on_one_host(tmp_path):
     trace = RandomProgram(1, 2).run(60)
     trace.clocks[1] = lambda time: time + 32000

@@ -29,6 +29,7 @@ void run_line_up_clocks(struct run *run)
     struct strings hosts = {0};
     TABLE(id_array) clocks = {0}; /* by host: the first process on each */
     uint32_t standard = NONE;
+    trace->has_one_clock = true;
     EACH (process, trace->processes) {
         if (!process->is_recorded)
             continue;
@@ -41,6 +42,7 @@ void run_line_up_clocks(struct run *run)
             PUSH(*known, first);
         if (standard == NONE)
             standard = first;
+        trace->has_one_clock &= first == standard;
         process->clock_before = process->id - first;
         if (workers_owns(trace, process->id))
             shift_process(process, boot_of(run, first) - boot_of(run, standard));
