@@ -134,18 +134,23 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt)
 {
     struct analysis analysis = {.trace = trace,
                                 .timelines = NEW(struct timeline *, trace->processes.count)};
+    trace_stage(trace, "matching messages and aligning clocks", 0);
     analysis.matching = clocks_align(trace);
     if (excerpt)
         analysis.matching = excerpt_cut(analysis.matching, *excerpt);
     analysis.outside_calls = call_tree_named_child(&trace->tree, PATH_ROOT, NAME_OUTSIDE);
+    trace_stage(trace, "adding up times", 0);
     workers_each(trace, start_timelines, &analysis);
     if (trace->is_sampled)
         bursts_join(&analysis);
     tallies_start(&analysis);
     times_count(&analysis);
+    trace_stage(trace, "finding waits", 0);
     patterns_replay(&analysis);
     efficiency_find(&analysis);
+    trace_stage(trace, "finding the causes of waits", 0);
     delays_find(&analysis);
+    trace_stage(trace, "following the critical path", 0);
     critical_path_find(&analysis);
     impact_find(&analysis);
     return gather(&analysis);

@@ -1,5 +1,6 @@
 /* The critical path is the chain of work that sets the run's length. It is walked backward from the
  * end: at each wait it leaves the waiter, and goes on from the cause. */
+#include "analysis/scout.h"
 #include "analysis/spans.h"
 
 /* A stretch of a location on the path, which may begin with a wait. */
@@ -78,41 +79,10 @@ static uint32_t last_of(const struct timeline *timeline, uint32_t event)
     return is_fork ? event : event_call(timeline->location, event);
 }
 
-/* Walks back along one location. It never goes over the same ground twice, even if clocks disagree.
- * Returns where the path goes on. */
-static struct place walk_leg(struct walking *walking, struct place from)
+static void take_leg(void *context, struct place from, uint32_t wait)
 {
-    const struct timeline *timeline = timeline_at(walking->analysis, from);
-    struct route *route = &walking->routes[from.process][from.thread];
-    struct leg leg = {from.event,
-                      route->legs.count ? LAST(route->legs).wait : timeline->waits.count};
-    do
-        leg.wait--;
-    while (leg.wait != NONE && timeline->waits.at[leg.wait].event >= from.event);
-
-    const struct wait *wait = leg.wait == NONE ? NULL : &timeline->waits.at[leg.wait];
-    PUSH(route->legs, leg);
-    return wait && wait->kind != WAIT_INIT ? wait->cause : (struct place){NONE, 0, 0};
-}
-
-/* The worker that holds the path walks on until it leaves its processes, and tells the others. */
-static void walk_path(struct walking *walking, struct place place)
-{
-    const struct trace *trace = walking->analysis->trace;
-    uint32_t workers = workers_count(trace);
-    while (place.process != NONE) {
-        uint32_t holder = workers_owner(trace, place.process);
-        packet *out = NEW(packet, workers);
-        if (workers_owns(trace, place.process)) {
-            while (workers_owns(trace, place.process))
-                place = walk_leg(walking, place);
-            for (uint32_t worker = 0; worker < workers; worker++)
-                pack_bytes(&out[worker], &place, sizeof place);
-        }
-        packet *in = workers_exchange(trace, out);
-        memcpy(&place, in[holder].at, sizeof place);
-        packets_free(in, workers);
-    }
+    struct walking *walking = context;
+    PUSH(walking->routes[from.process][from.thread].legs, (struct leg){from.event, wait});
 }
 
 static void add_legs(void *context, struct process *process)
@@ -143,7 +113,7 @@ void critical_path_find(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
     struct walking walking = {analysis, NEW(struct route *, trace->processes.count), NULL};
-    walk_path(&walking, find_end(&walking));
+    scout_path(analysis, find_end(&walking), take_leg, &walking);
     workers_each(trace, add_legs, &walking);
     heap_free(walking.routes);
 }

@@ -37,7 +37,7 @@ struct guard {
 
 static _Thread_local struct guard *guard;
 
-static const char out_of_memory[] = "out of memory";
+static const char out_of_memory[] = OUT_OF_MEMORY;
 
 static struct block *sized(void *memory, size_t size)
 {

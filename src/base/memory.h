@@ -9,6 +9,9 @@
 
 struct heap;
 
+/* The whole message of that failure. */
+#define OUT_OF_MEMORY "out of memory"
+
 struct heap *heap_new(struct error *error);
 
 /* Frees all that is still allocated. */

@@ -1,5 +1,6 @@
 /* The command's entry: chooses a subcommand. */
 #include "cli/commands.h"
+#include "cli/launched.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -17,6 +18,8 @@ enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 int complain(int status, const char *format, ...)
 {
+    if (status == EXIT_USAGE && launched_follows())
+        return status;
     struct error message;
     va_list arguments;
     va_start(arguments, format);
@@ -39,10 +42,10 @@ static void print_usage(FILE *out)
           out);
 }
 
-int main(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     if (argc < 2) {
-        print_usage(stderr);
+        print_usage(launched_follows() ? stdout : stderr);
         return EXIT_USAGE;
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
@@ -57,4 +60,14 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1);
     return complain(EXIT_USAGE, "'%s' is not a command; try 'nacre --help'", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+    /* Under a launcher `record` measures one rank, and the other commands share one task. */
+    if (argc < 2 || strcmp(argv[1], "record") != 0)
+        launched_find();
+    int status = run_command(argc, argv);
+    /* A failure here would have the first process killed before it has said why. */
+    return status == EXIT_USAGE && launched_follows() ? 0 : status;
 }

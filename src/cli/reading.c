@@ -1,17 +1,23 @@
 #include "cli/reading.h"
 
+#include "cli/capacity.h"
 #include "cli/commands.h"
+#include "cli/launched.h"
+#include "cli/progress.h"
 #include "format/run_directory.h"
 #include "report/report.h"
+#include "team/team.h"
+#include "trace/workers.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <getopt.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 struct reading {
     const char *path;
-    const struct trace_options *options;
+    struct trace_options options;
     void (*show)(struct trace *, void *);
     void *context;
 };
@@ -49,16 +55,46 @@ static const char *newest_run(void)
 static void read_trace(void *context)
 {
     struct reading *reading = context;
-    reading->show(trace_read(reading->path ? reading->path : newest_run(), reading->options),
-                  reading->context);
+    if (!reading->path)
+        reading->path = newest_run();
+    progress_show(reading->options.meter);
+    struct trace *trace = trace_read(reading->path, &reading->options);
+    progress_hide();
+    reading->show(trace, reading->context);
 }
 
-static bool run_reading(struct reading *reading, struct error *error)
+const struct profile *analyse_to_show(struct trace *trace, const struct excerpt *excerpt)
 {
+    progress_show(trace->meter);
+    const struct profile *profile = analyse(trace, excerpt);
+    progress_hide();
+    return workers_leads(trace) ? profile : NULL;
+}
+
+static bool run_reading(struct reading reading, struct error *error)
+{
+    /* Each thread's own arena would reserve 64 MB. */
+    if (capacity_counts_addresses())
+        mallopt(M_ARENA_MAX, 1);
+    struct work_meter meter = {0};
+    reading.options.meter = &meter;
+    reading.options.admit = capacity_admit;
     struct heap *heap = heap_new(error);
-    bool done = heap && heap_guard(heap, read_trace, reading, error);
+    bool done = heap && heap_guard(heap, read_trace, &reading, error);
+    progress_hide();
+    if (!done && reading.path && strcmp(error->text, OUT_OF_MEMORY) == 0)
+        error_set(error,
+                  "%s: " OUT_OF_MEMORY
+                  "; allow more, or share the work among more processes, as in "
+                  "'mpirun -n %u nacre report'",
+                  reading.path, 2 * (reading.options.team ? reading.options.team->size : 1));
     heap_destroy(heap);
     return done;
+}
+
+static void tell_failure(const struct error *failure)
+{
+    complain(EXIT_BAD_INPUT, "%s", failure->text);
 }
 
 int read_and_show(int count, char **arguments, const struct trace_options *options,
@@ -66,23 +102,28 @@ int read_and_show(int count, char **arguments, const struct trace_options *optio
 {
     if (count > 1)
         return complain(EXIT_USAGE, "one run at a time: '%s' is one too many", arguments[1]);
+    struct reading reading = {count ? *arguments : NULL, *options, show, context};
     struct error error;
-    if (!run_reading(&(struct reading){count ? *arguments : NULL, options, show, context}, &error))
-        return complain(EXIT_BAD_INPUT, "%s", error.text);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return complain(EXIT_BAD_INPUT, "cannot write the output: %s", strerror(errno));
-    return 0;
+    if (!launched_join(&reading.options.team, &error))
+        return launched_refuse(&error);
+    bool done = run_reading(reading, &error);
+    if (done && (fflush(stdout) != 0 || ferror(stdout)))
+        done = error_set(&error, "cannot write the output: %s", strerror(errno));
+    if (reading.options.team)
+        done = team_leave(done ? NULL : &error, tell_failure);
+    else if (!done)
+        tell_failure(&error);
+    return done ? 0 : EXIT_BAD_INPUT;
 }
 
 static void show_verdict(struct trace *trace, void *out)
 {
-    report_verdict(out, analyse(trace, NULL));
+    report_verdict(out, analyse_to_show(trace, NULL));
 }
 
 bool print_verdict(FILE *out, const char *run, struct error *error)
 {
-    return run_reading(&(struct reading){run, &(struct trace_options){0}, show_verdict, out},
-                       error);
+    return run_reading((struct reading){run, {0}, show_verdict, out}, error);
 }
 
 int refuse_option(char **argv, int result)

@@ -1,12 +1,16 @@
 /* What the commands that read a run share. */
 #pragma once
 
-#include "trace/model.h"
+#include "analysis/profile.h"
 
 /* Reads the one run that the arguments name, or else the newest in the current directory, and hands
- * it to `show`, which prints on standard output. Returns the exit status. */
+ * it to `show`, which prints on standard output. Under a launcher every worker calls `show`.
+ * Returns the exit status. */
 int read_and_show(int count, char **arguments, const struct trace_options *options,
                   void (*show)(struct trace *trace, void *context), void *context);
+
+/* For `show`: analyses with progress shown. Returns NULL on all workers but the one that prints. */
+const struct profile *analyse_to_show(struct trace *trace, const struct excerpt *excerpt);
 
 /* Words what getopt_long has refused. Returns the exit status. */
 int refuse_option(char **argv, int result);

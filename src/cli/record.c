@@ -1,6 +1,7 @@
 /* nacre record: runs a command with the recorder loaded into it. */
 #include "cli/record.h"
 #include "cli/commands.h"
+#include "cli/installation.h"
 #include "format/run_directory.h"
 #include "launch/injection.h"
 
@@ -89,14 +90,8 @@ static int parse_arguments(int argc, char **argv, struct recording *recording)
 
 static bool find_library(char library[PATH_MAX], struct error *error)
 {
-    char prefix[PATH_MAX];
-    if (!realpath("/proc/self/exe", prefix))
-        return error_set(error, "cannot find my own executable: %s", strerror(errno));
-    for (int level = 0; level < 2 && strchr(prefix, '/'); level++)
-        *strrchr(prefix, '/') = 0;
-    if (snprintf(library, PATH_MAX, "%s/" NACRE_RECORDER, prefix) >= PATH_MAX ||
-        access(library, R_OK) != 0)
-        return error_set(error, "the installation is incomplete: cannot read %s", library);
+    if (!installation_find(NACRE_RECORDER, library, error))
+        return false;
     if (strpbrk(library, strchr(library, ' ') ? ":;" : ":"))
         return error_set(error, "the loader cannot use %s, because of the ':' or ';' in its path",
                          library);

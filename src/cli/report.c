@@ -47,7 +47,10 @@ static void show(struct trace *trace, void *context)
         (request->report.metric = metric_named(trace, request->metric)) == METRIC_NONE)
         fail("%s has no metric '%s'; try 'nacre report --metric list'", trace->source,
              request->metric);
-    const struct profile *profile = analyse(trace, request->has_window ? &request->window : NULL);
+    const struct profile *profile =
+        analyse_to_show(trace, request->has_window ? &request->window : NULL);
+    if (!profile)
+        return;
     if (request->format == 'j') {
         report_json(stdout, profile, &request->report);
     } else if (request->format || request->view || request->metric) {

@@ -1,4 +1,5 @@
 /* A trace's events, one a line and one location after another. */
+#include "report/relay.h"
 #include "report/view.h"
 #include "report/words.h"
 
@@ -137,26 +138,46 @@ static void print_event(struct dump *dump, uint32_t event)
     fputc('\n', dump->out);
 }
 
-void report_events(FILE *out, const struct trace *trace, bool lines)
+static ticks find_origin(const struct trace *trace)
 {
-    struct dump dump = {out, trace, .origin = INT64_MAX};
-    view_start(&dump.view, &trace->tree, VIEW_TOP_DOWN, lines);
+    packet *begins = NEW(packet, trace->processes.count);
     EACH (process, trace->processes)
         EACH (location, process->threads)
             if (location->events.count)
-                dump.origin = smaller(dump.origin, location->begin);
-    fputs("time\trank\tthread\tevent\tdetails\n", out);
-    EACH (process, trace->processes)
+                pack_signed(&begins[process->id], location->begin);
+    workers_share(trace, begins, TO_ALL);
+    ticks origin = INT64_MAX;
+    for (size_t process = 0; process < trace->processes.count; process++)
+        for (struct unpacker in = unpacker_of(&begins[process]); unpack_more(&in);)
+            origin = smaller(origin, unpack_signed(&in));
+    packets_free(begins, trace->processes.count);
+    return origin;
+}
+
+static void print_events(FILE *out, void *context)
+{
+    struct dump *dump = context;
+    dump->out = out;
+    EACH (process, dump->trace->processes)
         EACH (location, process->threads) {
             if (!location->events.count)
                 continue;
-            dump.process = process;
-            dump.location = location;
-            start_line(&dump, location->begin, "begin");
+            dump->process = process;
+            dump->location = location;
+            start_line(dump, location->begin, "begin");
             fputc('\n', out);
             for (uint32_t event = 0; event < location->events.count; event++)
-                print_event(&dump, event);
-            start_line(&dump, location->end, "end");
+                print_event(dump, event);
+            start_line(dump, location->end, "end");
             fputc('\n', out);
         }
+}
+
+void report_events(FILE *out, const struct trace *trace, bool lines)
+{
+    struct dump dump = {.trace = trace, .origin = find_origin(trace)};
+    view_start(&dump.view, &trace->tree, VIEW_TOP_DOWN, lines);
+    if (workers_leads(trace))
+        fputs("time\trank\tthread\tevent\tdetails\n", out);
+    relay_in_turn(trace, out, print_events, &dump);
 }

@@ -12,15 +12,27 @@ struct trace *trace_new(const char *source, const struct trace_options *options)
     struct trace *trace = NEW(struct trace, 1);
     trace->source = heap_printf("%s", source);
     trace->world = NONE;
-    trace->threads = options->threads ? options->threads : parallel_processors();
+    trace->threads = options->threads ? options->threads
+                     : options->team  ? options->team->processors
+                                      : parallel_processors();
     trace->team = options->team;
+    trace->meter = options->meter ? options->meter : NEW(struct work_meter, 1);
+    trace->admit = options->admit;
     call_tree_start(&trace->tree);
     return trace;
+}
+
+void trace_stage(const struct trace *trace, const char *stage, uint64_t total)
+{
+    trace->meter->done = 0;
+    trace->meter->total = total;
+    trace->meter->stage = stage;
 }
 
 struct trace *trace_read(const char *path, const struct trace_options *options)
 {
     struct trace *trace = trace_new(path, options);
+    trace_stage(trace, "reading definitions", 0);
     const char *anchor = run_exists(path) ? NULL : otf2_find_anchor(path);
     if (anchor)
         otf2_read(trace, anchor);

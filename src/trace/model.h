@@ -91,9 +91,22 @@ struct counter {
 /* The workers that share the analysis of one trace, each in a process of its own. */
 struct team {
     uint32_t number, size;
+    uint32_t size_on_host;
+    unsigned processors; /* this worker's share of them */
     /* Sends out[w] to each worker w, and fills in[w] with what that worker sent here. */
-    void (*exchange)(const struct team *team, const packet *out, packet *in);
+    void (*exchange)(const packet *out, packet *in);
 };
+
+/* How far the work has come, for another thread to watch. */
+struct work_meter {
+    const char *_Atomic stage;
+    _Atomic uint64_t done, total; /* within the stage; a total of 0 is unknown */
+};
+
+struct trace;
+
+/* Is told about how much memory each process will take, before any events are read. It may fail. */
+typedef void trace_admitter(const struct trace *trace, const uint64_t *need_bytes);
 
 struct trace {
     const char *source; /* the path that it was read from */
@@ -116,11 +129,15 @@ struct trace {
     unsigned threads;
     const struct team *team; /* NULL for a worker on its own */
     uint32_t first_owned, end_owned;
+    struct work_meter *meter;
+    trace_admitter *admit;
 };
 
 struct trace_options {
     unsigned threads; /* 0: one for each processor */
     const struct team *team;
+    struct work_meter *meter; /* these two may be NULL */
+    trace_admitter *admit;
 };
 
 /* Reads a run directory, or an OTF2 anchor file or its folder. Like all that follows, it must run
@@ -135,6 +152,9 @@ static inline uint32_t process_clock(const struct process *process)
 
 /* From its first event to its last. With none, it ends before it begins. */
 struct period process_period(const struct process *process);
+
+/* Tells the meter what the work does next. The words must be a constant. */
+void trace_stage(const struct trace *trace, const char *stage, uint64_t total);
 
 /* The rank of a process, or NONE. */
 uint32_t group_rank(const struct group *group, uint32_t process);

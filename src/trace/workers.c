@@ -4,17 +4,50 @@
 
 #include <stdlib.h>
 
-static uint32_t first_of(const struct trace *trace, uint64_t worker)
+uint32_t workers_first(const struct trace *trace, uint32_t worker, uint32_t workers)
 {
-    uint32_t workers = workers_count(trace);
-    return (worker * trace->processes.count + workers - 1) / workers;
+    return ((uint64_t)worker * trace->processes.count + workers - 1) / workers;
 }
 
-void workers_divide(struct trace *trace)
+/* Workers trust each other's numbers, but a run may grow while they open it. */
+static void compare_definitions(const struct trace *trace)
+{
+    uint32_t workers = workers_count(trace);
+    size_t counts[] = {trace->processes.count, trace->groups.count, trace->communicators.count,
+                       trace->windows.count, trace->counters.count};
+    packet *out = NEW(packet, workers);
+    for (uint32_t worker = 0; worker < workers; worker++)
+        pack_bytes(&out[worker], counts, sizeof counts);
+    packet *in = workers_exchange(trace, out);
+    for (uint32_t worker = 0; worker < workers; worker++)
+        if (memcmp(in[worker].at, counts, sizeof counts) != 0)
+            fail("%s is not the same trace for all workers", trace->source);
+    packets_free(in, workers);
+}
+
+void workers_divide(struct trace *trace, uint64_t (*weigh)(void *context, uint32_t process),
+                    void *context)
 {
     uint32_t number = trace->team ? trace->team->number : 0;
-    trace->first_owned = first_of(trace, number);
-    trace->end_owned = first_of(trace, number + 1);
+    trace->first_owned = workers_first(trace, number, workers_count(trace));
+    trace->end_owned = workers_first(trace, number + 1, workers_count(trace));
+    compare_definitions(trace);
+    if (!trace->admit)
+        return;
+
+    size_t count = trace->processes.count;
+    packet *weights = NEW(packet, count);
+    for (uint32_t process = trace->first_owned; process < trace->end_owned; process++)
+        pack(&weights[process], weigh(context, process));
+    workers_share(trace, weights, TO_ALL);
+    uint64_t *need_bytes = NEW(uint64_t, count);
+    for (size_t process = 0; process < count; process++) {
+        struct unpacker in = unpacker_of(&weights[process]);
+        need_bytes[process] = unpack(&in);
+    }
+    packets_free(weights, count);
+    trace->admit(trace, need_bytes);
+    heap_free(need_bytes);
 }
 
 uint32_t workers_owner(const struct trace *trace, uint32_t process)
@@ -53,7 +86,7 @@ packet *workers_exchange(const struct trace *trace, packet *out)
     if (!trace->team)
         return out;
     packet *in = NEW(packet, trace->team->size);
-    trace->team->exchange(trace->team, out, in);
+    trace->team->exchange(out, in);
     packets_free(out, trace->team->size);
     return in;
 }
@@ -112,11 +145,12 @@ void workers_share(const struct trace *trace, packet *packets, enum audience aud
                 pack_packet(&out[worker], &packets[process]);
     packet *in = workers_exchange(trace, out);
     for (uint32_t worker = 0; worker < workers; worker++) {
-        uint32_t process = first_of(trace, worker);
+        uint32_t process = workers_first(trace, worker, workers);
         for (struct unpacker bytes = unpacker_of(&in[worker]); unpack_more(&bytes); process++)
             packets[process] = unpack_packet(&bytes);
+        RELEASE(in[worker]);
     }
-    packets_free(in, workers);
+    heap_free(in);
 }
 
 static void rename_paths(void *paths, struct process *process)

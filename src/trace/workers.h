@@ -6,8 +6,14 @@
 
 #include "trace/model.h"
 
-/* Gives each worker a run of the processes, once they are all defined. */
-void workers_divide(struct trace *trace);
+/* Gives each worker a run of the processes, once they are all defined, and asks whether the trace
+ * is admitted. `weigh` says about how many bytes of memory a process will take; it is needed only
+ * if the trace has an admitter. */
+void workers_divide(struct trace *trace, uint64_t (*weigh)(void *context, uint32_t process),
+                    void *context);
+
+/* Where a worker's run would start if there were so many workers. */
+uint32_t workers_first(const struct trace *trace, uint32_t worker, uint32_t workers);
 
 uint32_t workers_owner(const struct trace *trace, uint32_t process);
 

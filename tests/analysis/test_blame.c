@@ -82,7 +82,7 @@ static struct trace *two_ranks(struct rank *ranks)
         ranks[id] = (struct rank){process.threads.at, 0, nrand48(seed) % period_ns};
         location_add(process.threads.at, 0, EVENT_BURST, 0);
     }
-    workers_divide(trace);
+    workers_divide(trace, NULL, NULL);
     return trace;
 }
 

@@ -2,6 +2,7 @@
  * number their definitions sparsely and in any order, so all go through tables. */
 #pragma once
 
+#include "trace/otf2/survey.h"
 #include "trace/workers.h"
 
 #include <otf2/otf2.h>
@@ -58,6 +59,8 @@ struct archive {
     TABLE(id_array) metrics; /* the counters in a record */
     struct archive_process *processes;
     bool has_local_definitions;
+    uint64_t event_chunk_bytes, definition_chunk_bytes;
+    uint64_t own_event_bytes; /* of the files that this worker reads */
 };
 
 enum { KEY_DEFINED, KEY_OWN };
@@ -76,11 +79,8 @@ const char *archive_string(const struct archive *archive, OTF2_StringRef id);
 void archive_with_reader(const struct archive *archive, void (*work)(OTF2_Reader *, void *),
                          void *context);
 
-/* Says what is wrong with a file that the library could not read. */
-const char *archive_diagnosis(const char *path);
-
-/* Whether a file ends as OTF2 ends its files. */
-bool archive_file_is_whole(const char *path);
+/* The fault of a file that passed its survey, and that the library has refused all the same. */
+const char *archive_refusal(void);
 
 void archive_read_definitions(struct archive *archive);
 void archive_read_events(struct archive *archive, struct process *process);

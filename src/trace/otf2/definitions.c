@@ -201,13 +201,13 @@ static void read_all(OTF2_Reader *reader, void *context)
     ON(MetricInstance, on_metric_instance);
 #undef ON
     const char *path = heap_printf("%s.def", found->archive->stem);
-    OTF2_GlobalDefReader *global =
-        archive_file_is_whole(path) ? OTF2_Reader_GetGlobalDefReader(reader) : NULL;
+    const char *fault = survey_definitions(path, found->archive->definition_chunk_bytes).fault;
+    OTF2_GlobalDefReader *global = fault ? NULL : OTF2_Reader_GetGlobalDefReader(reader);
     uint64_t count;
     if (!global || OTF2_Reader_RegisterGlobalDefCallbacks(reader, global, callbacks, found) ||
         OTF2_Reader_ReadAllGlobalDefinitions(reader, global, &count))
         fail("%s %s, and a trace cannot be read without its definitions", path,
-             archive_diagnosis(path));
+             fault ? fault : archive_refusal());
     if (!found->locations.values.count || found->archive->trace->ticks_per_second <= 0)
         fail("%s defines no %s", path, found->locations.values.count ? "clock" : "locations");
 }

@@ -207,8 +207,8 @@ static bool read_local_definitions(struct loader *loader, OTF2_Reader *reader, O
     if (!loader->archive->has_local_definitions)
         return true;
     char *path = heap_printf("%s/%" PRIu64 ".def", loader->archive->stem, id);
-    OTF2_DefReader *local =
-        archive_file_is_whole(path) ? OTF2_Reader_GetDefReader(reader, id) : NULL;
+    const char *fault = survey_definitions(path, loader->archive->definition_chunk_bytes).fault;
+    OTF2_DefReader *local = fault ? NULL : OTF2_Reader_GetDefReader(reader, id);
     uint64_t count;
     bool is_read =
         local && OTF2_Reader_ReadAllLocalDefinitions(reader, local, &count) == OTF2_SUCCESS;
@@ -216,31 +216,42 @@ static bool read_local_definitions(struct loader *loader, OTF2_Reader *reader, O
         OTF2_Reader_CloseDefReader(reader, local);
     if (!is_read)
         PUSH(loader->process->notes, heap_printf("%s %s, so that location's events were left out.",
-                                                 path, archive_diagnosis(path)));
+                                                 path, fault ? fault : archive_refusal()));
     heap_free(path);
+    return is_read;
+}
+
+/* In batches, so that the meter moves. */
+static bool read_sound_records(struct loader *loader, OTF2_Reader *reader, OTF2_EvtReader *events,
+                               struct survey survey)
+{
+    enum { BATCH = 1 << 16 };
+    OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
+    if (!callbacks)
+        return false;
+    subscribe(callbacks);
+    bool is_read = !OTF2_Reader_RegisterEvtCallbacks(reader, events, callbacks, loader);
+    OTF2_EvtReaderCallbacks_Delete(callbacks);
+    for (uint64_t left = survey.records, count = 0; is_read && left > 0; left -= count) {
+        uint64_t wanted = smaller(left, BATCH);
+        is_read = !OTF2_Reader_ReadLocalEvents(reader, events, wanted, &count) && count == wanted;
+        loader->archive->trace->meter->done += wanted * survey.bytes / survey.records;
+    }
     return is_read;
 }
 
 static void read_records(struct loader *loader, OTF2_Reader *reader, OTF2_LocationRef id)
 {
     char *path = heap_printf("%s/%" PRIu64 ".evt", loader->archive->stem, id);
-    loader->now.has_pending = loader->now.is_cut_short = !archive_file_is_whole(path);
-    OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(reader, id);
-    OTF2_EvtReaderCallbacks *callbacks = events ? OTF2_EvtReaderCallbacks_New() : NULL;
-    bool is_read = false;
-    if (callbacks) {
-        subscribe(callbacks);
-        is_read =
-            OTF2_Reader_RegisterEvtCallbacks(reader, events, callbacks, loader) == OTF2_SUCCESS;
-        OTF2_EvtReaderCallbacks_Delete(callbacks);
-        uint64_t count;
-        is_read = is_read && OTF2_Reader_ReadAllLocalEvents(reader, events, &count) == OTF2_SUCCESS;
-    }
+    struct survey survey = survey_events(path, loader->archive->event_chunk_bytes);
+    OTF2_EvtReader *events = survey.records ? OTF2_Reader_GetEvtReader(reader, id) : NULL;
+    if (survey.records && !(events && read_sound_records(loader, reader, events, survey)))
+        survey.fault = archive_refusal();
     if (events)
         OTF2_Reader_CloseEvtReader(reader, events);
-    if (!is_read || loader->now.is_cut_short)
+    if (survey.fault)
         PUSH(loader->process->notes,
-             heap_printf("%s %s%s.", path, archive_diagnosis(path),
+             heap_printf("%s %s%s.", path, survey.fault,
                          loader->now.location->events.count ? ", and was read as far as it goes"
                                                             : ""));
     heap_free(path);

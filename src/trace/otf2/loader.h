@@ -36,8 +36,7 @@ struct probe {
 struct reading {
     struct location *location;
     call_stack stack;
-    bool is_moved; /* the next call must go through threads_enter */
-    bool is_cut_short;
+    bool is_moved;    /* the next call must go through threads_enter */
     bool has_pending; /* the next event must call loader_settle first */
 
     uint32_t entering_team; /* the next call is its parallel region; or NONE */
@@ -78,15 +77,11 @@ struct loader {
 
 void loader_settle(struct loader *loader, ticks time);
 
-/* Every callback starts with this. After the end of a file that is cut short, the library goes on
- * with what its buffer held before, which shows as a step back in time. */
+/* Every callback starts with this. */
 #define BEGIN_EVENT(loader)                                                                        \
     struct loader *loader = data;                                                                  \
-    if (__builtin_expect((loader)->now.has_pending, 0)) {                                          \
-        if ((loader)->now.is_cut_short && (ticks)time < (loader)->now.location->end)               \
-            return OTF2_CALLBACK_INTERRUPT;                                                        \
-        loader_settle(loader, time);                                                               \
-    }
+    if (__builtin_expect((loader)->now.has_pending, 0))                                            \
+    loader_settle(loader, time)
 
 static inline uint32_t loader_path(struct loader *loader, uint32_t parent, uint64_t region)
 {

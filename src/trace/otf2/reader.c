@@ -1,14 +1,17 @@
 #include "trace/otf2/reader.h"
 
+#include "base/files.h"
 #include "trace/otf2/loader.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
+#include <inttypes.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const char suffix[] = ".otf2";
+
+/* At the peak of the analysis; see docs/large-traces.md. */
+static const double memory_per_event_byte = 1;
 
 static void release_glob(void *found)
 {
@@ -46,29 +49,19 @@ const char *archive_string(const struct archive *archive, OTF2_StringRef id)
     return text ? *text : "";
 }
 
-bool archive_file_is_whole(const char *path)
+/* A damaged count, too, makes the library ask for more memory than there is. */
+static bool has_memory_to_spare(void)
 {
-    static const char marker[] = {2, 1};
-    char end[4];
-    struct stat status;
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t size = fstat(file, &status) == 0
-                       ? pread(file, end, sizeof end, larger(0, status.st_size - (off_t)sizeof end))
-                       : 0;
-    close(file);
-    /* Published traces have been through tools that end every file with a line end. */
-    while (size > 0 && (end[size - 1] == '\n' || end[size - 1] == '\r'))
-        size--;
-    return size >= 2 && memcmp(end + size - 2, marker, 2) == 0;
+    size_t size = 2 * OTF2_CHUNK_SIZE_MAX;
+    void *probe = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return probe != MAP_FAILED && munmap(probe, size) == 0;
 }
 
-const char *archive_diagnosis(const char *path)
+const char *archive_refusal(void)
 {
-    if (access(path, R_OK) != 0)
-        return errno == ENOENT ? "is missing" : heap_printf("cannot be read (%s)", strerror(errno));
-    return archive_file_is_whole(path) ? "is damaged" : "is cut short";
+    if (!has_memory_to_spare())
+        fail(OUT_OF_MEMORY);
+    return FAULT_DAMAGED;
 }
 
 struct opened {
@@ -88,7 +81,7 @@ void archive_with_reader(const struct archive *archive, void (*work)(OTF2_Reader
 {
     struct opened reading = {OTF2_Reader_Open(archive->anchor), work, context};
     if (!reading.reader)
-        fail("%s is damaged, or is no OTF2 anchor file", archive->anchor);
+        fail("%s %s", archive->anchor, archive_refusal());
     OTF2_Reader_SetSerialCollectiveCallbacks(reading.reader);
     struct error error;
     bool done = heap_guard(heap_current(), do_work, &reading, &error);
@@ -101,6 +94,39 @@ static OTF2_ErrorCode keep_quiet(void *data, const char *file, uint64_t line, co
                                  OTF2_ErrorCode code, const char *format, va_list arguments)
 {
     return code;
+}
+
+static bool is_chunk_size(uint64_t bytes)
+{
+    return bytes >= OTF2_CHUNK_SIZE_MIN && bytes <= OTF2_CHUNK_SIZE_MAX;
+}
+
+static void read_layout(OTF2_Reader *reader, void *context)
+{
+    struct archive *archive = context;
+    OTF2_FileSubstrate substrate;
+    OTF2_Compression compression;
+    if (OTF2_Reader_GetChunkSize(reader, &archive->event_chunk_bytes,
+                                 &archive->definition_chunk_bytes) ||
+        !is_chunk_size(archive->event_chunk_bytes) ||
+        !is_chunk_size(archive->definition_chunk_bytes))
+        fail("%s " FAULT_DAMAGED, archive->anchor);
+    if (OTF2_Reader_GetFileSubstrate(reader, &substrate) || substrate != OTF2_SUBSTRATE_POSIX ||
+        OTF2_Reader_GetCompression(reader, &compression) || compression != OTF2_COMPRESSION_NONE)
+        fail("%s is damaged, or its files are compressed or in a SION container", archive->anchor);
+}
+
+static uint64_t weigh(void *context, uint32_t process)
+{
+    struct archive *archive = context;
+    uint64_t bytes = 0;
+    EACH (location, archive->processes[process].locations) {
+        char *path = heap_printf("%s/%" PRIu64 ".evt", archive->stem, location->id);
+        bytes += file_bytes(path);
+        heap_free(path);
+    }
+    archive->own_event_bytes += bytes;
+    return (uint64_t)(memory_per_event_byte * (double)bytes);
 }
 
 static void read_events(void *archive, struct process *process)
@@ -149,14 +175,14 @@ void otf2_read(struct trace *trace, const char *anchor)
 {
     struct archive archive = {
         trace, anchor, .stem = heap_printf("%.*s", (int)(strlen(anchor) - strlen(suffix)), anchor)};
-    struct stat status;
-    if (stat(anchor, &status) != 0 || access(anchor, R_OK) != 0)
-        fail("%s %s", anchor, archive_diagnosis(anchor));
-    if (!S_ISREG(status.st_mode))
-        fail("%s is no OTF2 anchor file", anchor);
+    const char *fault = survey_anchor(anchor);
+    if (fault)
+        fail("%s %s", anchor, fault);
     OTF2_Error_RegisterCallback(keep_quiet, NULL);
+    archive_with_reader(&archive, read_layout, &archive);
     archive_read_definitions(&archive);
-    workers_divide(trace);
+    workers_divide(trace, weigh, &archive);
+    trace_stage(trace, "reading events", archive.own_event_bytes);
     workers_each(trace, read_events, &archive);
     name_paths(&archive);
     workers_unify_trees(trace);

@@ -17,7 +17,7 @@ void loader_settle(struct loader *loader, ticks time)
         add_bound(loader, smaller(time, loader->teams.at[now->left_team].join), EVENT_BOUND,
                   now->left_path);
     now->left_team = NONE;
-    now->has_pending = now->is_cut_short;
+    now->has_pending = false;
 }
 
 static uint32_t thread_number(const struct loader *loader)

@@ -1,6 +1,10 @@
 #include "trace/run/reader.h"
 
+#include "base/files.h"
 #include "format/run_directory.h"
+
+/* At the peak of the analysis; see docs/large-traces.md. */
+enum { MEMORY_PER_LOG_BYTE = 6 };
 
 static void release_listing(void *listing)
 {
@@ -55,6 +59,15 @@ static void number_modules(struct run *run)
     }
 }
 
+static uint64_t weigh(void *context, uint32_t process)
+{
+    const struct run_process *source = &((struct run *)context)->processes.at[process];
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < source->image_count; i++)
+        bytes += file_bytes(source->images[i].path);
+    return MEMORY_PER_LOG_BYTE * bytes;
+}
+
 static void read_events(void *run, struct process *process)
 {
     run_read_events(run, process);
@@ -69,9 +82,11 @@ void run_read(struct trace *trace)
     run_find_processes(&run);
     number_modules(&run);
     run_identify_communicators(&run);
-    workers_divide(trace);
+    workers_divide(trace, weigh, &run);
+    trace_stage(trace, "reading events", 0);
     workers_each(trace, read_events, &run);
     run_line_up_clocks(&run);
+    trace_stage(trace, "naming functions and lines", 0);
     run_name_paths(&run);
     workers_unify_trees(trace);
 }

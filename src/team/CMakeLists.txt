@@ -1,0 +1,22 @@
+add_library(nacre_team STATIC team.c)
+target_link_libraries(nacre_team PUBLIC nacre_base PRIVATE m ${CMAKE_DL_LIBS})
+
+# Builds the transport for the MPI that pkg-config knows by one of the further arguments.
+function(nacre_transport abi)
+  pkg_search_module(TRANSPORT_${abi} QUIET IMPORTED_TARGET ${ARGN})
+  if(NOT TRANSPORT_${abi}_FOUND)
+    message(WARNING "pkg-config knows no ${abi}: its launcher will not be able to run nacre report")
+    return()
+  endif()
+  set(module nacre_team_${abi})
+  add_library(${module} MODULE transport.c)
+  target_link_libraries(${module} PRIVATE PkgConfig::TRANSPORT_${abi})
+  set_target_properties(${module} PROPERTIES PREFIX "" OUTPUT_NAME team-${abi}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${NACRE_PRIVATE_LIB}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${module} LIBRARY DESTINATION ${NACRE_PRIVATE_LIB})
+  add_dependencies(nacre_team ${module})
+endfunction()
+
+nacre_transport(openmpi ompi-c)
+nacre_transport(mpich mpich impi)

@@ -1,0 +1,66 @@
+"""Under a launcher, commands print what they print alone, once."""
+
+import os
+import shutil
+
+import pytest
+
+from support import MPIS, NACRE, ROOT, compile_program, mpirun, nacre, run
+from tracing import RandomProgram
+
+pytestmark = pytest.mark.parametrize("mpi", MPIS)
+
+
+@pytest.fixture(scope="module", name="anchor")
+def random_trace(tmp_path_factory):
+    trace = RandomProgram(7, ranks=4, threads=2).run(steps=300)
+    return trace.write(tmp_path_factory.mktemp("random") / "trace")
+
+
+def messages(result):
+    """The launchers add lines of their own when a job fails."""
+    return [line for line in result.stderr.splitlines() if line.startswith("nacre: ")]
+
+
+@pytest.mark.parametrize("workers, command", [
+    (2, ["report"]), (3, ["report", "--json"]), (5, ["report", "--tsv"]), (3, ["dump"])])
+def test_the_number_of_workers_changes_nothing(mpi, anchor, workers, command):
+    shared = run(*mpirun(mpi, workers), NACRE, *command, anchor)
+    assert shared.stdout == nacre(*command, anchor).stdout
+    assert not messages(shared)
+
+
+def test_our_own_run_reads_the_same(mpi, tmp_path):
+    program = compile_program(f"mpicc.{mpi}", ROOT / "tests" / "analysis" / "late.c",
+                              tmp_path / "late")
+    nacre("record", "-o", tmp_path / "run", *mpirun(mpi, 2), program)
+    command = ["report", "--json", "--lines", tmp_path / "run"]
+    assert run(*mpirun(mpi, 3), NACRE, *command).stdout == nacre(*command).stdout
+
+
+def test_help_and_usage_errors_print_once(mpi):
+    assert run(*mpirun(mpi, 3), NACRE, "report", "--help").stdout.count("Usage:") == 1
+    assert len(messages(run(*mpirun(mpi, 3), NACRE, "report", "--nonsense", status=2))) == 1
+
+
+def test_the_error_of_one_worker_ends_all(mpi, anchor, tmp_path):
+    result = run(*mpirun(mpi, 2), NACRE, "report", anchor,
+                 ":", "-n", 1, NACRE, "report", tmp_path / "absent.otf2", status=1)
+    assert messages(result) == [f"nacre: {tmp_path}/absent.otf2 is missing"]
+    assert "rank" not in result.stdout
+
+
+@pytest.mark.parametrize("condition", ["true", '[ "$PMIX_RANK$PMI_RANK" = 1 ]'],
+                         ids=["all ranks", "one rank"])
+def test_a_script_gets_one_report(mpi, anchor, condition):
+    script = f'if {condition}; then "$0" report "$1"; fi; true'
+    result = run(*mpirun(mpi, 2), "sh", "-c", script, NACRE, anchor)
+    assert result.stdout == nacre("report", anchor).stdout
+
+
+def test_a_launcher_that_cannot_be_joined_is_explained(mpi, anchor, tmp_path):
+    os.mkdir(tmp_path / "bin")
+    bare = shutil.copy(NACRE, tmp_path / "bin")
+    assert run(bare, "report", anchor).stdout == nacre("report", anchor).stdout
+    [message] = messages(run(*mpirun(mpi, 2), bare, "report", anchor, status=1))
+    assert "cannot join" in message and f"team-{mpi}.so" in message
