@@ -2,29 +2,10 @@
  * pauses at one whose waiter does not know its costs yet. A wait's costs are known once no link of
  * its location that is still to come has it as an inner wait. Workers exchange in rounds what
  * crosses between them. */
-#include "analysis/links.h"
+#include "analysis/propagation.h"
 
-struct open_link {
-    uint32_t first_wait;
-    enum wait_kind kind;
-    double rate;
-};
-
-struct progress {
-    struct timeline *timeline;
-    uint32_t links, waits; /* how many are still to do */
-    bool is_ready;
-    double rate[WAIT_LINKED_KINDS]; /* what the open links pass on for each tick of a wait */
-    ARRAY(struct open_link) open;   /* a heap, by first inner wait */
-};
-
-struct propagation {
-    struct analysis *analysis;
-    struct progress **progress; /* by process and thread */
-    ARRAY(struct progress *) ready;
-    packet *out;
-    bool has_sent;
-};
+/* Most traces need no more rounds than the first of these. */
+enum { ROUNDS_BEFORE_FORESIGHT = 64, ROUNDS_A_FORESIGHT = 3 };
 
 static void open_link(struct progress *progress, struct open_link link)
 {
@@ -61,7 +42,7 @@ static uint32_t add_cost(struct analysis *analysis, uint32_t list, enum wait_kin
     return analysis->costs.count - 1;
 }
 
-static void wake(struct propagation *propagation, struct progress *progress)
+void propagation_wake(struct propagation *propagation, struct progress *progress)
 {
     if (!progress->is_ready)
         PUSH(propagation->ready, progress);
@@ -74,14 +55,55 @@ static void give_costs(struct propagation *propagation, uint32_t process, uint32
     struct progress *progress = &propagation->progress[process][thread];
     struct link *link = &progress->timeline->links.at[number];
     if (link->costs == NONE)
-        wake(propagation, progress);
+        propagation_wake(propagation, progress);
     link->costs = costs;
+}
+
+void costs_pack(const struct analysis *analysis, uint32_t list, packet *out)
+{
+    for (uint32_t cost = list; cost; cost = analysis->costs.at[cost].next) {
+        pack(out, analysis->costs.at[cost].kind + 1);
+        pack_real(out, analysis->costs.at[cost].amount);
+    }
+    pack(out, 0);
+}
+
+uint32_t costs_unpack(struct analysis *analysis, struct unpacker *in)
+{
+    struct cost items[WAIT_LINKED_KINDS];
+    size_t count = 0;
+    for (uint32_t kind; (kind = unpack(in)) != 0;)
+        items[count++] = (struct cost){.amount = unpack_real(in), .kind = kind - 1};
+    uint32_t list = 0;
+    while (count-- > 0)
+        list = add_cost(analysis, list, items[count].kind, items[count].amount);
+    return list;
+}
+
+void propagation_send(struct propagation *propagation, const struct wait *wait)
+{
+    packet *out =
+        &propagation->out[workers_owner(propagation->analysis->trace, wait->cause.process)];
+    pack(out, wait->cause.process);
+    pack(out, wait->cause.thread);
+    pack(out, wait->link);
+    costs_pack(propagation->analysis, wait->costs, out);
+    propagation->has_sent = true;
+}
+
+static void deliver(struct propagation *propagation, uint32_t waiter, const struct wait *wait)
+{
+    (void)waiter;
+    if (workers_owns(propagation->analysis->trace, wait->cause.process))
+        give_costs(propagation, wait->cause.process, wait->cause.thread, wait->link, wait->costs);
+    else
+        propagation_send(propagation, wait);
 }
 
 static void settle_wait(struct propagation *propagation, struct progress *progress)
 {
     struct analysis *analysis = propagation->analysis;
-    struct wait *wait = &progress->timeline->waits.at[--progress->waits];
+    struct wait *wait = &progress->timeline->waits.at[--progress->waits - progress->wait_base];
     while (progress->open.count && progress->open.at->first_wait > progress->waits)
         close_link(progress);
     bool has_costs = wait->length && (progress->open.count || wait->keeps_threads_idle);
@@ -92,22 +114,17 @@ static void settle_wait(struct propagation *propagation, struct progress *progre
         if (rate > 0)
             wait->costs = add_cost(analysis, wait->costs, kind, rate * (double)wait->length);
     }
-    if (wait->link == NONE || (!wait->costs && !wait->is_awaited))
-        return;
-    if (workers_owns(analysis->trace, wait->cause.process)) {
-        give_costs(propagation, wait->cause.process, wait->cause.thread, wait->link, wait->costs);
-        return;
-    }
-    packet *out = &propagation->out[workers_owner(analysis->trace, wait->cause.process)];
-    pack(out, wait->cause.process);
-    pack(out, wait->cause.thread);
-    pack(out, wait->link);
-    for (uint32_t cost = wait->costs; cost; cost = analysis->costs.at[cost].next) {
-        pack(out, analysis->costs.at[cost].kind + 1);
-        pack_real(out, analysis->costs.at[cost].amount);
-    }
-    pack(out, 0);
-    propagation->has_sent = true;
+    if (wait->link != NONE && (wait->costs || wait->is_awaited))
+        propagation->deliver(propagation, progress->timeline->process, wait);
+}
+
+/* Returns false if a copy ends before that. */
+static bool settle_waits_from(struct propagation *propagation, struct progress *progress,
+                              uint32_t first)
+{
+    while (progress->waits > first && progress->waits > progress->wait_base)
+        settle_wait(propagation, progress);
+    return progress->waits <= first;
 }
 
 static void pass_on(const struct analysis *analysis, struct progress *progress,
@@ -130,32 +147,43 @@ static void pass_on(const struct analysis *analysis, struct progress *progress,
 
 static void advance(struct propagation *propagation, struct progress *progress)
 {
-    for (; progress->links > 0; progress->links--) {
-        const struct link *link = &progress->timeline->links.at[progress->links - 1];
+    for (; progress->links > progress->link_base; progress->links--) {
+        const struct link *link =
+            &progress->timeline->links.at[progress->links - 1 - progress->link_base];
         if (link->total == 0)
             continue;
-        while (progress->waits > link->end_wait)
-            settle_wait(propagation, progress);
-        if (link->costs == NONE)
+        if (!settle_waits_from(propagation, progress, link->end_wait) || link->costs == NONE)
             return;
         pass_on(propagation->analysis, progress, link);
     }
-    while (progress->waits > 0)
-        settle_wait(propagation, progress);
-    RELEASE(progress->open);
+    if (progress->links == 0 && settle_waits_from(propagation, progress, 0))
+        RELEASE(progress->open);
+}
+
+void propagation_run(struct propagation *propagation)
+{
+    while (propagation->ready.count) {
+        struct progress *progress = propagation->ready.at[--propagation->ready.count];
+        progress->is_ready = false;
+        propagation->unfinished -= progress->links > 0;
+        advance(propagation, progress);
+        propagation->unfinished += progress->links > 0;
+    }
 }
 
 static void take_costs(struct propagation *propagation, struct unpacker in)
 {
+    struct analysis *analysis = propagation->analysis;
     while (unpack_more(&in)) {
-        uint32_t process = unpack(&in), thread = unpack(&in), link = unpack(&in), costs = 0;
-        struct cost list[WAIT_LINKED_KINDS];
-        size_t count = 0;
-        for (uint32_t kind; (kind = unpack(&in)) != 0;)
-            list[count++] = (struct cost){.amount = unpack_real(&in), .kind = kind - 1};
-        while (count-- > 0)
-            costs = add_cost(propagation->analysis, costs, list[count].kind, list[count].amount);
-        give_costs(propagation, process, thread, link, costs);
+        uint32_t process = unpack(&in), thread = unpack(&in), link = unpack(&in);
+        uint32_t known = analysis->timelines[process][thread].links.at[link].costs;
+        size_t count = analysis->costs.count;
+        uint32_t costs = costs_unpack(analysis, &in);
+        /* Costs that were foreseen come twice. */
+        if (known != NONE && known != 0)
+            analysis->costs.count = count;
+        else
+            give_costs(propagation, process, thread, link, costs);
     }
 }
 
@@ -194,7 +222,7 @@ static void break_circles(struct propagation *propagation)
             struct link *link = &progress->timeline->links.at[progress->links - 1];
             link->total = 0;
             link->costs = 0;
-            wake(propagation, progress);
+            propagation_wake(propagation, progress);
         }
 }
 
@@ -202,31 +230,26 @@ void costs_propagate(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
     struct propagation propagation = {analysis, NEW(struct progress *, trace->processes.count),
-                                      .out = NEW(packet, workers_count(trace))};
-    size_t unfinished = 0;
+                                      .out = NEW(packet, workers_count(trace)), .deliver = deliver};
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++) {
         propagation.progress[id] = NEW(struct progress, trace->processes.at[id].threads.count);
         EACH_TIMELINE (timeline, analysis, &trace->processes.at[id]) {
             struct progress *progress = &propagation.progress[id][timeline->thread];
             *progress =
                 (struct progress){timeline, timeline->links.count, .waits = timeline->waits.count};
-            unfinished += progress->links > 0;
-            wake(&propagation, progress);
+            propagation.unfinished += progress->links > 0;
+            propagation_wake(&propagation, progress);
         }
     }
     add_cost(analysis, 0, 0, 0);
 
-    for (unsigned state = SOME_SENT; state;) {
-        while (propagation.ready.count) {
-            struct progress *progress = propagation.ready.at[--propagation.ready.count];
-            progress->is_ready = false;
-            unfinished -= progress->links > 0;
-            advance(&propagation, progress);
-            unfinished += progress->links > 0;
-        }
-        state = exchange_costs(&propagation, unfinished > 0);
+    for (unsigned state = SOME_SENT, round = 0; state; round++) {
+        propagation_run(&propagation);
+        state = exchange_costs(&propagation, propagation.unfinished > 0);
         if (state == SOME_PAUSED)
             break_circles(&propagation);
+        else if (state && round >= ROUNDS_BEFORE_FORESIGHT && round % ROUNDS_A_FORESIGHT == 0)
+            foresee_costs(&propagation);
     }
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
         heap_free(propagation.progress[id]);
