@@ -6,4 +6,8 @@
 enum call_family {
     CALL_FAMILY_MPI = 0,
     CALL_FAMILY_SLEEP = 1,
+    CALL_FAMILY_IO = 2,
+    CALL_FAMILY_OPENMP = 3,
+    CALL_FAMILY_PTHREAD = 4,
+    CALL_FAMILIES
 };

@@ -46,6 +46,7 @@ enum definition_kind {
     DEFINE_COMMUNICATOR, /* parent + 1, local ranges, then first, count and stride of each range */
     DEFINE_UNKNOWN_MPI,  /* ; path */
     DEFINE_LAST_CPU,     /* stream, the CPU clock of its thread when the image ended */
+    DEFINE_TEXT,         /* ; a name that marks refer to by number */
     DEFINITION_KINDS
 };
 
@@ -61,6 +62,7 @@ enum record_head {
     HEAD_SAMPLE_IN_CALL, /* time, CPU clock */
     HEAD_POLLS,          /* count, ticks inside */
     HEAD_NEXT_REQUEST,   /* the number of the next request to start */
+    HEAD_MARK,           /* kind << 3 | how many numbers, time, the numbers */
     /* Codes up to 0x1f are spare. */
     HEAD_LEAVE = 0x20,     /* | the time's low bits; the rest of the time */
     HEAD_ENTER = 0x40,     /* | site; time */

@@ -29,6 +29,7 @@ struct log {
     struct clock_map clock;
     struct log_module *modules;
     struct log_call *calls;
+    const char **texts;
     struct log_communicator *communicators;
 };
 

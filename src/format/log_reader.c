@@ -175,7 +175,7 @@ static enum outcome read_module(struct log *log, struct fields *fields)
 
 static enum outcome read_call(struct log *log, struct fields *fields)
 {
-    enum call_family family = cursor_below(&fields->numbers, CALL_FAMILY_SLEEP + 1);
+    enum call_family family = cursor_below(&fields->numbers, CALL_FAMILIES);
     const char *name = cursor_string(&fields->strings);
     if (checked(fields) != READ_OK)
         return READ_DAMAGED;
@@ -184,6 +184,19 @@ static enum outcome read_call(struct log *log, struct fields *fields)
         return READ_NO_MEMORY;
     log->process.calls = log->calls = calls;
     calls[log->process.call_count++] = (struct log_call){name, family};
+    return READ_OK;
+}
+
+static enum outcome read_text(struct log *log, struct fields *fields)
+{
+    const char *text = cursor_string(&fields->strings);
+    if (checked(fields) != READ_OK)
+        return READ_DAMAGED;
+    const char **texts = grown_by_one(log->texts, log->process.text_count, sizeof *texts);
+    if (!texts)
+        return READ_NO_MEMORY;
+    log->process.texts = log->texts = texts;
+    texts[log->process.text_count++] = text;
     return READ_OK;
 }
 
@@ -246,6 +259,7 @@ static enum outcome read_definition(struct log *log, struct cursor *cursor)
         [DEFINE_ANCHOR] = read_anchor,
         [DEFINE_MODULE] = read_module,
         [DEFINE_CALL] = read_call,
+        [DEFINE_TEXT] = read_text,
         [DEFINE_COMMUNICATOR] = read_communicator,
         [DEFINE_UNKNOWN_MPI] = read_unknown_mpi,
         [DEFINE_LAST_CPU] = read_last_cpu,
@@ -317,6 +331,7 @@ void log_close(struct log *log)
         free((void *)log->communicators[i].local.ranges);
     free(log->communicators);
     free(log->calls);
+    free(log->texts);
     free(log->modules);
     clock_map_free(&log->clock);
     free(log->streams);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "format/calls.h"
+#include "format/marks.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -67,7 +68,8 @@ struct log_process {
     const struct log_module *modules;
     const struct log_call *calls;
     const struct log_communicator *communicators;
-    uint32_t module_count, call_count, communicator_count, stream_count;
+    const char *const *texts;
+    uint32_t module_count, call_count, communicator_count, text_count, stream_count;
 };
 
 /* Paths are numbered within a stream, in order of definition, after these two roots. */
@@ -84,6 +86,7 @@ enum log_record_kind {
     LOG_SAMPLE,
     LOG_ENTER, /* calls never nest */
     LOG_LEAVE,
+    LOG_MARK, /* in a call or outside; whoever knows its kind must check its numbers */
 
     /* Operations lie between an enter and its leave, and have no time of their own. None is
      * written for MPI_PROC_NULL. */
@@ -136,6 +139,10 @@ struct log_record {
             uint64_t count;
             uint64_t inside_ns; /* how much of the run was spent in the polls themselves */
         } polls;
+        struct {
+            uint64_t kind;
+            uint64_t numbers[MARK_MOST_NUMBERS]; /* 0 where there are fewer */
+        } mark;
     };
 };
 

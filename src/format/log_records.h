@@ -111,6 +111,20 @@ static inline bool log_write_polls(struct log_writer *writer, uint64_t count, ui
     return true;
 }
 
+/* With `ticks` 0 the mark has the time of the record before it. */
+static inline bool log_write_mark(struct log_writer *writer, uint64_t ticks, unsigned kind,
+                                  unsigned count, const uint64_t *numbers)
+{
+    if (!log_has_room(writer))
+        return false;
+    uint8_t *at = log_put_head(writer, HEAD_MARK, kind << 3 | count);
+    at = put_number(at, log_step(&writer->ticks, ticks));
+    for (unsigned i = 0; i < count; i++)
+        at = put_number(at, numbers[i]);
+    log_writer_commit(writer, at);
+    return true;
+}
+
 /* The caller has made room. */
 static inline void log_put_operation(struct log_writer *writer, struct site_memory *site,
                                      enum operation_kind kind,

@@ -129,6 +129,17 @@ static void read_polls(struct log_stream *stream, struct log_record *record)
                                                     cursor_number(&stream->cursor));
 }
 
+static void read_mark(struct log_stream *stream, struct log_record *record)
+{
+    uint64_t head = cursor_number(&stream->cursor), count = head & 7;
+    require(stream, stream->place != BETWEEN_THREADS && count <= MARK_MOST_NUMBERS);
+    advance_time(stream, cursor_number(&stream->cursor));
+    record->kind = LOG_MARK;
+    record->mark.kind = head >> 3;
+    for (unsigned i = 0; i < MARK_MOST_NUMBERS; i++)
+        record->mark.numbers[i] = i < count ? cursor_number(&stream->cursor) : 0;
+}
+
 static void read_enter(struct log_stream *stream, struct log_record *record, uint64_t site)
 {
     move(stream, IN_THREAD, IN_CALL);
@@ -232,6 +243,9 @@ static bool read_record(struct log_stream *stream, struct log_record *record)
         break;
     case HEAD_POLLS:
         read_polls(stream, record);
+        break;
+    case HEAD_MARK:
+        read_mark(stream, record);
         break;
     case HEAD_NEXT_REQUEST:
         stream->next_request = cursor_number(cursor);

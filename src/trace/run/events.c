@@ -1,48 +1,9 @@
 /* Turns the records of one process into events, on raw paths. */
-#include "trace/run/reader.h"
+#include "trace/run/reading.h"
 
 /* A thread that was killed gives no last reading of its CPU clock. After this long without a sample
  * it cannot have been running. */
 static const ticks longest_sampling_period_ns = 10000000;
-
-struct request {
-    uint32_t end;
-    bool is_started;
-    enum direction direction;
-    uint32_t communicator, peer, tag;
-};
-
-/* The completion of a request that a thread of a later stream started. */
-struct early_completion {
-    uint32_t thread, event, request;
-};
-
-struct reading {
-    struct run *run;
-    struct process *process;
-    struct run_process *source;
-    struct map threads; /* image and number; every image's first thread is thread 0 */
-
-    const struct image *image;
-    TABLE(struct request) requests;
-    ARRAY(struct early_completion) early;
-
-    id_array paths, sites; /* raw paths, by the stream's numbers */
-
-    struct location *location; /* NULL between threads */
-    ticks cpu_origin, last_reading;
-
-    bool in_call;
-    uint32_t call_path;
-    ticks enter;
-    ARRAY(struct log_record) held; /* what lies in the open call */
-};
-
-static uint32_t raw_path(struct reading *reading, uint32_t parent, uint32_t module,
-                         uint64_t address)
-{
-    return map_intern(&reading->source->raw_paths, pair(parent, module), address);
-}
 
 static void add_sample(struct reading *reading, const struct log_record *record)
 {
@@ -55,116 +16,30 @@ static void add_sample(struct reading *reading, const struct log_record *record)
     PUSH(location->samples, (struct sample){path, location->cpu});
 }
 
-static uint32_t channel_of(struct reading *reading, enum direction direction, uint32_t communicator,
-                           uint32_t peer, uint32_t tag)
-{
-    if (communicator != LOG_NONE)
-        communicator = reading->image->communicators[communicator];
-    if (communicator == NONE || peer == LOG_NONE || tag == LOG_NONE)
-        return NO_CHANNEL;
-    return process_add_channel(reading->run->trace, reading->process, direction, communicator, peer,
-                               tag);
-}
+static const struct mark_reader *const mark_readers[MARK_FAMILIES + 1] = {
+#define MARKS(family, name) [(family) / MARKS_A_FAMILY] = &name##_marks,
+#include "trace/run/marks.def"
+#undef MARKS
+    [MARK_FAMILIES] = NULL,
+};
 
-static struct request *request_of(struct reading *reading, uint64_t number)
+static void add_mark(struct reading *reading, const struct log_record *record)
 {
-    size_t known = reading->requests.values.count;
-    struct request *request = ENTRY(reading->requests, number, 0);
-    if (reading->requests.values.count > known) {
-        *request = (struct request){
-            reading->process->ends.count, false, RECEIVING, LOG_NONE, LOG_NONE, LOG_NONE};
-        PUSH(reading->process->ends, (struct message_end){.channel = NO_CHANNEL});
-    }
-    return request;
-}
-
-/* A wildcard on one side of a request is resolved by the other. */
-static void learn_source(struct request *request, const struct log_record *record)
-{
-    if (request->peer == LOG_NONE)
-        request->peer = record->message.peer;
-    if (request->tag == LOG_NONE)
-        request->tag = record->message.tag;
-}
-
-static void add_request(struct reading *reading, const struct log_record *record, ticks time)
-{
-    struct request *request = request_of(reading, record->message.request);
-    if (request->is_started)
+    uint64_t family = record->mark.kind / MARKS_A_FAMILY;
+    const struct mark_reader *reader = family < MARK_FAMILIES ? mark_readers[family] : NULL;
+    if (!reader)
         return;
-    bool sends = record->kind == LOG_SEND;
-    request->is_started = true;
-    request->direction = sends ? SENDING : RECEIVING;
-    request->communicator = record->message.communicator;
-    learn_source(request, record);
-    if (sends)
-        reading->process->ends.at[request->end].bytes =
-            narrow(&reading->process->wide, record->message.bytes);
-    location_add(reading->location, time, sends ? EVENT_SEND_REQUEST : EVENT_RECEIVE_REQUEST,
-                 request->end);
+    if (!reading->states[family])
+        reading->states[family] = NEW(char, reader->state_size);
+    reader->take(reading, reading->states[family], record);
 }
 
-static void add_completion(struct reading *reading, const struct log_record *record, ticks time)
+static void finish_marks(struct reading *reading)
 {
-    struct location *location = reading->location;
-    struct request *request = request_of(reading, record->message.request);
-    struct message_end *end = &reading->process->ends.at[request->end];
-    if (record->kind == LOG_CANCELLED) {
-        end->flags |= END_CANCELLED;
-        location_add_detail(location, time, (struct detail){DETAIL_CANCELLED, .id = request->end});
-        return;
-    }
-    learn_source(request, record);
-    if (!request->is_started)
-        PUSH(reading->early, (struct early_completion){location - reading->process->threads.at,
-                                                       location->events.count,
-                                                       request - reading->requests.values.at});
-    location_add(location, time,
-                 request->direction == SENDING ? EVENT_SEND_COMPLETE : EVENT_RECEIVE_COMPLETE,
-                 request->end);
-}
-
-static void add_blocking(struct reading *reading, const struct log_record *record, ticks time,
-                         enum event_kind kind)
-{
-    struct process *process = reading->process;
-    struct message_end end = {
-        .channel =
-            channel_of(reading, kind == EVENT_SEND ? SENDING : RECEIVING,
-                       record->message.communicator, record->message.peer, record->message.tag),
-        .flags = kind == EVENT_PROBE ? END_PROBE : 0,
-        .bytes = kind == EVENT_SEND ? narrow(&process->wide, record->message.bytes) : 0};
-    location_add(reading->location, time, kind, process->ends.count);
-    PUSH(process->ends, end);
-}
-
-/* Operations have no time of their own. What starts does so at the enter. */
-static void add_start(struct reading *reading, const struct log_record *record, ticks time)
-{
-    if (record->kind == LOG_SEND && record->message.request == LOG_NO_REQUEST)
-        add_blocking(reading, record, time, EVENT_SEND);
-    else if (record->kind == LOG_SEND || record->kind == LOG_RECEIVE_POST)
-        add_request(reading, record, time);
-    else if (record->kind == LOG_COLLECTIVE)
-        location_add(reading->location, time, EVENT_COLLECTIVE_BEGIN, 0);
-}
-
-/* And what finishes does so at the leave. */
-static void add_finish(struct reading *reading, const struct log_record *record, ticks time)
-{
-    struct location *location = reading->location;
-    if (record->kind == LOG_RECEIVE || record->kind == LOG_PROBE) {
-        add_blocking(reading, record, time,
-                     record->kind == LOG_PROBE ? EVENT_PROBE : EVENT_RECEIVE);
-    } else if (record->kind == LOG_COMPLETE || record->kind == LOG_CANCELLED) {
-        add_completion(reading, record, time);
-    } else if (record->kind == LOG_COLLECTIVE) {
-        uint32_t local = record->collective.communicator;
-        location_add(location, time, EVENT_COLLECTIVE_END, location->collectives.count);
-        PUSH(location->collectives,
-             (struct collective){local == LOG_NONE ? NONE : reading->image->communicators[local],
-                                 record->collective.root, record->collective.bytes_sent,
-                                 record->collective.bytes_received});
+    for (int family = 0; family < MARK_FAMILIES; family++) {
+        if (reading->states[family] && mark_readers[family]->finish)
+            mark_readers[family]->finish(reading, reading->states[family]);
+        heap_free(reading->states[family]);
     }
 }
 
@@ -205,6 +80,7 @@ static void add_polls(struct reading *reading, const struct log_record *polls, t
 static void close_call(struct reading *reading, ticks leave)
 {
     const struct log_record *polls = NULL;
+    reading->leave = leave;
     EACH (record, reading->held)
         if (record->kind == LOG_POLLS)
             polls = record;
@@ -213,12 +89,14 @@ static void close_call(struct reading *reading, ticks leave)
     } else {
         add_enter(reading->location, reading->enter);
         EACH (record, reading->held)
-            add_start(reading, record, reading->enter);
+            run_add_start(reading, record, reading->enter);
         EACH (record, reading->held)
             if (record->kind == LOG_SAMPLE)
                 add_sample(reading, record);
+            else if (record->kind == LOG_MARK)
+                add_mark(reading, record);
         EACH (record, reading->held)
-            add_finish(reading, record, leave);
+            run_add_finish(reading, record, leave);
         location_leave(reading->location, leave, reading->call_path);
     }
     reading->held.count = 0;
@@ -276,6 +154,8 @@ static void take_timed(struct reading *reading, const struct log_record *record)
         PUSH(reading->held, *record);
     } else if (record->kind == LOG_SAMPLE) {
         add_sample(reading, record);
+    } else if (record->kind == LOG_MARK) {
+        add_mark(reading, record);
     }
 }
 
@@ -329,30 +209,13 @@ static bool read_stream(struct reading *reading, uint32_t index)
     return whole;
 }
 
-static void resolve_requests(struct reading *reading)
-{
-    struct process *process = reading->process;
-    EACH (request, reading->requests.values)
-        if (request->is_started)
-            process->ends.at[request->end].channel = channel_of(
-                reading, request->direction, request->communicator, request->peer, request->tag);
-    EACH (early, reading->early) {
-        const struct request *request = &reading->requests.values.at[early->request];
-        if (request->direction == SENDING)
-            event_set(&process->threads.at[early->thread], early->event, EVENT_SEND_COMPLETE,
-                      request->end);
-    }
-    TABLE_RELEASE(reading->requests);
-    RELEASE(reading->early);
-}
-
 static void read_image(struct reading *reading)
 {
     const struct log_process *facts = reading->image->facts;
     bool damaged = facts->damaged;
     for (uint32_t stream = 0; stream < facts->stream_count; stream++)
         damaged |= !read_stream(reading, stream);
-    resolve_requests(reading);
+    run_resolve_requests(reading);
 
     uint64_t *flaws = reading->process->flaws;
     flaws[FLAW_DROPPED_SAMPLES] += facts->dropped_samples;
@@ -397,6 +260,7 @@ void run_read_events(struct run *run, struct process *process)
         reading.image = &reading.source->images[i];
         read_image(&reading);
     }
+    finish_marks(&reading);
     order_threads(process, &reading.threads);
     map_release(&reading.threads);
     RELEASE(reading.paths);

@@ -1,0 +1,130 @@
+/* A recorded run's messages, requests and collectives. */
+#include "trace/run/reading.h"
+
+static uint32_t channel_of(struct reading *reading, enum direction direction, uint32_t communicator,
+                           uint32_t peer, uint32_t tag)
+{
+    if (communicator != LOG_NONE)
+        communicator = reading->image->communicators[communicator];
+    if (communicator == NONE || peer == LOG_NONE || tag == LOG_NONE)
+        return NO_CHANNEL;
+    return process_add_channel(reading->run->trace, reading->process, direction, communicator, peer,
+                               tag);
+}
+
+static struct request *request_of(struct reading *reading, uint64_t number)
+{
+    size_t known = reading->requests.values.count;
+    struct request *request = ENTRY(reading->requests, number, 0);
+    if (reading->requests.values.count > known) {
+        *request = (struct request){
+            reading->process->ends.count, false, RECEIVING, LOG_NONE, LOG_NONE, LOG_NONE};
+        PUSH(reading->process->ends, (struct message_end){.channel = NO_CHANNEL});
+    }
+    return request;
+}
+
+/* A wildcard on one side of a request is resolved by the other. */
+static void learn_source(struct request *request, const struct log_record *record)
+{
+    if (request->peer == LOG_NONE)
+        request->peer = record->message.peer;
+    if (request->tag == LOG_NONE)
+        request->tag = record->message.tag;
+}
+
+static void add_request(struct reading *reading, const struct log_record *record, ticks time)
+{
+    struct request *request = request_of(reading, record->message.request);
+    if (request->is_started)
+        return;
+    bool sends = record->kind == LOG_SEND;
+    request->is_started = true;
+    request->direction = sends ? SENDING : RECEIVING;
+    request->communicator = record->message.communicator;
+    learn_source(request, record);
+    if (sends)
+        reading->process->ends.at[request->end].bytes =
+            narrow(&reading->process->wide, record->message.bytes);
+    location_add(reading->location, time, sends ? EVENT_SEND_REQUEST : EVENT_RECEIVE_REQUEST,
+                 request->end);
+}
+
+static void add_completion(struct reading *reading, const struct log_record *record, ticks time)
+{
+    struct location *location = reading->location;
+    struct request *request = request_of(reading, record->message.request);
+    struct message_end *end = &reading->process->ends.at[request->end];
+    if (record->kind == LOG_CANCELLED) {
+        end->flags |= END_CANCELLED;
+        location_add_detail(location, time, (struct detail){DETAIL_CANCELLED, .id = request->end});
+        return;
+    }
+    learn_source(request, record);
+    if (!request->is_started)
+        PUSH(reading->early, (struct early_completion){location - reading->process->threads.at,
+                                                       location->events.count,
+                                                       request - reading->requests.values.at});
+    location_add(location, time,
+                 request->direction == SENDING ? EVENT_SEND_COMPLETE : EVENT_RECEIVE_COMPLETE,
+                 request->end);
+}
+
+static void add_blocking(struct reading *reading, const struct log_record *record, ticks time,
+                         enum event_kind kind)
+{
+    struct process *process = reading->process;
+    struct message_end end = {
+        .channel =
+            channel_of(reading, kind == EVENT_SEND ? SENDING : RECEIVING,
+                       record->message.communicator, record->message.peer, record->message.tag),
+        .flags = kind == EVENT_PROBE ? END_PROBE : 0,
+        .bytes = kind == EVENT_SEND ? narrow(&process->wide, record->message.bytes) : 0};
+    location_add(reading->location, time, kind, process->ends.count);
+    PUSH(process->ends, end);
+}
+
+void run_add_start(struct reading *reading, const struct log_record *record, ticks time)
+{
+    if (record->kind == LOG_SEND && record->message.request == LOG_NO_REQUEST)
+        add_blocking(reading, record, time, EVENT_SEND);
+    else if (record->kind == LOG_SEND || record->kind == LOG_RECEIVE_POST)
+        add_request(reading, record, time);
+    else if (record->kind == LOG_COLLECTIVE)
+        location_add(reading->location, time, EVENT_COLLECTIVE_BEGIN, 0);
+}
+
+void run_add_finish(struct reading *reading, const struct log_record *record, ticks time)
+{
+    struct location *location = reading->location;
+    if (record->kind == LOG_RECEIVE || record->kind == LOG_PROBE) {
+        add_blocking(reading, record, time,
+                     record->kind == LOG_PROBE ? EVENT_PROBE : EVENT_RECEIVE);
+    } else if (record->kind == LOG_COMPLETE || record->kind == LOG_CANCELLED) {
+        add_completion(reading, record, time);
+    } else if (record->kind == LOG_COLLECTIVE) {
+        uint32_t local = record->collective.communicator;
+        location_add(location, time, EVENT_COLLECTIVE_END, location->collectives.count);
+        PUSH(location->collectives,
+             (struct collective){local == LOG_NONE ? NONE : reading->image->communicators[local],
+                                 record->collective.root, record->collective.bytes_sent,
+                                 record->collective.bytes_received});
+    }
+}
+
+void run_resolve_requests(struct reading *reading)
+{
+    struct process *process = reading->process;
+    EACH (request, reading->requests.values)
+        if (request->is_started)
+            process->ends.at[request->end].channel = channel_of(
+                reading, request->direction, request->communicator, request->peer, request->tag);
+    EACH (early, reading->early) {
+        const struct request *request = &reading->requests.values.at[early->request];
+        if (request->direction == SENDING)
+            event_set(&process->threads.at[early->thread], early->event, EVENT_SEND_COMPLETE,
+                      request->end);
+    }
+    TABLE_RELEASE(reading->requests);
+    RELEASE(reading->early);
+}

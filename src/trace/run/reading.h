@@ -1,0 +1,69 @@
+/* The state of turning one process's records into events. Calls and samples are read in events.c,
+ * messages in messages.c, and each family of marks in a file of its own. */
+#pragma once
+
+#include "trace/run/reader.h"
+
+struct request {
+    uint32_t end;
+    bool is_started;
+    enum direction direction;
+    uint32_t communicator, peer, tag;
+};
+
+/* The completion of a request that a thread of a later stream started. */
+struct early_completion {
+    uint32_t thread, event, request;
+};
+
+struct reading {
+    struct run *run;
+    struct process *process;
+    struct run_process *source;
+    struct map threads; /* image and number; every image's first thread is thread 0 */
+
+    const struct image *image;
+    TABLE(struct request) requests;
+    ARRAY(struct early_completion) early;
+
+    id_array paths, sites; /* raw paths, by the stream's numbers */
+
+    struct location *location; /* NULL between threads */
+    ticks cpu_origin, last_reading;
+
+    bool in_call;
+    uint32_t call_path;
+    ticks enter;
+    ticks leave;                   /* once it is known */
+    ARRAY(struct log_record) held; /* what lies in the open call */
+
+    void *states[MARK_FAMILIES]; /* each family's own */
+};
+
+static inline uint32_t raw_path(struct reading *reading, uint32_t parent, uint32_t module,
+                                uint64_t address)
+{
+    return map_intern(&reading->source->raw_paths, pair(parent, module), address);
+}
+
+/* Operations have no time of their own. What starts does so at its call's enter, and what finishes
+ * at the leave. */
+void run_add_start(struct reading *reading, const struct log_record *record, ticks time);
+void run_add_finish(struct reading *reading, const struct log_record *record, ticks time);
+
+/* At the end of an image. */
+void run_resolve_requests(struct reading *reading);
+
+/* To add a family of marks, write its file and list it in marks.def. */
+struct mark_reader {
+    size_t state_size; /* for each process; it starts as zeros */
+    /* Marks come in order. One in a call comes once the call is entered and its leave is known. */
+    void (*take)(struct reading *, void *state, const struct log_record *);
+    /* If the process had any of these marks: once it is read, and before its threads are put in
+     * order of creation. May be NULL. */
+    void (*finish)(struct reading *, void *state);
+};
+
+#define MARKS(family, name) extern const struct mark_reader name##_marks;
+#include "trace/run/marks.def"
+#undef MARKS
