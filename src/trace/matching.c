@@ -33,11 +33,16 @@ static void settle(void *context, struct process *process)
     meetings_settle(work->matching, process);
 }
 
+struct matching matching_start(struct trace *trace)
+{
+    return (struct matching){trace, mail_new(trace), mail_new(trace), mail_new(trace),
+                             NEW(struct process_matches, trace->processes.count)};
+}
+
 struct matching *matching_new(struct trace *trace)
 {
     struct matching *matching = NEW(struct matching, 1);
-    *matching = (struct matching){trace, mail_new(trace), mail_new(trace), mail_new(trace),
-                                  NEW(struct process_matches, trace->processes.count)};
+    *matching = matching_start(trace);
     struct work work = {matching, NEW(struct queue *, trace->processes.count)};
     workers_each(trace, announce, &work);
     mail_deliver(trace, matching->notices);

@@ -9,11 +9,15 @@ struct queue {
     uint32_t first, last;
 };
 
+/* A matching to which nothing has been announced yet. */
+struct matching matching_start(struct trace *trace);
+
 void messages_announce(struct matching *matching, const struct process *process,
                        struct queue *queues, const struct stop *stop);
 void messages_settle(struct matching *matching, const struct process *process,
                      struct queue *queues);
 
+/* The stop may also be the detail that ends a window's collective. */
 void meetings_announce(struct matching *matching, const struct process *process,
                        const struct stop *stop);
 void meetings_settle(struct matching *matching, struct process *process);

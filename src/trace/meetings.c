@@ -16,7 +16,8 @@ enum part_flag {
 };
 
 struct seat {
-    uint32_t communicator, sequence, rank, host;
+    uint32_t communicator, rank, host;
+    uint64_t sequence; /* each window has a range of its own */
 };
 
 struct part {
@@ -40,6 +41,11 @@ static bool take_seat(struct matching *matching, const struct process *process,
     if (stop->kind == EVENT_LEAVE) {
         seat->communicator = trace->world;
         seat->sequence = stop->call.role == ROLE_INIT ? SEQUENCE_INIT : SEQUENCE_FINALIZE;
+    } else if (stop->kind == EVENT_DETAIL) {
+        uint32_t window = stop->location->details.at[stop->reference].id;
+        seat->communicator = trace->windows.at[window].communicator;
+        uint32_t *count = ENTRY(matching->processes[process->id].sequences, window, 1);
+        seat->sequence = pair(window + 1, (*count)++);
     } else {
         if (stop->call.role < ROLE_BARRIER || stop->call.role > ROLE_SCAN)
             return false;
@@ -63,7 +69,7 @@ static bool take_seat(struct matching *matching, const struct process *process,
 
 static unsigned flags_of(const struct stop *stop, uint32_t rank)
 {
-    if (stop->kind == EVENT_LEAVE)
+    if (stop->kind != EVENT_COLLECTIVE_END)
         return PART_AWAITED | PART_ENDS;
     const struct collective *collective = &stop->location->collectives.at[stop->reference];
     bool sends = collective->bytes_sent, is_root = collective->root == rank;
@@ -83,7 +89,7 @@ static unsigned flags_of(const struct stop *stop, uint32_t rank)
 
 static bool may_wait(const struct stop *stop, uint32_t rank)
 {
-    if (stop->kind == EVENT_LEAVE || stop->call.role == ROLE_BARRIER)
+    if (stop->kind != EVENT_COLLECTIVE_END || stop->call.role == ROLE_BARRIER)
         return true;
     const struct collective *collective = &stop->location->collectives.at[stop->reference];
     return collective->bytes_received &&

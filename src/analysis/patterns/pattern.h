@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "trace/windows/windows.h"
 
 /* Where the replay stands on one thread. */
 struct replay {
@@ -35,6 +36,9 @@ struct pattern {
     void (*collective)(struct replay *, const struct collective *part, const struct meeting *);
     /* After the last such event in a call. */
     void (*call_end)(struct replay *, void *state);
+
+    /* One-sided communication has a replay of its own, without states or stops. */
+    void (*window)(struct replay *, const struct window_step *);
 };
 
 #define PATTERN(name) extern const struct pattern name##_pattern;

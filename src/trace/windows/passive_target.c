@@ -1,0 +1,160 @@
+/* Epochs under a lock, as their target sees them. A trace does not say when a lock was granted, but
+ * locks that exclude each other were held in the order of their releases. */
+#include "trace/windows/epochs.h"
+
+typedef ARRAY(struct period) periods;
+
+struct claimed_call {
+    uint32_t step;
+    struct period time;
+};
+
+struct claim {
+    uint32_t origin, window;
+    bool is_exclusive;
+    struct period release; /* from the unlock's enter to its record */
+    size_t first_call, end_call;
+};
+
+struct target {
+    const struct trace *trace;
+    ARRAY(struct claim) claims;
+    ARRAY(struct claimed_call) calls;
+    periods in_mpi; /* in order, and apart */
+};
+
+static void read_claim(struct target *target, struct unpacker *in, uint32_t origin)
+{
+    struct claim claim = {origin, .window = unpack(in), .first_call = target->calls.count};
+    claim.is_exclusive = unpack(in);
+    claim.release.begin = unpack_signed(in);
+    claim.release.end = unpack_signed(in);
+    for (size_t count = unpack(in); count > 0; count--) {
+        struct claimed_call call = {.step = unpack(in)};
+        call.time.begin = unpack_signed(in);
+        call.time.end = call.time.begin + unpack(in);
+        PUSH(target->calls, call);
+    }
+    claim.end_call = target->calls.count;
+    PUSH(target->claims, claim);
+}
+
+static int by_window_and_release(const void *left, const void *right)
+{
+    const struct claim *a = left, *b = right;
+    return a->window != b->window             ? COMPARE(a->window, b->window)
+           : a->release.end != b->release.end ? COMPARE(a->release.end, b->release.end)
+                                              : COMPARE(a->first_call, b->first_call);
+}
+
+static int by_begin(const void *a, const void *b)
+{
+    return COMPARE(((const struct period *)a)->begin, ((const struct period *)b)->begin);
+}
+
+/* The times at which any thread of a process is inside MPI. */
+static periods times_in_mpi(const struct trace *trace, const struct process *process)
+{
+    periods found = {0};
+    EACH (location, process->threads)
+        for (uint32_t event = 0; event < location->events.count; event++) {
+            if (event_kind(location, event) != EVENT_ENTER)
+                continue;
+            struct call call = call_at(trace, location, event);
+            if (role_is_mpi(call.role))
+                PUSH(found, (struct period){call.enter, call.leave});
+        }
+    SORT(found, by_begin);
+    size_t kept = 0;
+    EACH (next, found) {
+        if (kept && next->begin <= found.at[kept - 1].end)
+            found.at[kept - 1].end = larger(found.at[kept - 1].end, next->end);
+        else
+            found.at[kept++] = *next;
+    }
+    found.count = kept;
+    return found;
+}
+
+/* When the target comes into MPI, if it is outside as a period starts and comes before its end.
+ * A call that ended sooner did not need the target. */
+static ticks ready_within(const struct target *target, struct period time)
+{
+    const periods *in_mpi = &target->in_mpi;
+    size_t low = 0, high = in_mpi->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (in_mpi->at[middle].end <= time.begin)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    ticks next = low < in_mpi->count ? in_mpi->at[low].begin : NEVER;
+    return next > time.begin && comes_before(target->trace, next, time.end) ? next : NEVER;
+}
+
+/* MPI may take a lock in any call of the epoch. The one that waited is the one that spent longest
+ * before the holder's release, of those that lasted into its unlock. NULL if none did. */
+static const struct claimed_call *
+blocked_call(const struct target *target, const struct claim *claim, const struct claim *holder)
+{
+    const struct claimed_call *blocked = NULL;
+    ticks longest = 0;
+    for (size_t i = claim->first_call; holder && i < claim->end_call; i++) {
+        struct period time = target->calls.at[i].time;
+        ticks length = smaller(time.end, holder->release.end) - time.begin;
+        if (comes_before(target->trace, holder->release.begin, time.end) && length > longest) {
+            longest = length;
+            blocked = &target->calls.at[i];
+        }
+    }
+    return blocked;
+}
+
+static void answer_claim(const struct target *target, const struct claim *claim,
+                         const struct claim *holder, packet *out)
+{
+    const struct claimed_call *blocked = blocked_call(target, claim, holder);
+    for (size_t i = claim->first_call; i < claim->end_call; i++) {
+        const struct claimed_call *call = &target->calls.at[i];
+        struct period rest = call->time;
+        ticks lock_free = NEVER;
+        if (blocked && call == blocked)
+            rest.begin = lock_free = smaller(rest.end, holder->release.end);
+        ticks ready = ready_within(target, rest);
+        if (lock_free == NEVER && ready == NEVER)
+            continue;
+        pack(out, call->step);
+        pack_signed(out, lock_free);
+        pack_signed(out, ready);
+    }
+}
+
+void passive_answer(const struct trace *trace, const struct process *process,
+                    struct mailbox *claims, struct mailbox *answers)
+{
+    if (!claims[process->id].in.count)
+        return;
+    struct target target = {trace, .in_mpi = times_in_mpi(trace, process)};
+    EACH (letter, claims[process->id].in)
+        for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);)
+            read_claim(&target, &in, letter->from);
+    mail_discard(&claims[process->id]);
+    SORT(target.claims, by_window_and_release);
+
+    const struct claim *last = NULL, *last_exclusive = NULL;
+    EACH (claim, target.claims) {
+        if (last && last->window != claim->window)
+            last = last_exclusive = NULL;
+        answer_claim(&target, claim, claim->is_exclusive ? last : last_exclusive,
+                     mail_to(answers, process->id, claim->origin));
+        if (claim->release.end == INT64_MAX)
+            continue;
+        last = claim;
+        if (claim->is_exclusive)
+            last_exclusive = claim;
+    }
+    RELEASE(target.claims);
+    RELEASE(target.calls);
+    RELEASE(target.in_mpi);
+}
