@@ -64,17 +64,21 @@ static double free_in_cgroup(void)
                : INFINITY;
 }
 
-static double free_under(int resource, const char *used_key)
+static double limit_of(int resource)
 {
     struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
-        return INFINITY;
-    return (double)limit.rlim_cur - 1024 * number_in("/proc/self", "status", used_key, 0);
+    bool is_set = getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return is_set ? (double)limit.rlim_cur : INFINITY;
+}
+
+static double free_under(int resource, const char *used_key)
+{
+    return limit_of(resource) - 1024 * number_in("/proc/self", "status", used_key, 0);
 }
 
 bool capacity_counts_addresses(void)
 {
-    return isfinite(free_under(RLIMIT_AS, "VmSize:"));
+    return isfinite(limit_of(RLIMIT_AS));
 }
 
 static const char *in_words(double bytes)
@@ -94,12 +98,12 @@ static double largest_share(const struct trace *trace, const uint64_t *need_byte
     return (double)largest;
 }
 
-/* The estimate may be low, and the advice should work at the first try. Returns 0 if none would. */
-static uint32_t workers_to_fit(const struct trace *trace, const uint64_t *need_bytes,
-                               const struct limit *limit)
+/* The estimate is a low one, and the advice should work at the first try. */
+static const double margin = 2;
+
+/* Returns 0 if no number would. */
+static uint32_t workers_to_fit(const struct trace *trace, const uint64_t *need_bytes, double room)
 {
-    static const double margin = 1.5;
-    double room = (limit->free_bytes - (trace->team ? 0 : limit->mpi_bytes)) / limit->factor;
     uint32_t most = trace->processes.count;
     for (uint32_t workers = 2; workers < most; workers += 1 + workers / 16)
         if (margin * largest_share(trace, need_bytes, workers) <= room)
@@ -109,28 +113,34 @@ static uint32_t workers_to_fit(const struct trace *trace, const uint64_t *need_b
 
 static void refuse(const struct trace *trace, const uint64_t *need_bytes, const struct limit *limit)
 {
-    const char *facts = heap_printf("%s needs about %s of memory, but %s leaves %s", trace->source,
-                                    in_words(limit->factor * largest_share(trace, need_bytes, 1)),
-                                    limit->name, in_words(limit->free_bytes));
-    uint32_t workers = workers_to_fit(trace, need_bytes, limit);
-    double indivisible = largest_share(trace, need_bytes, trace->processes.count);
-    if (!workers)
-        fail("%s; mpirun cannot help, since one process of the trace alone needs %s", facts,
-             in_words(limit->factor * indivisible + (trace->team ? 0 : limit->mpi_bytes)));
+    const char *facts =
+        heap_printf("%s needs at least %s of memory, but %s leaves %s", trace->source,
+                    in_words(limit->factor * largest_share(trace, need_bytes, 1)), limit->name,
+                    in_words(limit->free_bytes));
+    uint32_t without_mpi = workers_to_fit(trace, need_bytes, limit->free_bytes / limit->factor);
+    if (!without_mpi)
+        fail("%s; more workers cannot help, since one of its processes alone needs %s", facts,
+             in_words(limit->factor * largest_share(trace, need_bytes, trace->processes.count)));
+
+    double mpi_bytes = trace->team ? 0 : limit->mpi_bytes;
+    uint32_t workers =
+        workers_to_fit(trace, need_bytes, (limit->free_bytes - mpi_bytes) / limit->factor);
+    const char *condition =
+        !workers             ? heap_printf(", with %s more for MPI itself", in_words(mpi_bytes))
+        : limit->is_for_host ? ", on enough hosts to give each process that much"
+                             : "";
     const char *quote = strpbrk(trace->source, " \t\"$&()*;<>?[\\`|") ? "'" : "";
-    fail("%s; share the work%s: mpirun -n %u nacre report %s%s%s", facts,
-         limit->is_for_host ? ", with that much for each process (on several hosts)" : "", workers,
-         quote, trace->source, quote);
+    fail("%s; share the work%s: mpirun -n %u nacre report %s%s%s", facts, condition,
+         workers ? workers : without_mpi, quote, trace->source, quote);
 }
 
 void capacity_admit(const struct trace *trace, const uint64_t *need_bytes)
 {
     const struct limit limits[] = {
-        {"'ulimit -v'", free_under(RLIMIT_AS, "VmSize:"), 1.3, 200e6, false},
-        {"'ulimit -d'", free_under(RLIMIT_DATA, "VmData:"), 1.3, 40e6, false},
-        {"the control group", free_in_cgroup(), 1, 20e6, true},
-        {"this host", 1024 * number_in("/proc", "meminfo", "MemAvailable:", INFINITY), 1, 20e6,
-         true},
+        {"'ulimit -v'", free_under(RLIMIT_AS, "VmSize:"), 1.4, 240e6, false},
+        {"'ulimit -d'", free_under(RLIMIT_DATA, "VmData:"), 1.4, 40e6, false},
+        {"the control group", free_in_cgroup(), 1, 0, true},
+        {"this host", 1024 * number_in("/proc", "meminfo", "MemAvailable:", INFINITY), 1, 0, true},
     };
     double own = 0;
     for (uint32_t process = trace->first_owned; process < trace->end_owned; process++)

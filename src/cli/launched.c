@@ -120,6 +120,11 @@ void launched_find(void)
         exit(EXIT_FAILURE);
 }
 
+bool launched_together(void)
+{
+    return job.size > 1;
+}
+
 bool launched_follows(void)
 {
     return job.rank != 0;
@@ -128,7 +133,7 @@ bool launched_follows(void)
 bool launched_join(const struct team **team, struct error *error)
 {
     *team = NULL;
-    if (job.size == 1)
+    if (!launched_together())
         return true;
     const char *name = getenv("PMIX_RANK")  ? NACRE_PRIVATE_LIB "/team-openmpi.so"
                        : getenv("PMI_RANK") ? NACRE_PRIVATE_LIB "/team-mpich.so"
@@ -151,13 +156,3 @@ int launched_refuse(const struct error *error)
         sleep(HEAD_START_SECONDS);
     return launched_follows() ? EXIT_BAD_INPUT : complain(EXIT_BAD_INPUT, "%s", error->text);
 }
-
-/* MPI never frees much of what it allocates. LeakSanitizer asks this, if the build has it. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-__attribute__((visibility("default"))) int __lsan_is_turned_off(void);
-
-int __lsan_is_turned_off(void)
-{
-    return job.size > 1;
-}
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

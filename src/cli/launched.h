@@ -7,6 +7,9 @@
 /* Call this first. All but the first process of such a job lose their standard output. */
 void launched_find(void);
 
+/* Whether it is such a job. */
+bool launched_together(void);
+
 /* Whether this process is one of those others. */
 bool launched_follows(void);
 

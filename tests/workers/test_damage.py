@@ -27,7 +27,8 @@ def report(source):
     if result.returncode == 0:
         assert result.stderr == ""
     else:
-        [line] = result.stderr.splitlines()
+        line, *rest = result.stderr.splitlines()
+        assert not rest, result.stderr
         assert line.startswith("nacre: ") and str(source.parent) in line
         assert "memory" not in line.replace(str(source.parent), "")
     return result.stdout + result.stderr

@@ -11,7 +11,7 @@
 static const char suffix[] = ".otf2";
 
 /* At the peak of the analysis; see docs/large-traces.md. */
-static const double memory_per_event_byte = 1;
+static const double memory_per_event_byte = 0.9;
 
 static void release_glob(void *found)
 {

@@ -4,7 +4,7 @@
 #include "format/run_directory.h"
 
 /* At the peak of the analysis; see docs/large-traces.md. */
-enum { MEMORY_PER_LOG_BYTE = 6 };
+enum { MEMORY_PER_LOG_BYTE = 12 };
 
 static void release_listing(void *listing)
 {
