@@ -1,6 +1,6 @@
-/* Messages and collectives are in each course's script already. The other dependencies are known
+/* Messages and collectives are in each course's scripts already. The other dependencies are known
  * from the waits: those of a team's threads, and any that a call was seen to wait for, such as a
- * send for its receive. They make up a second script. */
+ * send for its receive. They make up one more script. */
 #include "analysis/ideal.h"
 
 typedef ARRAY(struct visit) visit_array;
@@ -152,8 +152,7 @@ static void prepare_runners(void *context, struct process *process)
     EACH_TIMELINE (timeline, analysis, process) {
         struct course *course = timeline->course;
         complete_course(tree, timeline, span);
-        struct runner runner = {.scripts[1] = course->script};
-        course->script = (struct script){0};
+        struct runner runner = {.scripts = {[1] = course->script, course->window_script}};
         if (timeline->location->events.count)
             runner.now.lag = course->start.time - span.begin - course->start.position;
         struct odometer odometer = {0};

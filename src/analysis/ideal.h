@@ -42,6 +42,8 @@ struct milestone {
 struct course {
     struct odometer odometer;
     struct script script;
+    struct odometer window_odometer; /* windows are replayed in a pass of their own */
+    struct script window_script;
     struct milestone start, finish; /* the leave of MPI_Init, and the enter of MPI_Finalize */
 };
 

@@ -6,7 +6,7 @@
 
 #include "trace/matching.h"
 
-enum gate_kind { GATE_MESSAGE, GATE_MEETING, GATE_CAUSE, GATE_TEAM };
+enum gate_kind { GATE_MESSAGE, GATE_MEETING, GATE_CAUSE, GATE_TEAM, GATE_WINDOW };
 
 enum visit_flag {
     VISIT_BRINGS = 1,
@@ -50,7 +50,7 @@ struct setback {
     ticks position, lag;
 };
 
-enum { RUNNER_SCRIPTS = 2 };
+enum { RUNNER_SCRIPTS = 3 };
 
 struct runner {
     struct script scripts[RUNNER_SCRIPTS]; /* merged by event; the first wins a tie */

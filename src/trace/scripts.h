@@ -3,7 +3,7 @@
 
 #include "trace/retiming.h"
 
-enum { VISIT_FLAG_BITS = 5, VISIT_KIND_BITS = 2 };
+enum { VISIT_FLAG_BITS = 5, VISIT_KIND_BITS = 3 };
 
 struct script_reader {
     struct unpacker in;

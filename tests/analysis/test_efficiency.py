@@ -2,10 +2,11 @@
 
 import json
 
+import _otf2 as otf2
 import pytest
 
 from support import nacre
-from tracing import TICK, RandomProgram, Trace, parallel_region
+from tracing import NO_ROOT, TICK, RandomProgram, Trace, parallel_region
 
 
 def figures(trace, folder, *options):
@@ -66,6 +67,16 @@ def test_a_collective_holds_up_only_those_that_need_it(name, root, ideal, tmp_pa
     for rank, before, after in zip(trace, (100, 500, 200), (400, 10, 300)):
         rank.work("a", before).collective(name, 610, root=root).work("b", after)
     assert figures(trace.finish(), tmp_path) == expected([500, 510, 500], ideal, real=1000)
+
+
+def test_a_fence_holds_up_all_its_ranks(tmp_path):
+    trace = Trace(2).start()
+    end = ("RmaCollectiveEnd", otf2.COLLECTIVE_OP_BARRIER, otf2.RMA_SYNC_LEVEL_PROCESS,
+           trace.window(), NO_ROOT, 0, 0)
+    for rank, before, after in zip(trace, (100, 500), (400, 10)):
+        rank.work("a", before).call("MPI_Win_fence", 610, [("RmaCollectiveBegin",)], [end])
+        rank.work("b", after)
+    assert figures(trace.finish(), tmp_path) == expected([500, 510], ideal=900, real=1000)
 
 
 def test_time_outside_init_and_finalize_does_not_count(tmp_path):

@@ -32,9 +32,30 @@ static void note_collective(struct replay *replay, const struct collective *part
                            position_of(replay), 0);
 }
 
+static void note_window(struct replay *replay, const struct window_step *step)
+{
+    if (!step->present)
+        return;
+    const struct trace *trace = replay->analysis->trace;
+    struct course *course = replay->timeline->course;
+    const struct group *group =
+        trace_group_of(trace, trace->windows.at[step->detail->id].communicator);
+    script_add(&course->window_script,
+               &(struct visit){.event = step->event,
+                               .position = odometer_read(&course->window_odometer, &trace->tree,
+                                                         replay->timeline->location, step->event),
+                               .flags = VISIT_BRINGS | VISIT_WAITS,
+                               .kind = GATE_WINDOW,
+                               .gate = {step->detail->id, 0, step->ordinal},
+                               .host = group->members[0].process,
+                               .awaited = step->present,
+                               .visitors = step->present});
+}
+
 const struct pattern dependencies_pattern = {
     .message = {[ON_SEND_START] = note_message,
                 [ON_RECEIVE_FINISH] = note_message,
                 [ON_PROBE] = note_message},
     .collective = note_collective,
+    .window = note_window,
 };

@@ -121,8 +121,11 @@ static void settle(void *context, struct process *process)
         struct stop stop = stop_of(process, step);
         struct meeting meeting;
         if (matching_next_meeting(&work->meetings, process, &stop, &meeting) &&
-            comes_before(work->trace, meeting.latest_begin, meeting.earliest_end))
+            comes_before(work->trace, meeting.latest_begin, meeting.earliest_end)) {
             step->awaited = meeting.latest_begin;
+            step->ordinal = meeting.sequence;
+            step->present = meeting.present;
+        }
     }
     matching_release(&work->meetings, process);
     passive_settle(&work->steps[process->id], &work->answers[process->id]);

@@ -31,6 +31,7 @@ struct window_step {
     /* When the last partner came: to this collective if it synchronised, to its post for the steps
      * of an access epoch, or to its complete for a wait. */
     ticks awaited;
+    uint32_t ordinal, present; /* of such a collective: its number on the window, and its members */
 
     /* In a fence, complete or wait: the ranks that it synchronises with, those of them with which
      * data moved in the epoch, and when the last call that accessed this process ended. */
