@@ -217,7 +217,7 @@ static bool check_promises(const struct log *log, uint32_t index)
         } else if (record.kind == LOG_ENTER) {
             assert_true(!in_call && record.enter.site < sites);
             in_call = true;
-        } else if (record.kind >= LOG_LEAVE) {
+        } else if (record.kind >= LOG_LEAVE && record.kind != LOG_MARK) {
             assert_true(in_call);
             in_call = record.kind != LOG_LEAVE;
         }
