@@ -57,7 +57,8 @@ static void want_lines(struct strings *modules, const struct call_tree *tree,
     if (role_is_mpi(path->role) || path->role == ROLE_SLEEP)
         path = &tree->paths.at[path->parent];
     const char *module = call_tree_text(tree, path->frame.module);
-    if (subject.source == PATH_ROOT && *module && !is_runtime_module(module))
+    if (tree->paths.at[subject.source].frame.file == NO_TEXT && *module &&
+        !is_runtime_module(module))
         strings_intern(modules, basename(module));
 }
 

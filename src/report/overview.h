@@ -18,7 +18,8 @@ enum time_use {
 /* Where a call path's time is best said to be spent. */
 struct subject {
     uint32_t path;   /* its innermost function that is not the language's or the system's */
-    uint32_t source; /* that or the nearest caller that has a source line; else PATH_ROOT */
+    uint32_t source; /* that or the nearest caller with a source line, or a call's caller; or
+                        PATH_ROOT */
 };
 
 struct hot_spot {

@@ -14,9 +14,17 @@ static uint32_t channel_of(struct reading *reading, enum direction direction, ui
 
 static struct request *request_of(struct reading *reading, uint64_t number)
 {
-    size_t known = reading->requests.values.count;
-    struct request *request = ENTRY(reading->requests, number, 0);
-    if (reading->requests.values.count > known) {
+    /* The log's reader has checked that the number is small enough to be an index. */
+    id_array *places = &reading->requests.places;
+    while (places->count <= number)
+        PUSH(*places, NONE);
+    bool is_new = places->at[number] == NONE;
+    if (is_new) {
+        places->at[number] = reading->requests.values.count;
+        PUSH(reading->requests.values, (struct request){0});
+    }
+    struct request *request = &reading->requests.values.at[places->at[number]];
+    if (is_new) {
         *request = (struct request){
             reading->process->ends.count, false, RECEIVING, LOG_NONE, LOG_NONE, LOG_NONE};
         PUSH(reading->process->ends, (struct message_end){.channel = NO_CHANNEL});
@@ -125,6 +133,7 @@ void run_resolve_requests(struct reading *reading)
             event_set(&process->threads.at[early->thread], early->event, EVENT_SEND_COMPLETE,
                       request->end);
     }
-    TABLE_RELEASE(reading->requests);
+    RELEASE(reading->requests.places);
+    RELEASE(reading->requests.values);
     RELEASE(reading->early);
 }

@@ -23,7 +23,10 @@ struct reading {
     struct map threads; /* image and number; every image's first thread is thread 0 */
 
     const struct image *image;
-    TABLE(struct request) requests;
+    struct {
+        id_array places; /* by number */
+        ARRAY(struct request) values;
+    } requests;
     ARRAY(struct early_completion) early;
 
     id_array paths, sites; /* raw paths, by the stream's numbers */
