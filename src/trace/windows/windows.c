@@ -40,7 +40,8 @@ static void list_steps(const struct trace *trace, const struct location *locatio
         enum event_kind kind = event_kind(location, event);
         if (kind == EVENT_ENTER)
             PUSH(enters, event);
-        enters.count -= kind == EVENT_LEAVE;
+        if (kind == EVENT_LEAVE && enters.count)
+            enters.count--;
         const struct detail *detail =
             kind == EVENT_DETAIL ? &location->details.at[event_reference(location, event)] : NULL;
         if (!detail || detail->kind < DETAIL_PUT || detail->kind > DETAIL_WINDOW_UNLOCK)
