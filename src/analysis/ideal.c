@@ -46,7 +46,6 @@ static struct visit visit_for_cause(struct place gate, uint32_t event, unsigned 
                           .flags = flags,
                           .kind = GATE_CAUSE,
                           .gate = gate,
-                          .host = gate.process,
                           .awaited = 1,
                           .visitors = 2};
 }
@@ -89,7 +88,6 @@ static struct visit visit_for_team(const struct timeline *timeline, const struct
                           .flags = VISIT_BRINGS | VISIT_WAITS | VISIT_FOLLOWS,
                           .kind = GATE_TEAM,
                           .gate = wait->cause,
-                          .host = timeline->process,
                           .awaited = threads,
                           .visitors = threads};
     if (wait->kind == WAIT_FORK) {

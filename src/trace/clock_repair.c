@@ -26,7 +26,6 @@ static void add_message(struct script *script, const struct trace *trace, uint32
         post.lead = stop->time - stop->call.enter - HANDSHAKE_TICKS;
         post.flags = VISIT_BRINGS;
         post.gate = (struct place){process, stop->thread, stop->event};
-        post.host = far->place.process;
         script_add(script, &post);
     }
     if (stop->kind != EVENT_RECEIVE_REQUEST)
@@ -38,7 +37,6 @@ static void add_message(struct script *script, const struct trace *trace, uint32
             post.flags = VISIT_WAITS;
         }
         post.gate = far->place;
-        post.host = process;
         script_add(script, &post);
     }
 }

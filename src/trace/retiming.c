@@ -1,11 +1,10 @@
-/* Each worker runs its runners until all of them wait, and then exchanges visits and releases with
- * the others. A gate's time is a maximum, so the order of all that does not matter. A gate exists
- * from its first visit to its last. */
-#include "trace/scripts.h"
+/* The leader runs each runner until it waits. A gate's time is a maximum, so the order of all that
+ * does not matter. A gate exists from its first visit to its last. */
+#include "trace/script_feed.h"
 
 /* One wait of one runner. */
 struct ticket {
-    uint32_t process, runner, serial;
+    uint32_t runner, serial;
 };
 
 /* A visit, as the gate sees it. */
@@ -36,28 +35,23 @@ struct waiter {
 };
 
 struct progress {
-    struct runner *runner;
-    struct script_reader readers[RUNNER_SCRIPTS];
+    struct tap *tap;
     struct script_reader *waiting; /* at its visit, or NULL */
     struct ticket ticket;
 };
 
 struct retiming {
-    const struct trace *trace;
-    struct progress **progress; /* by process and runner */
-    ARRAY(struct progress *) ready;
+    struct progress *progress;           /* by runner */
+    ARRAY(struct progress *) ready, low; /* the low ones wait for more of their scripts */
     size_t unfinished;
     struct shelf *shelves;
     size_t shelf_mask;
     TABLE(struct gate) overflow;
     ARRAY(struct waiter) waiters;
     uint32_t spare_waiters;
-    packet *out; /* by worker */
-    bool has_sent;
 };
 
 enum { FEWEST_SHELVES = 512, SHELVES_A_PROCESS = 32 };
-enum { MAIL_KNOCK, MAIL_RELEASE };
 
 static ticks time_at(const struct runner *runner, ticks position)
 {
@@ -75,17 +69,9 @@ static inline void hold_until(struct runner *runner, const struct visit *visit, 
         PUSH(runner->setbacks, runner->now);
 }
 
-static packet *mail_for(struct retiming *retiming, uint32_t process, unsigned kind)
-{
-    packet *out = &retiming->out[workers_owner(retiming->trace, process)];
-    retiming->has_sent = true;
-    pack(out, kind);
-    return out;
-}
-
 static void resume(struct retiming *retiming, struct progress *progress)
 {
-    script_next(progress->waiting, progress->ticket.process);
+    script_next(progress->waiting, progress->tap->process);
     progress->waiting = NULL;
     progress->ticket.serial++;
     PUSH(retiming->ready, progress);
@@ -93,16 +79,10 @@ static void resume(struct retiming *retiming, struct progress *progress)
 
 static void release(struct retiming *retiming, struct ticket ticket, ticks time)
 {
-    if (!workers_owns(retiming->trace, ticket.process)) {
-        packet *out = mail_for(retiming, ticket.process, MAIL_RELEASE);
-        pack_bytes(out, &ticket, sizeof ticket);
-        pack_signed(out, time);
-        return;
-    }
-    struct progress *progress = &retiming->progress[ticket.process][ticket.runner];
+    struct progress *progress = &retiming->progress[ticket.runner];
     if (progress->ticket.serial != ticket.serial)
         return;
-    hold_until(progress->runner, &progress->waiting->visit, time);
+    hold_until(progress->tap->runner, &progress->waiting->visit, time);
     resume(retiming, progress);
 }
 
@@ -173,122 +153,77 @@ __attribute__((always_inline)) static inline bool knock_at(struct retiming *reti
 static void advance(struct retiming *retiming, struct progress *progress)
 {
     for (;;) {
-        struct script_reader *reader = progress->readers;
+        if (tap_is_low(progress->tap)) {
+            PUSH(retiming->low, progress);
+            return;
+        }
+        struct script_reader *reader = progress->tap->readers;
         for (int i = 1; i < RUNNER_SCRIPTS; i++)
-            if (progress->readers[i].visit.event < reader->visit.event)
-                reader = &progress->readers[i];
+            if (progress->tap->readers[i].visit.event < reader->visit.event)
+                reader = &progress->tap->readers[i];
         const struct visit *visit = &reader->visit;
         if (visit->event == NONE)
             break;
         struct knock knock = {
             {pair(visit->gate.process, visit->gate.thread), pair(visit->kind, visit->gate.event)},
-            time_at(progress->runner, visit->position - visit->lead),
+            time_at(progress->tap->runner, visit->position - visit->lead),
             visit->flags,
             visit->awaited,
             visit->visitors,
             progress->ticket};
         if (visit->flags & VISIT_RELAYS)
-            knock.time = larger(knock.time, progress->runner->last_gate);
+            knock.time = larger(knock.time, progress->tap->runner->last_gate);
         ticks time = 0;
-        bool is_open = false;
-        if (workers_owns(retiming->trace, visit->host))
-            is_open = knock_at(retiming, &knock, &time);
-        else
-            pack_bytes(mail_for(retiming, visit->host, MAIL_KNOCK), &knock, sizeof knock);
+        bool is_open = knock_at(retiming, &knock, &time);
         if (visit->flags & VISIT_WAITS) {
             if (!is_open) {
                 progress->waiting = reader;
                 return;
             }
-            hold_until(progress->runner, visit, time);
+            hold_until(progress->tap->runner, visit, time);
         }
-        script_next(reader, progress->ticket.process);
+        script_next(reader, progress->tap->process);
     }
-    for (int i = 0; i < RUNNER_SCRIPTS; i++)
-        RELEASE(progress->runner->scripts[i].bytes);
     retiming->unfinished--;
 }
 
-static void take_mail(struct retiming *retiming, struct unpacker in)
+static void play(struct retiming *retiming, const struct trace *trace, tap_array taps)
 {
-    while (unpack_more(&in)) {
-        struct knock knock;
-        ticks time;
-        if (unpack(&in) == MAIL_RELEASE) {
-            unpack_bytes(&in, &knock.ticket, sizeof knock.ticket);
-            release(retiming, knock.ticket, unpack_signed(&in));
+    while (retiming->unfinished) {
+        while (retiming->ready.count)
+            advance(retiming, retiming->ready.at[--retiming->ready.count]);
+        if (retiming->low.count) {
+            feed_refill(trace, taps);
+            while (retiming->low.count)
+                PUSH(retiming->ready, retiming->low.at[--retiming->low.count]);
             continue;
         }
-        unpack_bytes(&in, &knock, sizeof knock);
-        if (knock_at(retiming, &knock, &time) && (knock.flags & VISIT_WAITS))
-            release(retiming, knock.ticket, time);
-    }
-}
-
-enum { SOME_SENT = 1, SOME_UNFINISHED = 2 };
-
-/* Returns what is true of any worker. */
-static unsigned exchange(struct retiming *retiming)
-{
-    uint32_t workers = workers_count(retiming->trace);
-    for (uint32_t worker = 0; worker < workers; worker++)
-        pack(&retiming->out[worker],
-             (retiming->has_sent ? SOME_SENT : 0) | (retiming->unfinished ? SOME_UNFINISHED : 0));
-    packet *in = workers_exchange(retiming->trace, retiming->out);
-    retiming->out = NEW(packet, workers);
-    retiming->has_sent = false;
-    unsigned state = 0;
-    for (uint32_t worker = 0; worker < workers; worker++) {
-        state |= in[worker].at[--in[worker].count];
-        take_mail(retiming, unpacker_of(&in[worker]));
-    }
-    packets_free(in, workers);
-    return state;
-}
-
-static void start(struct retiming *retiming, uint32_t process, const runner_array *runners)
-{
-    retiming->progress[process] = NEW(struct progress, runners->count);
-    for (uint32_t number = 0; number < runners->count; number++) {
-        struct progress *progress = &retiming->progress[process][number];
-        progress->runner = &runners->at[number];
-        progress->ticket = (struct ticket){process, number, 0};
-        for (int i = 0; i < RUNNER_SCRIPTS; i++) {
-            progress->readers[i].in = unpacker_of(&progress->runner->scripts[i].bytes);
-            script_next(&progress->readers[i], process);
-        }
-        PUSH(retiming->ready, progress);
-        retiming->unfinished++;
+        for (size_t runner = 0; runner < taps.count; runner++)
+            if (retiming->progress[runner].waiting)
+                resume(retiming, &retiming->progress[runner]);
     }
 }
 
 void retiming_run(const struct trace *trace, runner_array *runners)
 {
-    struct retiming retiming = {trace, NEW(struct progress *, trace->processes.count),
-                                .out = NEW(packet, workers_count(trace))};
+    tap_array taps = feed_open(trace, runners);
+    if (!workers_leads(trace))
+        return;
+    struct retiming retiming = {NEW(struct progress, taps.count), .unfinished = taps.count};
     retiming.shelf_mask = FEWEST_SHELVES - 1;
-    while (retiming.shelf_mask <
-           SHELVES_A_PROCESS * (size_t)(trace->end_owned - trace->first_owned))
+    while (retiming.shelf_mask < SHELVES_A_PROCESS * trace->processes.count)
         retiming.shelf_mask = 2 * retiming.shelf_mask + 1;
     retiming.shelves = NEW(struct shelf, retiming.shelf_mask + 1);
     PUSH(retiming.waiters, (struct waiter){0});
-    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
-        start(&retiming, id, &runners[id]);
-    for (unsigned state = SOME_SENT; state;) {
-        while (retiming.ready.count)
-            advance(&retiming, retiming.ready.at[--retiming.ready.count]);
-        state = exchange(&retiming);
-        for (uint32_t id = trace->first_owned; state == SOME_UNFINISHED && id < trace->end_owned;
-             id++)
-            for (size_t number = 0; number < runners[id].count; number++)
-                if (retiming.progress[id][number].waiting)
-                    resume(&retiming, &retiming.progress[id][number]);
+    for (uint32_t runner = 0; runner < taps.count; runner++) {
+        retiming.progress[runner] = (struct progress){&taps.at[runner], .ticket.runner = runner};
+        PUSH(retiming.ready, &retiming.progress[runner]);
     }
-    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
-        heap_free(retiming.progress[id]);
+    play(&retiming, trace, taps);
+    feed_close(trace, taps);
     heap_free(retiming.progress);
-    heap_free(retiming.out);
     RELEASE(retiming.ready);
+    RELEASE(retiming.low);
     RELEASE(retiming.waiters);
     TABLE_RELEASE(retiming.overflow);
     heap_free(retiming.shelves);

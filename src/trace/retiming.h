@@ -23,7 +23,6 @@ struct visit {
     unsigned flags;
     enum gate_kind kind;
     struct place gate; /* any three numbers that name it among its kind */
-    uint32_t host;     /* the process that keeps the gate */
     uint32_t awaited, visitors;
 };
 

@@ -20,7 +20,6 @@ void script_add(struct script *script, const struct visit *visit)
     pack(out, visit->gate.process);
     pack(out, visit->gate.thread);
     pack(out, visit->gate.event);
-    pack(out, visit->host);
     pack(out, visit->awaited);
     pack(out, visit->visitors);
 }
@@ -31,8 +30,8 @@ void script_add_message(struct script *script, const struct stop *stop, const st
     bool sends = stop->kind == EVENT_SEND || stop->kind == EVENT_SEND_REQUEST;
     pack_head(script, stop->thread, stop->event, position, GATE_MESSAGE,
               sends ? VISIT_BRINGS : VISIT_WAITS | (stop->kind == EVENT_PROBE ? VISIT_PEEKS : 0));
-    pack(&script->bytes, far->place.process);
     if (!sends) {
+        pack(&script->bytes, far->place.process);
         pack(&script->bytes, far->place.thread);
         pack_signed(&script->bytes, (int64_t)far->place.event - stop->event);
     }
@@ -48,13 +47,11 @@ static void add_scan(struct script *script, struct visit visit, const struct gro
     if (rank > 0) {
         visit.flags = waits ? VISIT_WAITS : 0;
         visit.gate.thread = rank;
-        visit.host = group->processes[rank];
         script_add(script, &visit);
     }
     if (rank + 1 < group->size) {
         visit.flags = VISIT_BRINGS | (rank > 0 && waits ? VISIT_RELAYS : 0);
         visit.gate.thread = rank + 1;
-        visit.host = group->processes[rank + 1];
         script_add(script, &visit);
     }
 }
@@ -71,7 +68,6 @@ void script_add_meeting(struct script *script, const struct trace *trace, const 
                               (meeting->is_awaited ? VISIT_BRINGS : 0) | (waits ? VISIT_WAITS : 0),
                           .kind = GATE_MEETING,
                           .gate = {meeting->communicator, 0, meeting->sequence},
-                          .host = group->members[0].process,
                           .awaited = meeting->awaited,
                           .visitors = meeting->present};
     if (stop->call.role == ROLE_SCAN && meeting->present == group->size)

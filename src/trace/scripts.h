@@ -3,7 +3,7 @@
 
 #include "trace/retiming.h"
 
-enum { VISIT_FLAG_BITS = 5, VISIT_KIND_BITS = 3 };
+enum { VISIT_FLAG_BITS = 5, VISIT_KIND_BITS = 3, VISIT_MOST_BYTES = 128 };
 
 struct script_reader {
     struct unpacker in;
@@ -30,7 +30,6 @@ static inline void script_next(struct script_reader *reader, uint32_t process)
         visit->gate.process = unpack(in);
         visit->gate.thread = unpack(in);
         visit->gate.event = unpack(in);
-        visit->host = unpack(in);
         visit->awaited = unpack(in);
         visit->visitors = unpack(in);
         return;
@@ -40,11 +39,9 @@ static inline void script_next(struct script_reader *reader, uint32_t process)
     visit->visitors = 2;
     if (visit->flags & VISIT_BRINGS) {
         visit->gate = (struct place){process, visit->thread, visit->event};
-        visit->host = unpack(in);
     } else {
         visit->gate.process = unpack(in);
         visit->gate.thread = unpack(in);
         visit->gate.event = visit->event + unpack_signed(in);
-        visit->host = process;
     }
 }

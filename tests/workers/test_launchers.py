@@ -1,12 +1,13 @@
 """Under a launcher, commands print what they print alone, once."""
 
+import math
 import os
 import shutil
 
 import pytest
 
 from support import MPIS, NACRE, ROOT, compile_program, mpirun, nacre, run
-from tracing import RandomProgram
+from tracing import RandomProgram, Trace
 
 pytestmark = pytest.mark.parametrize("mpi", MPIS)
 
@@ -28,6 +29,24 @@ def test_the_number_of_workers_changes_nothing(mpi, anchor, workers, command):
     shared = run(*mpirun(mpi, workers), NACRE, *command, anchor)
     assert shared.stdout == nacre(*command, anchor).stdout
     assert not messages(shared)
+
+
+@pytest.fixture(scope="module", name="ring")
+def token_ring(tmp_path_factory):
+    """One chain of waits, longer than any window, and with a clock that no line can fit."""
+    trace = Trace(3).start()
+    for hop in range(12000):
+        holder, after = trace[hop % 3], trace[(hop + 1) % 3]
+        holder.work("abcde"[hop % 5], 20 + hop % 37).send((hop + 1) % 3, holder.now + 1)
+        after.receive(hop % 3, holder.now + 2)
+    trace.hosts[2] = "other"
+    trace.clocks[2] = lambda time: time + 50 * math.sin(time / 20000)
+    return trace.finish().write(tmp_path_factory.mktemp("ring") / "trace")
+
+
+def test_a_long_chain_of_waits_crosses_between_workers(mpi, ring):
+    command = ["report", "--json", ring]
+    assert run(*mpirun(mpi, 3), NACRE, *command).stdout == nacre(*command).stdout
 
 
 def test_our_own_run_reads_the_same(mpi, tmp_path):

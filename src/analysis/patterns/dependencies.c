@@ -38,8 +38,6 @@ static void note_window(struct replay *replay, const struct window_step *step)
         return;
     const struct trace *trace = replay->analysis->trace;
     struct course *course = replay->timeline->course;
-    const struct group *group =
-        trace_group_of(trace, trace->windows.at[step->detail->id].communicator);
     script_add(&course->window_script,
                &(struct visit){.event = step->event,
                                .position = odometer_read(&course->window_odometer, &trace->tree,
@@ -47,7 +45,6 @@ static void note_window(struct replay *replay, const struct window_step *step)
                                .flags = VISIT_BRINGS | VISIT_WAITS,
                                .kind = GATE_WINDOW,
                                .gate = {step->detail->id, 0, step->ordinal},
-                               .host = group->members[0].process,
                                .awaited = step->present,
                                .visitors = step->present});
 }
