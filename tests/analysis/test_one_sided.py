@@ -6,7 +6,7 @@ import random
 import _otf2 as otf2
 import pytest
 
-from support import nacre, table
+from support import NACRE, mpirun, nacre, run, table
 from tracing import NO_ROOT, TICK, Trace
 
 ALL = 0xFFFFFFFF
@@ -283,3 +283,9 @@ def test_waits_fit_their_calls_on_any_number_of_threads(tmp_path, seed):
         assert call["pairsync_unneeded_count"] <= call["pairsync_count"]
     assert len({nacre("report", anchor, "--tsv", "--threads", threads).stdout
                 for threads in (1, 3)}) == 1
+
+
+@pytest.mark.parametrize("workers", [2, 3])
+def test_workers_in_several_processes_find_the_same(tmp_path, workers):
+    command = ["report", unruly_program(workers).write(tmp_path / "trace"), "--tsv"]
+    assert run(*mpirun("mpich", workers), NACRE, *command).stdout == nacre(*command).stdout
