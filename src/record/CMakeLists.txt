@@ -1,7 +1,7 @@
 # The preloaded library. It links to libc alone, and binds at once because lazy binding needs much
 # stack and is not safe in a signal handler.
 add_library(nacre_record MODULE
-  calls.c clock.c exec.c map.c memory.c next.c paths.c polls.c recorder.c sampler.c signals.c
+  calls.c clock.c exec.c map.c memory.c next.c paths.c placement.c polls.c recorder.c sampler.c signals.c
   sites.c thread.c thread_creation.c x86_64.S)
 target_link_libraries(nacre_record PRIVATE
   nacre_launch nacre_log_writer nacre_unwind nacre_adapters Threads::Threads ${CMAKE_DL_LIBS})

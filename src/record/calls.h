@@ -70,6 +70,14 @@ __attribute__((always_inline)) static inline bool call_enter(struct thread *thre
     return true;
 }
 
+/* Names a function that writes marks on what the present call waits for. The sampler calls it once,
+ * from its signal handler, if the call lasts long. */
+static inline void call_awaits(struct thread *thread, void (*write)(struct thread *, const void *),
+                               const void *call)
+{
+    thread->awaiting = (struct awaiting){write, call, thread->enter_ticks};
+}
+
 /* Holds the thread again, unless the call has been ended in the meantime. */
 static inline bool call_resume(struct thread *thread)
 {

@@ -10,6 +10,8 @@
 /* The kernel looks at CPU timers on its tick, so this gives one sample a tick. */
 enum { PERIOD_NS = 1000000, NO_TIMER = -1 };
 
+enum { LONG_CALL_TICKS = 2000 * ROUGH_TICKS_PER_US };
+
 /* Its address tells our timers' signals from the program's. */
 static char timer_mark;
 
@@ -25,7 +27,18 @@ void sampler_write(struct thread *thread, uint32_t path)
     uint64_t ticks = clock_ticks();
     if (!log_write_sample(&thread->writer, ticks, clock_ns(CLOCK_THREAD_CPUTIME_ID), path))
         recorder_drop_sample();
+    placement_watch(thread, ticks);
     clock_keep_anchored(ticks);
+}
+
+static void note_what_is_awaited(struct thread *thread)
+{
+    struct awaiting *awaiting = &thread->awaiting;
+    if (thread->call_state != CALL_ENTERED || awaiting->enter_ticks != thread->enter_ticks ||
+        clock_ticks() - thread->enter_ticks < LONG_CALL_TICKS)
+        return;
+    awaiting->enter_ticks = 0;
+    awaiting->write(thread, awaiting->call);
 }
 
 static bool walk_passes(const struct unwind_walk *walk, uintptr_t return_address)
@@ -43,6 +56,7 @@ static void take_sample(void *context)
         call_abandon(thread);
     if (thread->call_state != CALL_NONE && thread->site->family != CALL_FAMILY_SLEEP) {
         sampler_write(thread, LOG_NONE);
+        note_what_is_awaited(thread);
         return;
     }
     struct unwind_walk walk = paths_new_walk(&thread->paths);

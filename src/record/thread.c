@@ -79,6 +79,7 @@ void thread_begin(struct thread *thread)
     uint64_t ticks = clock_ticks();
     if (log_write_thread_begin(&thread->writer, ticks, thread->number,
                                clock_ns(CLOCK_THREAD_CPUTIME_ID))) {
+        placement_begin(thread);
         clock_keep_anchored(ticks);
         __atomic_store_n(&thread->is_alive, true, __ATOMIC_RELEASE);
         pthread_setspecific(end_key, thread);
@@ -111,6 +112,7 @@ static void end_thread(void *unused)
     sampler_end_thread(thread);
     call_abandon(thread);
     polls_flush(thread);
+    placement_end(thread);
     uint64_t ticks = clock_ticks();
     log_write_thread_end(&thread->writer, ticks, clock_ns(CLOCK_THREAD_CPUTIME_ID));
     clock_keep_anchored(ticks);
@@ -144,6 +146,7 @@ void threads_note_end(void)
     if (thread && !thread->busy) {
         thread_hold(thread);
         polls_flush(thread);
+        placement_end(thread);
         thread_release(thread);
     }
     for (thread = __atomic_load_n(&pool.made, __ATOMIC_ACQUIRE); thread;

@@ -5,6 +5,7 @@
 
 #include "format/log_records.h"
 #include "record/paths.h"
+#include "record/placement.h"
 #include "record/polls.h"
 #include "record/sites.h"
 
@@ -33,6 +34,12 @@ struct thread {
     uint64_t enter_ticks;
     struct log_writer writer;
     struct poll_run polls;
+    struct awaiting {
+        void (*write)(struct thread *, const void *call);
+        const void *call;
+        uint64_t enter_ticks; /* it is void unless this is the present call's */
+    } awaiting;
+    struct placement_watch placement;
 
     bool is_alive;
     uint32_t number;

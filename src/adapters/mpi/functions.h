@@ -35,7 +35,7 @@
     SENDS(CALL, Bsend, Ibsend, Bsend_init) \
     SENDS(CALL, Rsend, Irsend, Rsend_init) \
     CALL(Recv, (RECEIVE_PARAMETERS, status), \
-         need_status(c, &status), on_receive(c, OPERATION_RECEIVE, comm, status)) \
+         expect(c, comm, source, tag, &status), on_receive(c, OPERATION_RECEIVE, comm, status)) \
     CALL(Irecv, (RECEIVE_PARAMETERS, request), \
          on_post(c, comm, source, tag), keep_request(c, *request)) \
     CALL(Recv_init, (RECEIVE_PARAMETERS, request), , \
@@ -43,10 +43,11 @@
     CALL(Sendrecv, \
          (sendbuf, sendcount, sendtype, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, \
           comm, status), \
-         (on_send(c, comm, dest, tag, sendcount, sendtype), need_status(c, &status)), \
+         (on_send(c, comm, dest, tag, sendcount, sendtype), \
+          expect(c, comm, source, recvtag, &status)), \
          on_receive(c, OPERATION_RECEIVE, comm, status)) \
     CALL(Sendrecv_replace, (recvbuf, count, type, dest, tag, source, recvtag, comm, status), \
-         (on_send(c, comm, dest, tag, count, type), need_status(c, &status)), \
+         (on_send(c, comm, dest, tag, count, type), expect(c, comm, source, recvtag, &status)), \
          on_receive(c, OPERATION_RECEIVE, comm, status)) \
     CALL(Mrecv, (recvbuf, count, type, message, status), \
          take_message(c, message), on_matched_receive(c)) \
@@ -134,9 +135,9 @@
     CALL(Buffer_detach, (recvbuf, buffer_size), , ) \
     \
     CALL(Probe, (source, tag, comm, status), \
-         need_status(c, &status), on_receive(c, OPERATION_PROBE, comm, status)) \
+         expect(c, comm, source, tag, &status), on_receive(c, OPERATION_PROBE, comm, status)) \
     POLL(Iprobe, (source, tag, comm, flag, status), , , *flag) \
-    CALL(Mprobe, (source, tag, comm, message, status), need_status(c, &status), \
+    CALL(Mprobe, (source, tag, comm, message, status), expect(c, comm, source, tag, &status), \
          (on_receive(c, OPERATION_PROBE, comm, status), on_match(c, comm, *message, status))) \
     POLL(Improbe, (source, tag, comm, flag, message, status), \
          need_status(c, &status), on_match(c, comm, *message, status), *flag) \

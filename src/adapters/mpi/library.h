@@ -92,6 +92,11 @@ struct mpi_call {
     MPI_Request *requests;
     uint64_t moment;
 
+    struct {
+        MPI_Comm comm;
+        int source, tag;
+    } awaited; /* by a blocking receive or probe */
+
     void *allocated; /* for more than a few requests */
     MPI_Request few_requests[FEW_REQUESTS];
     MPI_Status few_statuses[FEW_REQUESTS];

@@ -1,9 +1,10 @@
 /* Part of adapter.c: point-to-point messages and their requests. */
 #pragma once
 
+#include "adapters/mpi/awaited.h"
 #include "adapters/mpi/communicators.h"
 
-static struct handle_table requests, matched_messages;
+static struct handle_table matched_messages;
 
 static inline uint64_t next_request_number(void)
 {
@@ -42,6 +43,13 @@ static inline void need_status(struct mpi_call *c, MPI_Status **status)
 {
     if (*status == MPI_STATUS_IGNORE)
         *status = c->few_statuses;
+}
+
+static inline void expect(struct mpi_call *c, MPI_Comm comm, int source, int tag,
+                          MPI_Status **status)
+{
+    await_message(c, comm, source, tag);
+    need_status(c, status);
 }
 
 static void on_receive(struct mpi_call *c, enum operation_kind kind, MPI_Comm comm,
@@ -159,6 +167,7 @@ static inline MPI_Status *watch(struct mpi_call *c, int count, const MPI_Request
     c->requests = c->few_requests;
     c->request_count = 0;
     c->moment = handles_moment(&requests);
+    await_requests(c);
     if (!handles)
         return NULL;
     if (count > FEW_REQUESTS) {
