@@ -30,8 +30,7 @@ static int draw(const struct work_meter *meter, int64_t seconds, int covered)
     uint64_t done = meter->done, total = meter->total;
     if (total)
         snprintf(share, sizeof share, ", %d%%", (int)smaller(99, 100 * done / total));
-    int length = snprintf(line, sizeof line, "nacre: %s%s (%d s)", stage ? stage : "starting",
-                          share, (int)seconds);
+    int length = snprintf(line, sizeof line, "nacre: %s%s (%d s)", stage, share, (int)seconds);
     /* A line that wraps could not be taken back. */
     struct winsize window;
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0)

@@ -76,7 +76,7 @@ static bool run_reading(struct reading reading, struct error *error)
     /* Each thread's own arena would reserve 64 MB. */
     if (capacity_counts_addresses())
         mallopt(M_ARENA_MAX, 1);
-    struct work_meter meter = {0};
+    struct work_meter meter = {.stage = "starting"};
     reading.options.meter = &meter;
     reading.options.admit = capacity_admit;
     struct heap *heap = heap_new(error);

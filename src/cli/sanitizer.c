@@ -15,7 +15,7 @@ __attribute__((visibility("default"))) int __lsan_is_turned_off(void)
 /* The OTF2 library forgets these when it gives up on a damaged file. */
 __attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
 {
-    return "leak:OTF2_IdMap_Create\nleak:otf2_file_posix_open\n";
+    return "leak:OTF2_IdMap_Create\nleak:otf2_file_posix_open\nleak:otf2_archive_open\n";
 }
 
 __attribute__((visibility("default"))) const char *__lsan_default_options(void)

@@ -43,7 +43,7 @@ def alter_and_report(source, files):
         altered = bytearray(whole)
         for _ in range(chance.choice([1, 1, 3, 20])):
             altered[chance.randrange(len(whole.rstrip(b"\0")))] = chance.choice(
-                [0, 1, 2, 255, chance.randrange(256), chance.randrange(256)])
+                [0, 1, 2, 4, 8, 255, chance.randrange(256), chance.randrange(256)])
         file.write_bytes(altered)
         print(file, "seed", seed)
         report(source)
@@ -102,6 +102,16 @@ def test_a_time_that_leaps_ahead_is_not_believed(tmp_path):
     file.write_bytes(file.read_bytes().replace(true, leapt))
     assert f"{file} is damaged" in report(anchor)
     assert nacre("dump", anchor).stdout.splitlines()[-1].startswith("0.001000000\t")
+
+
+def test_a_list_longer_than_its_record_is_not_read(tmp_path):
+    trace = Trace(3).start().finish()
+    trace.group([2, 1, 2, 1])
+    anchor = trace.write(tmp_path / "trace")
+    file = anchor.with_suffix(".def")
+    four_members = bytes([1, 4, 1, 2, 1, 1, 1, 2, 1, 1])
+    file.write_bytes(file.read_bytes().replace(four_members, b"\4" + four_members[1:]))
+    assert f"{file} is damaged" in report(anchor)
 
 
 @pytest.fixture(scope="module", name="recorded")

@@ -201,7 +201,8 @@ static void read_all(OTF2_Reader *reader, void *context)
     ON(MetricInstance, on_metric_instance);
 #undef ON
     const char *path = heap_printf("%s.def", found->archive->stem);
-    const char *fault = survey_definitions(path, found->archive->definition_chunk_bytes).fault;
+    const char *fault =
+        survey_file(path, FILE_OF_GLOBAL_DEFINITIONS, found->archive->definition_chunk_bytes).fault;
     OTF2_GlobalDefReader *global = fault ? NULL : OTF2_Reader_GetGlobalDefReader(reader);
     uint64_t count;
     if (!global || OTF2_Reader_RegisterGlobalDefCallbacks(reader, global, callbacks, found) ||

@@ -207,7 +207,8 @@ static bool read_local_definitions(struct loader *loader, OTF2_Reader *reader, O
     if (!loader->archive->has_local_definitions)
         return true;
     char *path = heap_printf("%s/%" PRIu64 ".def", loader->archive->stem, id);
-    const char *fault = survey_definitions(path, loader->archive->definition_chunk_bytes).fault;
+    const char *fault =
+        survey_file(path, FILE_OF_LOCAL_DEFINITIONS, loader->archive->definition_chunk_bytes).fault;
     OTF2_DefReader *local = fault ? NULL : OTF2_Reader_GetDefReader(reader, id);
     uint64_t count;
     bool is_read =
@@ -243,7 +244,7 @@ static bool read_sound_records(struct loader *loader, OTF2_Reader *reader, OTF2_
 static void read_records(struct loader *loader, OTF2_Reader *reader, OTF2_LocationRef id)
 {
     char *path = heap_printf("%s/%" PRIu64 ".evt", loader->archive->stem, id);
-    struct survey survey = survey_events(path, loader->archive->event_chunk_bytes);
+    struct survey survey = survey_file(path, FILE_OF_EVENTS, loader->archive->event_chunk_bytes);
     OTF2_EvtReader *events = survey.records ? OTF2_Reader_GetEvtReader(reader, id) : NULL;
     if (survey.records && !(events && read_sound_records(loader, reader, events, survey)))
         survey.fault = archive_refusal();

@@ -1,5 +1,5 @@
 /* A file is a row of chunks, and a chunk a header and records. A record is a type, a length and a
- * body; only its frame is looked at here, and the order of the times. */
+ * body; only its frame, the length of its list and the order of the times are looked at here. */
 #include "trace/otf2/survey.h"
 
 #include "base/memory.h"
@@ -19,6 +19,9 @@ enum record_type {
     TIMESTAMP = 5, /* among events */
     ATTRIBUTES,
     FIRST_EVENT = 10,
+    PROGRAM_BEGIN = 83,
+    MAPPING_TABLE = 5, /* among local definitions */
+    GROUP = 18,        /* among all definitions */
 };
 
 enum { LITTLE_ENDIAN_MARK = 0x42, BIG_ENDIAN_MARK = 0x23, HEADER_BYTES = 18, LONG_LENGTH = 0xff };
@@ -36,7 +39,8 @@ static const char cut_short[] = "is cut short";
 enum outcome { CHUNK_ENDS, FILE_ENDS, BYTES_END, RECORD_IS_BROKEN };
 
 struct scan {
-    bool has_events, is_big_endian;
+    enum file_kind kind;
+    bool is_big_endian;
     uint64_t records;
     uint64_t time, time_before, records_before; /* as they were before the last timestamp */
 };
@@ -63,10 +67,34 @@ static inline bool take_time(struct scan *scan, uint64_t time)
     return true;
 }
 
+/* The library allocates and reads as many items as a list claims. `before` has an 'n' for each
+ * packed number, and a 'b' for each byte, that comes before the count. */
+static bool list_fits(bool is_big_endian, const char *before, const uint8_t *at, const uint8_t *end)
+{
+    for (; *before && at < end; before++)
+        at += 1 + (*before == 'n' && *at != LONG_LENGTH ? smaller(*at, end - at - 1) : 0);
+    if (at == end || *at > sizeof(uint64_t) || *at >= end - at)
+        return false;
+    uint64_t count = 0;
+    for (unsigned size = *at, i = 0; i < size; i++)
+        count = count << 8 | at[is_big_endian ? 1 + i : size - i];
+    return count < (size_t)(end - at);
+}
+
+/* What list_fits needs to know of a record, or NULL if it has no long list. */
+static inline const char *before_list(enum file_kind kind, unsigned type)
+{
+    if (kind == FILE_OF_EVENTS)
+        return type == ATTRIBUTES ? "" : type == PROGRAM_BEGIN ? "n" : NULL;
+    return type == GROUP                                                ? "nnb"
+           : kind == FILE_OF_LOCAL_DEFINITIONS && type == MAPPING_TABLE ? "b"
+                                                                        : NULL;
+}
+
 static inline enum outcome scan_records(struct scan *scan, const uint8_t *at, const uint8_t *end)
 {
     while (end - at >= 2) {
-        if (*at == TIMESTAMP && scan->has_events) {
+        if (*at == TIMESTAMP && scan->kind == FILE_OF_EVENTS) {
             if (end - at < 11)
                 return BYTES_END;
             if (!take_time(scan, number_at(at + 1, scan->is_big_endian)))
@@ -81,7 +109,7 @@ static inline enum outcome scan_records(struct scan *scan, const uint8_t *at, co
                    : type == END_OF_FILE && length == END_OF_BUFFER ? FILE_ENDS
                                                                     : RECORD_IS_BROKEN;
         if (length == LONG_LENGTH) {
-            bool is_bare = scan->has_events && type < 32 && (bare_events >> type & 1);
+            bool is_bare = scan->kind == FILE_OF_EVENTS && type < 32 && (bare_events >> type & 1);
             if (!is_bare && end - at < 8)
                 return BYTES_END;
             length = is_bare ? 0 : number_at(at, scan->is_big_endian);
@@ -89,8 +117,12 @@ static inline enum outcome scan_records(struct scan *scan, const uint8_t *at, co
         }
         if (length > (size_t)(end - at))
             return BYTES_END;
+        const char *before = before_list(scan->kind, type);
+        if (__builtin_expect(before != NULL, 0) &&
+            !list_fits(scan->is_big_endian, before, at, at + length))
+            return RECORD_IS_BROKEN;
         at += length;
-        if (type >= FIRST_EVENT || !scan->has_events)
+        if (type >= FIRST_EVENT || scan->kind != FILE_OF_EVENTS)
             scan->records++;
         else if (type != ATTRIBUTES)
             return RECORD_IS_BROKEN;
@@ -110,7 +142,7 @@ static enum outcome scan_chunk(struct scan *scan, const uint8_t *bytes, size_t s
     enum outcome outcome = scan_records(&local, bytes + HEADER_BYTES, bytes + size);
     *scan = local;
     bool is_miscounted =
-        scan->has_events && scan->records != number_at(bytes + 10, scan->is_big_endian);
+        scan->kind == FILE_OF_EVENTS && scan->records != number_at(bytes + 10, scan->is_big_endian);
     return outcome <= FILE_ENDS && is_miscounted ? RECORD_IS_BROKEN : outcome;
 }
 
@@ -124,14 +156,14 @@ static const char *measure(const char *path, uint64_t *bytes)
     return !S_ISREG(status.st_mode) ? "is not a file" : *bytes ? NULL : "is empty";
 }
 
-static struct survey survey_file(const char *path, uint64_t chunk_bytes, bool has_events)
+struct survey survey_file(const char *path, enum file_kind kind, uint64_t chunk_bytes)
 {
     struct survey survey = {0};
     if ((survey.fault = measure(path, &survey.bytes)))
         return survey;
     size_t room = smaller(chunk_bytes, survey.bytes);
     uint8_t *chunk = heap_resize(NULL, room, 1);
-    struct scan scan = {.has_events = has_events};
+    struct scan scan = {.kind = kind};
     enum outcome outcome = CHUNK_ENDS;
     int file = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t size = file < 0 ? -1 : 0;
@@ -150,16 +182,6 @@ static struct survey survey_file(const char *path, uint64_t chunk_bytes, bool ha
         survey.fault =
             outcome == RECORD_IS_BROKEN || offset < survey.bytes ? FAULT_DAMAGED : cut_short;
     return survey;
-}
-
-struct survey survey_events(const char *path, uint64_t chunk_bytes)
-{
-    return survey_file(path, chunk_bytes, true);
-}
-
-struct survey survey_definitions(const char *path, uint64_t chunk_bytes)
-{
-    return survey_file(path, chunk_bytes, false);
 }
 
 /* Returns where the strings end, or NULL. */
@@ -194,7 +216,7 @@ static const char *check_anchor(const uint8_t *bytes, size_t size)
 const char *survey_anchor(const char *path)
 {
     enum { MOST_BYTES = 1 << 20 };
-    uint64_t size;
+    uint64_t size = 0;
     const char *fault = measure(path, &size);
     if (fault)
         return fault;

@@ -11,8 +11,9 @@ struct survey {
     uint64_t bytes;
 };
 
-struct survey survey_events(const char *path, uint64_t chunk_bytes);
-struct survey survey_definitions(const char *path, uint64_t chunk_bytes);
+enum file_kind { FILE_OF_EVENTS, FILE_OF_LOCAL_DEFINITIONS, FILE_OF_GLOBAL_DEFINITIONS };
+
+struct survey survey_file(const char *path, enum file_kind kind, uint64_t chunk_bytes);
 
 /* The fault, or NULL. */
 const char *survey_anchor(const char *path);
