@@ -21,6 +21,7 @@ struct recording {
     char **command;
     const char *output; /* as the user gave it, or NULL */
     bool output_existed;
+    enum run_claim claim;
     char size_limit[32]; /* in bytes, or empty */
     struct job job;      /* that this process is a rank of */
     char library[PATH_MAX];
@@ -98,17 +99,27 @@ static bool find_library(char library[PATH_MAX], struct error *error)
     return true;
 }
 
+static bool try_claim(struct recording *recording, struct error *error)
+{
+    sighandler_t on_large_file = signal(SIGXFSZ, SIG_IGN);
+    recording->claim = run_claim(recording->run, recording->job.key, recording->job.rank, error);
+    signal(SIGXFSZ, on_large_file);
+    return recording->claim == RUN_CLAIMED;
+}
+
 /* All ranks of a job try the same names in the same order, so they end up in the same run. */
 static bool claim_default_run(struct recording *recording, struct error *error)
 {
     const char *program = basename(program_measured(recording->command));
     for (unsigned number = 1;; number++) {
         snprintf(recording->run, PATH_MAX, "nacre-%.200s-%u", program, number);
-        enum run_claim claim =
-            run_claim(recording->run, recording->job.key, recording->job.rank, error);
-        if (claim == RUN_CLAIMED)
+        if (try_claim(recording, error))
             return true;
-        if (claim == RUN_FAILED && access(recording->run, F_OK) != 0)
+        if (recording->claim == RUN_IN_USE)
+            continue;
+        /* Another user's run is no reason to give up, but what we have just begun to make is. */
+        if (access(recording->run, F_OK) != 0 ||
+            (recording->claim == RUN_NO_ROOM && access(recording->run, W_OK) == 0))
             return false;
     }
 }
@@ -118,8 +129,7 @@ static bool claim_run(struct recording *recording, struct error *error)
     if (recording->output) {
         recording->output_existed = access(recording->output, F_OK) == 0;
         snprintf(recording->run, PATH_MAX, "%s", recording->output);
-        if (run_claim(recording->output, recording->job.key, recording->job.rank, error) !=
-            RUN_CLAIMED)
+        if (!try_claim(recording, error))
             return false;
     } else if (!claim_default_run(recording, error)) {
         return false;
@@ -199,6 +209,16 @@ static int cannot_run(const char *program, int error)
         error == ENOENT && !strchr(program, '/') ? "command not found" : strerror(error));
 }
 
+/* A job may have waited for hours, and is worth more than its measurement. */
+static int run_unmeasured(const struct recording *recording, const struct error *error)
+{
+    if (!*recording->job.key || recording->job.rank == 0)
+        complain(0, "%s; the program runs on, unmeasured", error->text);
+    remove_empty_run(recording);
+    execvp(recording->command[0], recording->command);
+    return cannot_run(recording->command[0], errno);
+}
+
 int command_record(int argc, char **argv)
 {
     struct recording recording = {.command = argv};
@@ -215,7 +235,8 @@ int command_record(int argc, char **argv)
         job_find(&recording.job);
     struct error error;
     if (!find_library(recording.library, &error) || !claim_run(&recording, &error))
-        return complain(EXIT_BAD_INPUT, "%s", error.text);
+        return recording.claim == RUN_NO_ROOM ? run_unmeasured(&recording, &error)
+                                              : complain(EXIT_BAD_INPUT, "%s", error.text);
 
     bool was_warned = warn_of_obstacle(&recording);
     struct child child;
@@ -224,6 +245,8 @@ int command_record(int argc, char **argv)
         remove_empty_run(&recording);
         return cannot_run(recording.command[0], failure);
     }
+    /* Saving a module may pass the limit on a file's size, and our death would be the child's. */
+    signal(SIGXFSZ, SIG_IGN);
     struct module_saver *saver = module_saver_start(recording.absolute_run, &recording.job);
     status = child_wait(&child);
     /* Whoever read our standard error may be gone, and that must not change how we end. */

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 /* The pause grows, since most modules show up early, and a look takes longer with each log. */
 enum { FIRST_PAUSE_US = 20000, LONGEST_PAUSE_US = 1500000, PAUSE_PER_LOG_US = 5000 };
@@ -16,10 +17,11 @@ enum { FIRST_PAUSE_US = 20000, LONGEST_PAUSE_US = 1500000, PAUSE_PER_LOG_US = 50
 struct module_saver {
     const char *run;
     char *folder;
-    char prefix[32];  /* of the names of the logs to look at */
-    void *tried_keys; /* a tsearch tree */
-    void *ended_logs; /* another, of paths */
-    size_t log_count; /* at the last look */
+    char prefix[32];     /* of the names of the logs to look at */
+    void *tried_keys;    /* a tsearch tree */
+    void *ended_logs;    /* another, of paths */
+    size_t log_count;    /* at the last look */
+    bool awaits_courier; /* then, one had yet to deliver the end of a log */
 
     bool has_thread, is_stopping;
     pthread_t thread;
@@ -59,6 +61,8 @@ static void save_from_log(struct module_saver *saver, const char *path)
             symbols_save(saver->folder, module->key, module->path, &error);
         }
     }
+    saver->awaits_courier |= process->seen_realtime_ns && process->ending == LOG_UNFINISHED &&
+                             !process->is_gone && !process->write_errno;
     if (process->ending == LOG_EXITED)
         add(&saver->ended_logs, path);
     log_close(log);
@@ -71,6 +75,7 @@ static void look(struct module_saver *saver)
     if (!run_list(saver->run, &listing, &error))
         return;
     saver->log_count = 0;
+    saver->awaits_courier = false;
     for (size_t i = 0; i < listing.log_count; i++) {
         const char *path = listing.logs[i];
         if (strncmp(strrchr(path, '/') + 1, saver->prefix, strlen(saver->prefix)) != 0)
@@ -140,6 +145,12 @@ bool module_saver_finish(struct module_saver *saver)
     tdestroy(saver->ended_logs, free);
     saver->ended_logs = NULL;
     look(saver);
+    /* A batch system clears the node when we end. A process that lives on must not keep us. */
+    for (int pause_us = FIRST_PAUSE_US; saver->awaits_courier && pause_us < LONGEST_PAUSE_US;
+         pause_us *= 2) {
+        usleep(pause_us);
+        look(saver);
+    }
     bool has_seen_log = saver->log_count > 0;
     tdestroy(saver->ended_logs, free);
     tdestroy(saver->tried_keys, free);

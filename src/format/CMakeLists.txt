@@ -2,4 +2,4 @@ add_library(nacre_format STATIC log_reader.c log_stream.c clock_map.c run_direct
 target_link_libraries(nacre_format PUBLIC nacre_base)
 
 # Goes into the measured process.
-add_library(nacre_log_writer STATIC log_writer.c)
+add_library(nacre_log_writer STATIC log_buffer.c log_writer.c)

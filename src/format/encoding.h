@@ -22,6 +22,8 @@ struct log_header {
     uint32_t rank, world_size;
     uint32_t uses_mpi, reached_limit;
     int32_t write_errno;
+    uint32_t is_gone;          /* these two are a courier's: whether the image had ended or died, */
+    uint64_t seen_realtime_ns; /* and when it last looked */
 };
 
 enum { CHUNK_MAGIC = 0x4b4e4843 };

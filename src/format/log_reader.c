@@ -10,6 +10,21 @@
 
 enum outcome { READ_OK, READ_DAMAGED, READ_NO_MEMORY };
 
+/* For a file system that maps nothing. The result is unmapped like a mapping of the file. */
+static void *read_whole(int descriptor, size_t size)
+{
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t done = 0; bytes != MAP_FAILED && done < size;) {
+        ssize_t got = pread(descriptor, bytes + done, size - done, (off_t)done);
+        if (got <= 0) {
+            munmap(bytes, size);
+            return MAP_FAILED;
+        }
+        done += got;
+    }
+    return bytes;
+}
+
 /* The header is read before the size is, because a growing log is never shorter than it said. */
 static bool map_descriptor(struct log *log, int descriptor, const char *path,
                            struct log_header *header, struct error *error)
@@ -24,6 +39,8 @@ static bool map_descriptor(struct log *log, int descriptor, const char *path,
         return error_set(error, "%s has format version %u, newer than this release reads (%d)",
                          path, header->version, FORMAT_VERSION);
     void *bytes = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        bytes = read_whole(descriptor, file.st_size);
     if (bytes == MAP_FAILED)
         return error_set(error, "cannot map %s: %s", path, strerror(errno));
     log->bytes = bytes;
@@ -50,6 +67,8 @@ static bool read_header(struct log *log, const char *path, struct error *error)
         .dropped_calls = header.dropped_calls,
         .reached_limit = header.reached_limit,
         .write_errno = header.write_errno,
+        .is_gone = header.is_gone,
+        .seen_realtime_ns = header.seen_realtime_ns,
         .damaged = header.file_bytes > log->size || header.ending > LOG_EXECED,
     };
     return true;

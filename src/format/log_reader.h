@@ -61,9 +61,11 @@ struct log_process {
     bool uses_mpi;             /* MPI_Init returned */
     const char *unknown_mpi;   /* the path of an MPI library that ran unrecorded, or NULL */
     uint64_t dropped_samples, dropped_calls;
-    bool reached_limit; /* the trace stopped at the size limit, and samples went on */
-    int write_errno;    /* why the log could not grow, or 0 */
-    bool damaged;       /* the file is shorter than it says, or a part makes no sense */
+    bool reached_limit;        /* the trace stopped at the size limit, and samples went on */
+    int write_errno;           /* why the log could not grow, or 0 */
+    bool is_gone;              /* a courier saw it end or die */
+    uint64_t seen_realtime_ns; /* when a courier last looked, or 0 if it had none */
+    bool damaged;              /* the file is shorter than it says, or a part makes no sense */
 
     const struct log_module *modules;
     const struct log_call *calls;

@@ -1,5 +1,6 @@
 #include "format/log_writer.h"
 
+#include "format/log_buffer.h"
 #include "format/spin_lock.h"
 
 #include <errno.h>
@@ -17,8 +18,6 @@ enum {
     GROWTH_DIVISOR = 8,  /* a chunk is this part of its stream so far, which bounds the waste */
     SAMPLES_DIVISOR = 8, /* the part of the size limit that is kept for samples */
 };
-
-#define UNPUBLISHED_MARK '~'
 
 /* Writing zeros reserves the disk, so that touching the mapping cannot raise SIGBUS, and fills the
  * page cache, so that touching it reads nothing. */
@@ -41,11 +40,28 @@ static int reserve(int descriptor, uint64_t offset, size_t size)
     return 0;
 }
 
+/* Returns a descriptor, or -1 with errno set, which is ESRCH if the courier is gone. */
+static int open_for_growth(struct log_file *file, int flags)
+{
+    int error = file->buffer.is_used ? log_buffer_make_room(file) : 0;
+    if (error) {
+        errno = error;
+        return -1;
+    }
+    int descriptor = syscall(SYS_openat, AT_FDCWD, file->path, O_RDWR | O_CLOEXEC | flags, 0666);
+    if (!file->buffer.is_used ||
+        (descriptor < 0 ? errno != ENOENT : log_buffer_is(file, descriptor)))
+        return descriptor;
+    if (descriptor >= 0)
+        syscall(SYS_close, descriptor);
+    errno = ESRCH;
+    return -1;
+}
+
 /* Maps `size` new bytes at the end of the file. Returns 0 or an errno value. */
 static int extend(struct log_file *file, int open_flags, size_t size, void **memory)
 {
-    int descriptor =
-        syscall(SYS_openat, AT_FDCWD, file->path, O_RDWR | O_CLOEXEC | open_flags, 0666);
+    int descriptor = open_for_growth(file, open_flags);
     if (descriptor < 0)
         return errno;
     uint64_t offset = __atomic_fetch_add(&file->claimed_bytes, size, __ATOMIC_RELAXED);
@@ -61,24 +77,62 @@ static int extend(struct log_file *file, int open_flags, size_t size, void **mem
     return error;
 }
 
-int log_file_create(struct log_file *file, const char *path, uint64_t limit_bytes)
+/* A handler of the program's that jumped out, or forked, would leave a lock held or a descriptor
+ * open. The system call gets past the recorder's own sigprocmask. */
+static uint64_t swap_signal_mask(uint64_t mask)
+{
+    uint64_t old = 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &old, sizeof mask);
+    return old;
+}
+
+static int create_in_place(struct log_file *file, const char *path)
 {
     size_t length = strlen(path);
-    if (length + 2 > sizeof file->path)
-        return ENAMETOOLONG;
     memset(file, 0, sizeof *file);
     memcpy(file->path, path, length + 1);
     file->path[length] = UNPUBLISHED_MARK;
-    file->limit_bytes = limit_bytes;
-    file->definitions.file = file;
-
-    int saved_errno = errno;
     void *memory = NULL;
     int error = extend(file, O_CREAT | O_EXCL, LOG_BLOCK_BYTES, &memory);
+    if (error && error != EEXIST)
+        unlink(file->path);
+    file->header = error ? NULL : memory;
+    return error;
+}
+
+static int create_in_buffer(struct log_file *file, const char *path, const char *courier)
+{
+    memset(file, 0, sizeof *file);
+    uint64_t mask = swap_signal_mask(UINT64_MAX);
+    int error = log_buffer_start(file, path, courier);
+    swap_signal_mask(mask);
+    return error;
+}
+
+/* Either way is better than none, so each stands in for the other. */
+static int create(struct log_file *file, const char *path, const char *courier)
+{
+    bool needs_buffer = courier && log_buffer_is_needed(path);
+    if (needs_buffer && create_in_buffer(file, path, courier) == 0)
+        return 0;
+    int error = create_in_place(file, path);
+    if (error && courier && !needs_buffer && create_in_buffer(file, path, courier) == 0)
+        return 0;
+    return error;
+}
+
+int log_file_create(struct log_file *file, const char *path, uint64_t limit_bytes,
+                    const char *courier)
+{
+    if (strlen(path) + 2 > sizeof file->path)
+        return ENAMETOOLONG;
+    int saved_errno = errno;
+    int error = create(file, path, courier);
     errno = saved_errno;
-    if (error || !memory)
+    if (error || !file->header)
         return error;
-    file->header = memory;
+    file->limit_bytes = limit_bytes;
+    file->definitions.file = file;
     *file->header = (struct log_header){.magic = LOG_MAGIC,
                                         .version = FORMAT_VERSION,
                                         .rank = UINT32_MAX,
@@ -86,14 +140,19 @@ int log_file_create(struct log_file *file, const char *path, uint64_t limit_byte
     return 0;
 }
 
-int log_file_publish(struct log_file *file)
+static int drop_unpublished_mark(struct log_file *file)
 {
     char unpublished[sizeof file->path];
     size_t length = strlen(file->path);
     memcpy(unpublished, file->path, length + 1);
     file->path[length - 1] = 0;
+    return rename(unpublished, file->path) == 0 ? 0 : errno;
+}
+
+int log_file_publish(struct log_file *file)
+{
     int saved_errno = errno;
-    int error = rename(unpublished, file->path) == 0 ? 0 : errno;
+    int error = file->buffer.is_used ? log_buffer_flush(file) : drop_unpublished_mark(file);
     errno = saved_errno;
     return error;
 }
@@ -108,6 +167,15 @@ static void note_failure(struct log_file *file, int error)
     if (__atomic_exchange_n(&file->header->write_errno, error, __ATOMIC_RELAXED) == 0 &&
         file->on_failure)
         file->on_failure(error);
+}
+
+void log_file_flush(struct log_file *file)
+{
+    int saved_errno = errno;
+    int error = file->buffer.is_used ? log_buffer_flush(file) : 0;
+    if (error)
+        note_failure(file, error);
+    errno = saved_errno;
 }
 
 /* Definitions are exempt: they are few, and the times of all records depend on the anchors. */
@@ -151,15 +219,6 @@ static void start_chunk(struct log_writer *writer, struct chunk_header *chunk, s
     writer->at = (uint8_t *)(chunk + 1);
     writer->end = (uint8_t *)chunk + size;
     writer->mapped_bytes += size;
-}
-
-/* A handler of the program's that jumped out, or forked, would leave a lock held or a descriptor
- * open. The system call gets past the recorder's own sigprocmask. */
-static uint64_t swap_signal_mask(uint64_t mask)
-{
-    uint64_t old = 0;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &old, sizeof mask);
-    return old;
 }
 
 bool log_writer_grow(struct log_writer *writer, size_t bytes)

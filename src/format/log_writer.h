@@ -10,6 +10,7 @@
 #include <stddef.h>
 
 #define LOG_WRITE_FAILED UINT32_MAX
+#define UNPUBLISHED_MARK '~'
 
 /* One stream, which one thread at a time writes. It starts as zeros but for `file`. */
 struct log_writer {
@@ -33,14 +34,23 @@ struct log_file {
     bool defining; /* the lock of what follows */
     struct log_writer definitions;
     uint32_t defined[DEFINITION_KINDS];
+    struct log_buffer {
+        bool is_used;
+        uint64_t device, inode;
+    } buffer; /* see log_buffer.h */
     char path[PATH_MAX];
 };
 
-/* Makes the file under a name that readers pass over. Returns 0 or an errno value. */
-int log_file_create(struct log_file *file, const char *path, uint64_t limit_bytes);
+/* Makes the file under a name that readers pass over. `courier` is the program for file systems
+ * that need one, or NULL. Returns 0 or an errno value. */
+int log_file_create(struct log_file *file, const char *path, uint64_t limit_bytes,
+                    const char *courier);
 
 /* Gives the file its name, once the process is defined and before any other thread writes. */
 int log_file_publish(struct log_file *file);
+
+/* Returns once what is committed can be read in the run. */
+void log_file_flush(struct log_file *file);
 
 struct definition {
     enum definition_kind kind;

@@ -179,6 +179,12 @@ static int claim_rank(const char *directory, uint32_t rank)
     return error ? error : create_file(directory, name, "");
 }
 
+static bool is_refusal(int error)
+{
+    return error == EACCES || error == EPERM || error == EROFS || error == ENOSPC ||
+           error == EDQUOT || error == EFBIG;
+}
+
 enum run_claim run_claim(const char *directory, const char *job, uint32_t rank, struct error *error)
 {
     char manifest[MANIFEST_BYTES];
@@ -197,7 +203,7 @@ enum run_claim run_claim(const char *directory, const char *job, uint32_t rank, 
         return RUN_CLAIMED;
     if (failure != EEXIST) {
         error_set(error, "cannot write to %s: %s", directory, strerror(failure));
-        return RUN_FAILED;
+        return is_refusal(failure) ? RUN_NO_ROOM : RUN_FAILED;
     }
     error_set(error, "%s is in use: it %s; name a new directory with -o", directory,
               run_exists(directory) ? "already holds a run" : "is not empty");

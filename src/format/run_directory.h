@@ -27,7 +27,8 @@ void run_listing_free(struct run_listing *listing);
 
 enum run_claim {
     RUN_CLAIMED,
-    RUN_IN_USE, /* it holds another run, or something else */
+    RUN_IN_USE,  /* it holds another run, or something else */
+    RUN_NO_ROOM, /* the name is good, but the disk is full or may not be written */
     RUN_FAILED,
 };
 

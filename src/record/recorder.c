@@ -36,7 +36,7 @@ static struct {
     struct utsname system;
     struct stat standard_error; /* as it was at the start */
     uint64_t limit_bytes;
-    char run[PATH_MAX], program[PATH_MAX];
+    char run[PATH_MAX], program[PATH_MAX], courier[PATH_MAX];
 } recorder;
 
 /* strerror may allocate and translate, which a signal handler must not. */
@@ -61,6 +61,10 @@ static const char *describe(int error)
     case ENOMEM:
     case EAGAIN:
         return "memory or another resource has run out";
+    case ESRCH:
+        return "nacre-courier, which copies it there, was ended";
+    case ETIMEDOUT:
+        return "the file system does not answer";
     case ENODEV:
         return "the file system does not support shared mappings";
     default:
@@ -118,7 +122,7 @@ static int create_log(void)
     if (snprintf(path, sizeof path, "%s/" RUN_LOGS_FOLDER "/%s.%s.%d.%" PRIu64 LOG_SUFFIX,
                  recorder.run, rank, recorder.system.nodename, getpid(), begin_ns) >= PATH_MAX)
         return ENAMETOOLONG;
-    int error = log_file_create(&recorder_log, path, recorder.limit_bytes);
+    int error = log_file_create(&recorder_log, path, recorder.limit_bytes, recorder.courier);
     if (error)
         return error;
     define_process(begin_ns, realtime_ns);
@@ -172,6 +176,8 @@ static bool read_settings(void)
     if (!run || !dladdr(&recorder, &self))
         return false;
     snprintf(recorder.run, sizeof recorder.run, "%s", run);
+    snprintf(recorder.courier, sizeof recorder.courier, "%.*snacre-courier",
+             (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
     injection_init(&recorder.injection, self.dli_fname, run, size_limit);
 
     const char *started_as = (const char *)getauxval(AT_EXECFN);
@@ -231,6 +237,7 @@ void recorder_end(enum log_ending ending)
     threads_note_end();
     clock_anchor();
     __atomic_store_n(&recorder_log.header->ending, ending, __ATOMIC_RELEASE);
+    log_file_flush(&recorder_log);
 }
 
 void recorder_resume(void)

@@ -22,7 +22,7 @@ uint64_t random_next(uint64_t *seed)
 void log_begin(struct log_file *file, const char *path, uint64_t limit_bytes)
 {
     unlink(path);
-    if (log_file_create(file, path, limit_bytes) != 0)
+    if (log_file_create(file, path, limit_bytes, NULL) != 0)
         abort();
     uint64_t process[] = {41, 40, 777, 0, 123456789}, flags = MODULE_IS_PROGRAM, family = 0;
     uint64_t communicator[] = {0, 1, 6, 3, fold_sign(-2), 1, 2, fold_sign(4)};

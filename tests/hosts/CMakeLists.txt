@@ -1,0 +1,1 @@
+nacre_command_test(file_systems test_file_systems.py)

@@ -1,0 +1,27 @@
+"""Fixtures for the tests of hosts, file systems, placement and hung jobs."""
+
+import functools
+
+import pytest
+
+from support import MPIS, TESTS, compile_program
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    """Compiles a file of programs/, once for each compiler and set of flags."""
+    @functools.cache
+    def compiled(name, compiler="cc", *flags):
+        return compile_program(compiler, TESTS / "hosts" / "programs" / f"{name}.c",
+                               tmp_path_factory.mktemp(name) / name, f"-I{TESTS}", *flags)
+    return compiled
+
+
+@pytest.fixture(params=MPIS)
+def mpi(request):
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
