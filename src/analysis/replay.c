@@ -52,15 +52,18 @@ static void end_call(struct thread_replay *thread)
     thread->replay.call_has_waited = false;
 }
 
+static void *state_of(struct thread_replay *thread, int pattern)
+{
+    if (patterns[pattern]->state_size && !thread->states[pattern])
+        thread->states[pattern] = heap_zeroed(1, patterns[pattern]->state_size);
+    return thread->states[pattern];
+}
+
 static void tell(struct thread_replay *thread, enum moment moment, const struct message *message)
 {
-    for (int i = 0; i < PATTERN_COUNT; i++) {
-        if (!patterns[i]->message[moment])
-            continue;
-        if (patterns[i]->state_size && !thread->states[i])
-            thread->states[i] = heap_zeroed(1, patterns[i]->state_size);
-        patterns[i]->message[moment](&thread->replay, thread->states[i], message);
-    }
+    for (int i = 0; i < PATTERN_COUNT; i++)
+        if (patterns[i]->message[moment])
+            patterns[i]->message[moment](&thread->replay, state_of(thread, i), message);
 }
 
 static void replay_message(struct replaying *replaying, const struct process *process,
@@ -86,13 +89,36 @@ static void replay_message(struct replaying *replaying, const struct process *pr
         tell(thread, stop->kind == EVENT_PROBE ? ON_PROBE : ON_RECEIVE_FINISH, &message);
 }
 
-static void replay_collective(struct replaying *replaying, const struct process *process,
-                              struct thread_replay *thread, const struct stop *stop)
+/* The meetings of the non-blocking collectives that are under way, by request. */
+typedef TABLE(struct meeting) started_table;
+
+static void finish_collective(struct thread_replay *thread, const struct collective *part,
+                              started_table *started)
 {
-    struct meeting meeting;
-    bool meets = matching_next_meeting(replaying->matching, process, stop, &meeting);
+    uint32_t found = map_find(&started->map, part->request, 0);
+    if (found == NONE)
+        return;
+    for (int i = 0; i < PATTERN_COUNT; i++)
+        if (patterns[i]->collective_finish)
+            patterns[i]->collective_finish(&thread->replay, state_of(thread, i), part,
+                                           &started->values.at[found]);
+    TABLE_REMOVE(*started, found);
+}
+
+static void replay_collective(struct replaying *replaying, const struct process *process,
+                              struct thread_replay *thread, const struct stop *stop,
+                              started_table *started)
+{
     const struct collective *part =
         stop->kind == EVENT_LEAVE ? NULL : &stop->location->collectives.at[stop->reference];
+    if (part && part->phase == COLLECTIVE_FINISHES) {
+        finish_collective(thread, part, started);
+        return;
+    }
+    struct meeting meeting;
+    bool meets = matching_next_meeting(replaying->matching, process, stop, &meeting);
+    if (meets && part && part->phase == COLLECTIVE_STARTS)
+        *ENTRY(*started, part->request, 0) = meeting;
     for (int i = 0; i < PATTERN_COUNT; i++)
         if (patterns[i]->collective)
             patterns[i]->collective(&thread->replay, part, meets ? &meeting : NULL);
@@ -111,6 +137,7 @@ static void replay_process(void *context, struct process *process)
         if (patterns[i]->process)
             patterns[i]->process(analysis, process);
 
+    started_table started = {0};
     struct walk walk = walk_start(analysis->trace, process);
     for (const struct stop *stop; (stop = walk_next(&walk));) {
         struct thread_replay *thread = &threads[stop->thread];
@@ -121,7 +148,7 @@ static void replay_process(void *context, struct process *process)
         }
         thread->replay.stop = stop;
         if (stop->kind == EVENT_LEAVE || stop->kind == EVENT_COLLECTIVE_END)
-            replay_collective(replaying, process, thread, stop);
+            replay_collective(replaying, process, thread, stop, &started);
         else
             replay_message(replaying, process, thread, stop);
     }
@@ -133,6 +160,7 @@ static void replay_process(void *context, struct process *process)
         RELEASE(process->threads.at[i].collectives);
     }
     heap_free(threads);
+    TABLE_RELEASE(started);
     matching_release(replaying->matching, process);
     RELEASE(process->ends);
     TABLE_RELEASE(process->channels);

@@ -247,12 +247,16 @@ static enum outcome read_communicator(struct log *log, struct fields *fields)
         return READ_NO_MEMORY;
     for (uint32_t i = 0; i < range_count; i++)
         ranges[i] = read_range(&fields->numbers);
+    bool is_window = fields->number_count > 2 + 3 * range_count && cursor_number(&fields->numbers);
     if (fields->numbers.failed) {
         free(ranges);
         return READ_DAMAGED;
     }
-    all[log->process.communicator_count++] = (struct log_communicator){
-        parent, {ranges, local_count}, {ranges + local_count, range_count - local_count}};
+    all[log->process.communicator_count++] =
+        (struct log_communicator){parent,
+                                  {ranges, local_count},
+                                  {ranges + local_count, range_count - local_count},
+                                  is_window};
     return READ_OK;
 }
 

@@ -39,6 +39,7 @@ struct log_communicator {
     uint32_t parent;         /* an earlier one, the same on all members, or LOG_NONE */
     struct log_group local;  /* in rank order; empty if a member is outside MPI_COMM_WORLD */
     struct log_group remote; /* empty but for an inter-communicator */
+    bool is_window;          /* it was defined only to give a window its identity */
 };
 
 enum log_ending {

@@ -1,10 +1,13 @@
 #include "record/polls.h"
 
+#include "format/mpi_marks.h"
 #include "record/calls.h"
 
 enum {
     /* Longer work between two polls is a burst of computation in its own right. */
     GAP_MOST_TICKS = 50 * ROUGH_TICKS_PER_US,
+    /* So many polls without such a gap are a loop. */
+    LOOP_LEAST_POLLS = 8,
     /* Bounds what is lost if the process is killed. */
     RUN_MOST_TICKS = 100000 * ROUGH_TICKS_PER_US,
 };
@@ -45,11 +48,33 @@ void polls_flush(struct thread *thread)
     clock_keep_anchored(run->end_ticks);
 }
 
+/* A gap in a loop of polls is computation, unless the thread was off the CPU. Its CPU clock tells
+ * the reader which. */
+static inline void mind_gap(struct thread *thread)
+{
+    struct poll_run *run = &thread->polls;
+    if (__builtin_expect(thread->enter_ticks - run->end_ticks <= GAP_MOST_TICKS, 1))
+        return;
+    polls_flush(thread);
+    if (run->since_gap >= LOOP_LEAST_POLLS)
+        log_write_mark(&thread->writer, thread->enter_ticks, MARK_POLL_CPU, 1,
+                       (uint64_t[]){clock_ns(CLOCK_THREAD_CPUTIME_ID)});
+    run->since_gap = 0;
+}
+
+void polls_end(struct thread *thread)
+{
+    if (thread->call_state == CALL_TENTATIVE)
+        mind_gap(thread);
+    thread->polls.since_gap = 0;
+}
+
 static struct polled_site *place_in_run(struct thread *thread, uint64_t now_ticks)
 {
     struct poll_run *run = &thread->polls;
-    if (thread->enter_ticks - run->end_ticks > GAP_MOST_TICKS ||
-        now_ticks - run->begin_ticks > RUN_MOST_TICKS)
+    mind_gap(thread);
+    run->since_gap++;
+    if (now_ticks - run->begin_ticks > RUN_MOST_TICKS)
         polls_flush(thread);
     for (uint32_t i = 0; i < run->site_count; i++)
         if (run->sites[i].site == thread->site)

@@ -8,6 +8,7 @@ enum { RUN_MOST_SITES = 16 };
 
 struct poll_run {
     uint32_t site_count;
+    uint64_t since_gap; /* polls, whichever runs they fell in */
     uint64_t begin_ticks, end_ticks;
     struct polled_site {
         const struct site *site;
@@ -19,6 +20,9 @@ struct thread;
 
 /* Ends the thread's present call, and adds it to the run. */
 void polls_fold(struct thread *thread);
+
+/* Before a poll that has succeeded is entered: see polls.c on gaps. */
+void polls_end(struct thread *thread);
 
 /* Writes the run, if there is one. */
 void polls_flush(struct thread *thread);

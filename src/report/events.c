@@ -52,6 +52,9 @@ static void print_collective(const struct dump *dump, const struct collective *c
         fprintf(dump->out, " root=%u", collective->root);
     fprintf(dump->out, " sent=%" PRIu64 " received=%" PRIu64, collective->bytes_sent,
             collective->bytes_received);
+    if (collective->phase != COLLECTIVE_BLOCKS)
+        fprintf(dump->out, " %s=%u", collective->phase == COLLECTIVE_STARTS ? "starts" : "finishes",
+                collective->request);
 }
 
 static void print_detail(const struct dump *dump, ticks time, const struct detail *detail)

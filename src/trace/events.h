@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "trace/roles.h"
 
 typedef int64_t ticks;
 
@@ -55,10 +56,17 @@ static inline uint64_t widened(const wide_table *table, uint32_t value)
     return value < WIDE ? value : table->at[value - WIDE];
 }
 
+/* A non-blocking collective has an end in the call that starts it, and another in the one that
+ * finishes it. */
+enum collective_phase { COLLECTIVE_BLOCKS, COLLECTIVE_STARTS, COLLECTIVE_FINISHES };
+
 struct collective {
     uint32_t communicator;
     uint32_t root; /* a rank in it, or NONE */
     uint64_t bytes_sent, bytes_received;
+    enum collective_phase phase : 8;
+    enum role role : 8; /* of its blocking form, if it is non-blocking */
+    uint32_t request;   /* the same in both phases */
 };
 
 struct sample {

@@ -34,6 +34,18 @@ struct tally {
     bool has_prefixes;
 };
 
+static bool is_started(const struct stop *stop)
+{
+    return stop->kind == EVENT_COLLECTIVE_END &&
+           stop->location->collectives.at[stop->reference].phase == COLLECTIVE_STARTS;
+}
+
+static enum role operation_of(const struct stop *stop)
+{
+    return is_started(stop) ? stop->location->collectives.at[stop->reference].role
+                            : stop->call.role;
+}
+
 static bool take_seat(struct matching *matching, const struct process *process,
                       const struct stop *stop, struct seat *seat)
 {
@@ -47,7 +59,7 @@ static bool take_seat(struct matching *matching, const struct process *process,
         uint32_t *count = ENTRY(matching->processes[process->id].sequences, window, 1);
         seat->sequence = pair(window + 1, (*count)++);
     } else {
-        if (stop->call.role < ROLE_BARRIER || stop->call.role > ROLE_SCAN)
+        if (operation_of(stop) < ROLE_BARRIER || operation_of(stop) > ROLE_SCAN)
             return false;
         seat->communicator = stop->location->collectives.at[stop->reference].communicator;
         uint32_t *count = ENTRY(matching->processes[process->id].sequences, seat->communicator, 0);
@@ -73,7 +85,7 @@ static unsigned flags_of(const struct stop *stop, uint32_t rank)
         return PART_AWAITED | PART_ENDS;
     const struct collective *collective = &stop->location->collectives.at[stop->reference];
     bool sends = collective->bytes_sent, is_root = collective->root == rank;
-    switch (stop->call.role) {
+    switch (operation_of(stop)) {
     case ROLE_N_TO_N:
         return !sends ? 0 : PART_AWAITED | (collective->bytes_received ? PART_ENDS : 0);
     case ROLE_ONE_TO_N:
@@ -89,16 +101,18 @@ static unsigned flags_of(const struct stop *stop, uint32_t rank)
 
 static bool may_wait(const struct stop *stop, uint32_t rank)
 {
-    if (stop->kind != EVENT_COLLECTIVE_END || stop->call.role == ROLE_BARRIER)
+    if (stop->kind != EVENT_COLLECTIVE_END || operation_of(stop) == ROLE_BARRIER)
         return true;
     const struct collective *collective = &stop->location->collectives.at[stop->reference];
     return collective->bytes_received &&
-           (stop->call.role != ROLE_N_TO_ONE || collective->root == rank);
+           (operation_of(stop) != ROLE_N_TO_ONE || collective->root == rank);
 }
 
 static bool must_wait(const struct trace *trace, const struct process *process,
                       const struct stop *stop, uint32_t rank)
 {
+    if (is_started(stop))
+        return false;
     /* A call that was cut short has an end only because the reader gave it one. */
     if (stop->time == stop->location->end &&
         (process->flaws[FLAW_UNFINISHED] || process->flaws[FLAW_UNPAIRED_CALLS]))

@@ -37,32 +37,46 @@ def log_bytes():
     return [log.stat().st_size for log in pathlib.Path("run/logs").iterdir()]
 
 
-def test_every_call_and_byte_is_counted_and_every_message_matched(build, mpi):
-    result, rows = record(mpi, build("mpi_coverage.c", compiler=f"mpicc.{mpi}"))
+@pytest.fixture(scope="module", params=MPIS)
+def coverage(request, build, tmp_path_factory):
+    with contextlib.chdir(tmp_path_factory.mktemp("coverage")):
+        return record(request.param, build("mpi_coverage.c", compiler=f"mpicc.{request.param}"))
+
+
+def test_every_call_and_byte_is_counted_and_every_message_matched(coverage):
+    result, rows = coverage
     expected = {(int(rank), name): int(count)
                 for rank, name, count in map(str.split, result.stdout.splitlines())}
     found = collections.Counter()
     for row in rows:
-        if row.metric in ("visits", "bytes_sent"):
+        if (row.metric in ("visits", "bytes_sent", "bytes_put", "bytes_get")
+                and row.path[-1].startswith("MPI_")):
             found[row.rank, row.path[-1] if row.metric == "visits" else row.metric] += row.value
     assert found == expected
     assert "none dropped" in result.stderr and "collective" not in result.stderr
 
 
-def test_collectives_count_the_bytes_that_move(build, mpi):
-    _, rows = record(mpi, build("mpi_coverage.c", compiler=f"mpicc.{mpi}"))
-    rows = [row for row in rows if "collectives" in row.path]
+def test_collectives_count_the_bytes_that_move(coverage):
+    rows = [row for row in coverage[1] if "collectives" in row.path]
     # Ints out and in, on rank 0 and on rank 1.
     expected = dict(
         Bcast=(0, 1, 2, 1), Reduce=(1, 2, 1, 0), Gather=(1, 2, 1, 0), Gatherv=(1, 3, 2, 0),
         Scatter=(2, 0, 0, 1), Scatterv=(3, 1, 0, 2), Allreduce=(2, 2, 2, 2),
         Allgather=(2, 2, 2, 2), Allgatherv=(2, 3, 4, 3), Alltoall=(2, 2, 2, 2),
         Alltoallv=(3, 2, 3, 4), Alltoallw=(3, 2, 3, 4), Reduce_scatter=(3, 2, 3, 4),
-        Reduce_scatter_block=(2, 2, 2, 2), Scan=(2, 1, 1, 2), Exscan=(1, 0, 0, 1))
-    assert expected == {
-        name: tuple(total(rows, metric, under=f"MPI_{name}", rank=rank) / 4
-                    for rank in (0, 1) for metric in ("bytes_cout", "bytes_cin"))
-        for name in expected}
+        Reduce_scatter_block=(2, 2, 2, 2), Scan=(2, 1, 1, 2), Exscan=(1, 0, 0, 1),
+        Neighbor_allgather=(1, 1, 1, 1), Neighbor_allgatherv=(1, 2, 2, 1),
+        Neighbor_alltoall=(2, 2, 2, 2), Neighbor_alltoallv=(1, 2, 2, 1),
+        Neighbor_alltoallw=(1, 2, 2, 1))
+
+    def moved(name):
+        return tuple(total(rows, metric, under=f"MPI_{name}", rank=rank) / 4
+                     for rank in (0, 1) for metric in ("bytes_cout", "bytes_cin"))
+
+    assert expected == {name: moved(name) for name in expected}
+    assert expected == {name: moved("I" + name.lower()) for name in expected}
+    if total(rows, "visits", under="MPI_Bcast_init"):
+        assert moved("Start") == tuple(2 * sum(column) for column in zip(*expected.values()))
 
 
 def test_inside_a_launcher_ranks_agree_on_a_new_run(mpi, cases):

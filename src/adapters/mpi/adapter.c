@@ -7,6 +7,7 @@
 #include "adapters/mpi/dispatch.h"
 #include "adapters/mpi/messages.h"
 #include "adapters/mpi/parameters.h"
+#include "adapters/mpi/windows.h"
 
 static void on_init(void)
 {
@@ -14,6 +15,7 @@ static void on_init(void)
     mpi.Query_thread(&level);
     mpi.is_threaded = level == MPI_THREAD_MULTIPLE;
     communicators.is_shared = requests.is_shared = matched_messages.is_shared = mpi.is_threaded;
+    windows.is_shared = mpi.is_threaded;
     mpi.Comm_group(mpi.comm_world, &world_group);
     mpi.is_running = true;
 
@@ -62,6 +64,7 @@ __attribute__((noinline)) static struct thread *begin(struct call_type *type, ui
 
 __attribute__((noinline)) static bool enter_late(struct thread *thread)
 {
+    polls_end(thread);
     return call_enter(thread);
 }
 
@@ -123,6 +126,15 @@ MPI_ALL_FUNCTIONS(CALL_TYPE, NOTHING)
 
 #define COUNT_TYPE int
 #define DISPLACEMENT_TYPE int
+
+/* A library may be newer than the header that we were built with, as Open MPI 5 is. */
+#if MPI_VERSION < 4
+typedef struct session *MPI_Session;
+#define PROTOTYPES(function, parameters, ...)                                                      \
+    int MPI_##function(DECLARE parameters), PMPI_##function(DECLARE parameters);
+MPI_ALL_FUNCTIONS(PROTOTYPES, NOTHING)
+#endif
+
 MPI_COUNTED_FUNCTIONS(CALL)
 MPI_OTHER_FUNCTIONS(CALL, POLL)
 

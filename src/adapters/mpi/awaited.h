@@ -24,7 +24,8 @@ static void write_awaited_requests(struct thread *thread, const void *call)
     const struct mpi_call *c = call;
     for (int i = 0; i < c->request_count; i++) {
         const union handle_value *known = handles_find(&requests, (uintptr_t)c->requests[i]);
-        if (known && known->request.number != LOG_NO_REQUEST)
+        if (known && known->request.number != LOG_NO_REQUEST &&
+            known->request.kind != REQUEST_TRANSFER)
             log_write_mark(&thread->writer, 0, MARK_AWAITS_REQUEST, 1, &known->request.number);
     }
 }

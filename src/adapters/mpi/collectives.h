@@ -1,8 +1,8 @@
-/* Part of adapter.c: the blocking collectives. A member's bytes count every block that it gives to
+/* Part of adapter.c: the collectives. A member's bytes count every block that it gives to
  * or gets from a member, itself included. Arguments that MPI ignores on a rank are never read. */
 #pragma once
 
-#include "adapters/mpi/communicators.h"
+#include "adapters/mpi/messages.h"
 
 /* The blocks of a buffer, one for each rank. */
 struct blocks {
@@ -42,21 +42,63 @@ static inline uint64_t total_bytes(const struct blocks *blocks, int rank_count)
     return blocks->types ? total : bytes_of((MPI_Count)total, blocks->type);
 }
 
+/* This rank's part in a collective. */
+struct part {
+    const struct communicator *group; /* NULL if there is nothing to record */
+    int root;                         /* negative if it is no rank */
+    uint64_t sent, received;
+};
+
 enum { NO_ROOT = -1 };
 
-static void write_collective(struct mpi_call *c, const struct communicator *group, int root,
-                             uint64_t sent, uint64_t received)
+static inline uint32_t root_of(struct part part)
 {
-    count_if_dropped(log_write_collective(&c->thread->writer, &c->thread->site->memory,
-                                          group->number, root < 0 ? LOG_NONE : (uint32_t)root, sent,
-                                          received));
+    return part.root < 0 ? LOG_NONE : (uint32_t)part.root;
+}
+
+static void on_collective(struct mpi_call *c, struct part part)
+{
+    if (part.group)
+        count_if_dropped(log_write_collective(&c->thread->writer, &c->thread->site->memory,
+                                              part.group->number, root_of(part), part.sent,
+                                              part.received));
+}
+
+static struct request request_for(uint32_t communicator, enum collective_shape shape,
+                                  struct part part)
+{
+    return (struct request){.number = LOG_NO_REQUEST,
+                            .kind = REQUEST_COLLECTIVE,
+                            .envelope = {communicator, root_of(part), shape},
+                            .bytes = part.sent,
+                            .bytes_received = part.received};
+}
+
+static void on_collective_start(struct mpi_call *c, enum collective_shape shape, struct part part)
+{
+    c->started.request = request_for(part.group ? part.group->number : 0, shape, part);
+    if (part.group)
+        start_request(c, &c->started.request);
+}
+
+/* Members may start their persistent collectives in different orders. */
+static void on_collective_init(enum collective_shape shape, struct part part, MPI_Request handle)
+{
+    uint32_t number = part.group ? define_offshoot(part.group, false) : LOG_WRITE_FAILED;
+    union handle_value value = {.request = request_for(number, shape, part)};
+    value.request.is_persistent = true;
+    if (number != LOG_WRITE_FAILED)
+        count_if_dropped(handles_add(&requests, (uintptr_t)handle, &value));
+}
+
+static struct part barrier_part(MPI_Comm comm)
+{
+    return (struct part){communicator_of(comm), NO_ROOT, 0, 0};
 }
 
 static void on_barrier(struct mpi_call *c, MPI_Comm comm)
 {
-    const struct communicator *group = communicator_of(comm);
-    if (group)
-        write_collective(c, group, NO_ROOT, 0, 0);
+    on_collective(c, barrier_part(comm));
 }
 
 /* What this rank moves as the root, which has a block for each peer. */
@@ -74,69 +116,119 @@ static inline uint64_t bytes_as_peer(int root, const void *buffer, const struct 
     return root < 0 || buffer == MPI_IN_PLACE ? 0 : block_bytes(block, 0);
 }
 
-static void on_gather(struct mpi_call *c, MPI_Comm comm, int root, const void *sendbuf,
-                      const struct blocks *sent, const struct blocks *received)
-{
-    const struct communicator *group = communicator_of(comm);
-    if (group)
-        write_collective(c, group, root, bytes_as_peer(root, sendbuf, sent),
-                         bytes_as_root(group, root, received));
-}
-
-static void on_scatter(struct mpi_call *c, MPI_Comm comm, int root, const void *recvbuf,
-                       const struct blocks *sent, const struct blocks *received)
-{
-    const struct communicator *group = communicator_of(comm);
-    if (group)
-        write_collective(c, group, root, bytes_as_root(group, root, sent),
-                         bytes_as_peer(root, recvbuf, received));
-}
-
-static void on_bcast(struct mpi_call *c, MPI_Comm comm, int root, const struct blocks *block)
-{
-    on_scatter(c, comm, root, NULL, block, block);
-}
-
-static void on_alltoall(struct mpi_call *c, MPI_Comm comm, const void *sendbuf,
-                        const struct blocks *sent, const struct blocks *received)
+static struct part gather_part(MPI_Comm comm, int root, const void *sendbuf,
+                               const struct blocks *sent, const struct blocks *received)
 {
     const struct communicator *group = communicator_of(comm);
     if (!group)
-        return;
+        return (struct part){0};
+    return (struct part){group, root, bytes_as_peer(root, sendbuf, sent),
+                         bytes_as_root(group, root, received)};
+}
+
+static struct part scatter_part(MPI_Comm comm, int root, const void *recvbuf,
+                                const struct blocks *sent, const struct blocks *received)
+{
+    struct part reverse = gather_part(comm, root, recvbuf, received, sent);
+    return (struct part){reverse.group, root, reverse.received, reverse.sent};
+}
+
+static struct part bcast_part(MPI_Comm comm, int root, const struct blocks *block)
+{
+    return scatter_part(comm, root, NULL, block, block);
+}
+
+static struct part alltoall_part(MPI_Comm comm, const void *sendbuf, const struct blocks *sent,
+                                 const struct blocks *received)
+{
+    const struct communicator *group = communicator_of(comm);
+    if (!group)
+        return (struct part){0};
     uint64_t bytes = total_bytes(received, group->peer_count);
-    write_collective(c, group, NO_ROOT,
-                     sendbuf == MPI_IN_PLACE ? bytes : total_bytes(sent, group->peer_count), bytes);
+    return (struct part){group, NO_ROOT,
+                         sendbuf == MPI_IN_PLACE ? bytes : total_bytes(sent, group->peer_count),
+                         bytes};
 }
 
-static void on_allreduce(struct mpi_call *c, MPI_Comm comm, const struct blocks *block)
+static struct part allreduce_part(MPI_Comm comm, const struct blocks *block)
 {
-    on_alltoall(c, comm, MPI_IN_PLACE, block, block);
+    return alltoall_part(comm, MPI_IN_PLACE, block, block);
 }
 
-static void on_allgather(struct mpi_call *c, MPI_Comm comm, const void *sendbuf,
-                         const struct blocks *sent, const struct blocks *received)
+static struct part allgather_part(MPI_Comm comm, const void *sendbuf, const struct blocks *sent,
+                                  const struct blocks *received)
 {
     const struct communicator *group = communicator_of(comm);
     if (!group)
-        return;
+        return (struct part){0};
     uint64_t own = block_bytes(sendbuf == MPI_IN_PLACE ? received : sent, group->rank);
-    write_collective(c, group, NO_ROOT, group->peer_count * own,
-                     total_bytes(received, group->peer_count));
+    return (struct part){group, NO_ROOT, group->peer_count * own,
+                         total_bytes(received, group->peer_count)};
 }
 
-static void on_reduce_scatter(struct mpi_call *c, MPI_Comm comm, const struct blocks *blocks)
+static struct part reduce_scatter_part(MPI_Comm comm, const struct blocks *blocks)
 {
     const struct communicator *group = communicator_of(comm);
-    if (group)
-        write_collective(c, group, NO_ROOT, total_bytes(blocks, group->size),
-                         group->peer_count * block_bytes(blocks, group->rank));
+    if (!group)
+        return (struct part){0};
+    return (struct part){group, NO_ROOT, total_bytes(blocks, group->size),
+                         group->peer_count * block_bytes(blocks, group->rank)};
 }
 
 /* `own` is 1 if a rank's result includes its own block. */
-static void on_scan(struct mpi_call *c, MPI_Comm comm, uint64_t bytes, int own)
+static struct part scan_part(MPI_Comm comm, uint64_t bytes, int own)
 {
     const struct communicator *group = communicator_of(comm);
-    if (group)
-        write_collective(c, group, NO_ROOT, (group->size - 1 - group->rank + own) * bytes,
-                         (group->rank + own) * bytes);
+    if (!group)
+        return (struct part){0};
+    return (struct part){group, NO_ROOT, (group->size - 1 - group->rank + own) * bytes,
+                         (group->rank + own) * bytes};
+}
+
+enum { MOST_ABSENT_NEIGHBOURS = 64 };
+
+static struct neighbours find_neighbours(MPI_Comm comm, int rank)
+{
+    struct neighbours found = {.are_known = true};
+    int topology = MPI_UNDEFINED, dimensions = 0, is_weighted;
+    mpi.Topo_test(comm, &topology);
+    if (topology == MPI_DIST_GRAPH) {
+        mpi.Dist_graph_neighbors_count(comm, &found.source_count, &found.dest_count, &is_weighted);
+    } else if (topology == MPI_GRAPH) {
+        mpi.Graph_neighbors_count(comm, rank, &found.source_count);
+        found.dest_count = found.source_count;
+    } else if (topology == MPI_CART) {
+        mpi.Cartdim_get(comm, &dimensions);
+        found.dest_count = found.source_count = 2 * dimensions;
+    }
+    for (int i = 0; i < dimensions && 2 * i < MOST_ABSENT_NEIGHBOURS; i++) {
+        int below, above;
+        mpi.Cart_shift(comm, i, 1, &below, &above);
+        found.absent |= (uint64_t)((below == MPI_PROC_NULL) + 2 * (above == MPI_PROC_NULL))
+                        << 2 * i;
+    }
+    return found;
+}
+
+static uint64_t neighbour_bytes(const struct blocks *blocks, int count, uint64_t absent)
+{
+    uint64_t total = 0;
+    for (int i = 0; i < count; i++, absent >>= 1)
+        total += absent & 1 ? 0 : block_bytes(blocks, i);
+    return total;
+}
+
+static struct part neighbour_part(MPI_Comm comm, const struct blocks *sent,
+                                  const struct blocks *received)
+{
+    union handle_value *value =
+        communicator_of(comm) ? handles_find(&communicators, (uintptr_t)comm) : NULL;
+    if (!value)
+        return (struct part){0};
+    struct communicator *group = &value->communicator;
+    struct neighbours *near = &group->neighbours;
+    if (!near->are_known)
+        *near = find_neighbours(comm, group->rank);
+    return (struct part){group, NO_ROOT, neighbour_bytes(sent, near->dest_count, near->absent),
+                         neighbour_bytes(received, near->source_count, near->absent)};
 }

@@ -45,6 +45,12 @@ static size_t append_group(struct communicator *made, MPI_Group group, int size)
     return range_count;
 }
 
+/* Every range but a group's last has at least two ranks. */
+static size_t definition_room(int size, int remote_size)
+{
+    return DEFINITION_HEAD + RANGE_NUMBERS * (size_t)(size / 2 + remote_size / 2 + 2);
+}
+
 static bool describe(struct communicator *made, MPI_Comm comm)
 {
     int is_inter = 0;
@@ -60,13 +66,14 @@ static bool describe(struct communicator *made, MPI_Comm comm)
     if (made->is_inter)
         mpi.Group_size(remote, &made->peer_count);
 
-    /* Every range but a group's last has at least two ranks. */
-    size_t most_ranges = made->size / 2 + made->peer_count / 2 + 2;
-    made->definition = calloc(DEFINITION_HEAD + RANGE_NUMBERS * most_ranges, sizeof(uint64_t));
+    made->definition = calloc(definition_room(made->size, made->peer_count), sizeof(uint64_t));
     if (made->definition) {
         made->definition[1] = append_group(made, local, made->size);
-        if (made->is_inter)
-            append_group(made, remote, made->peer_count);
+        /* One that leads to another job has no members that the log could name. */
+        if (made->is_inter && !append_group(made, remote, made->peer_count)) {
+            made->definition[1] = 0;
+            made->definition_length = DEFINITION_HEAD;
+        }
     }
     mpi.Group_free(&local);
     if (made->is_inter)
@@ -74,14 +81,18 @@ static bool describe(struct communicator *made, MPI_Comm comm)
     return made->definition;
 }
 
+static uint32_t write_definition(const uint64_t *numbers, size_t length)
+{
+    return log_define(&recorder_log,
+                      &(struct definition){DEFINE_COMMUNICATOR, numbers, length, {0}});
+}
+
 static const struct communicator *define(MPI_Comm comm, union handle_value *value,
                                          const struct communicator *parent)
 {
     struct communicator *made = &value->communicator;
     made->definition[0] = parent ? parent->number + 1 : 0;
-    made->number = log_define(
-        &recorder_log,
-        &(struct definition){DEFINE_COMMUNICATOR, made->definition, made->definition_length, {0}});
+    made->number = write_definition(made->definition, made->definition_length);
     const union handle_value *kept = made->number == LOG_WRITE_FAILED
                                          ? NULL
                                          : handles_add(&communicators, (uintptr_t)comm, value);
@@ -135,6 +146,22 @@ static void on_duplicate(MPI_Comm parent_comm, MPI_Comm comm)
         memcpy(value.communicator.definition, parent->definition, size);
         define(comm, &value, parent);
     }
+}
+
+/* A window or a persistent collective has a sequence of operations of its own, which all members
+ * must know by one name. So it is defined like a duplicate. May return LOG_WRITE_FAILED. */
+static uint32_t define_offshoot(const struct communicator *parent, bool is_window)
+{
+    size_t length = parent->definition_length;
+    uint64_t *numbers = malloc((length + 1) * sizeof *numbers);
+    if (!numbers)
+        return LOG_WRITE_FAILED;
+    memcpy(numbers, parent->definition, length * sizeof *numbers);
+    numbers[0] = parent->number + 1;
+    numbers[length] = is_window;
+    uint32_t number = write_definition(numbers, length + is_window);
+    free(numbers);
+    return number;
 }
 
 static void on_communicator_free(const MPI_Comm *comm)

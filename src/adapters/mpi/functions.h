@@ -26,7 +26,50 @@
     CALL(started, (SEND_PARAMETERS, request), \
          on_send_start(c, comm, dest, tag, count, type), keep_request(c, *request)) \
     CALL(persistent, (SEND_PARAMETERS, request), , \
-         on_persistent(OPERATION_SEND_START, comm, dest, tag, bytes_of(count, type), *request))
+         on_persistent(REQUEST_SEND, comm, dest, tag, bytes_of(count, type), *request))
+
+#define COLLECTIVE(CALL, blocking, started, shape, part, ...) \
+    CALL(blocking, (__VA_ARGS__), on_collective(c, part), ) \
+    CALL(started, (__VA_ARGS__, request), \
+         on_collective_start(c, shape, part), keep_request(c, *request)) \
+    CALL(blocking##_init, (__VA_ARGS__, info, request), , on_collective_init(shape, part, *request))
+
+#define SENT EACH_OF(sendcount, sendtype)
+#define RECEIVED EACH_OF(recvcount, recvtype)
+#define SENT_BY_RANK BY_RANK(sendcounts, sendtype)
+#define RECEIVED_BY_RANK BY_RANK(recvcounts, recvtype)
+#define SENT_TYPED TYPED_BY_RANK(sendcounts, sendtypes)
+#define RECEIVED_TYPED TYPED_BY_RANK(recvcounts, recvtypes)
+#define TARGET_PARAMETERS dest, target_place, target_count, target_type
+
+#define TRANSFER(CALL, plain, requested, kind, ...) \
+    CALL(plain, (__VA_ARGS__, window), \
+         on_transfer(c, kind, window, dest, bytes_of(count, type), false), ) \
+    CALL(requested, (__VA_ARGS__, window, request), \
+         on_transfer(c, kind, window, dest, bytes_of(count, type), true), \
+         keep_request(c, *request))
+
+#define MAKES_WINDOW(CALL, name, ...) \
+    CALL(name, (__VA_ARGS__, window_place), \
+         on_window_begin(c), on_window_made(c, comm, *window_place))
+
+#define FILE_CALL(CALL, name, way, ...) CALL(name, (file, __VA_ARGS__), , )
+
+#define FILE_ACCESS(CALL, way, buffer) \
+    FILE_CALL(CALL, File_##way, way, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_all, way, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_ordered, way, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_shared, way, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_at, way, offset, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_at_all, way, offset, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_all_begin, way, buffer, count, type) \
+    FILE_CALL(CALL, File_##way##_ordered_begin, way, buffer, count, type) \
+    FILE_CALL(CALL, File_##way##_at_all_begin, way, offset, buffer, count, type) \
+    FILE_CALL(CALL, File_i##way, way, buffer, count, type, request) \
+    FILE_CALL(CALL, File_i##way##_all, way, buffer, count, type, request) \
+    FILE_CALL(CALL, File_i##way##_shared, way, buffer, count, type, request) \
+    FILE_CALL(CALL, File_i##way##_at, way, offset, buffer, count, type, request) \
+    FILE_CALL(CALL, File_i##way##_at_all, way, offset, buffer, count, type, request)
 
 /* Since MPI 4, each of these also has a form for large counts. */
 #define MPI_COUNTED_FUNCTIONS(CALL) \
@@ -39,7 +82,7 @@
     CALL(Irecv, (RECEIVE_PARAMETERS, request), \
          on_post(c, comm, source, tag), keep_request(c, *request)) \
     CALL(Recv_init, (RECEIVE_PARAMETERS, request), , \
-         on_persistent(OPERATION_POST, comm, source, tag, 0, *request)) \
+         on_persistent(REQUEST_RECEIVE, comm, source, tag, 0, *request)) \
     CALL(Sendrecv, \
          (sendbuf, sendcount, sendtype, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, \
           comm, status), \
@@ -54,98 +97,117 @@
     CALL(Imrecv, (recvbuf, count, type, message, request), \
          take_message(c, message), keep_request(c, *request)) \
     \
-    CALL(Bcast, (recvbuf, count, type, root, comm), \
-         on_bcast(c, comm, root, EACH_OF(count, type)), ) \
-    CALL(Reduce, (REDUCE_PARAMETERS, root, comm), \
-         on_gather(c, comm, root, NULL, EACH_OF(count, type), EACH_OF(count, type)), ) \
-    CALL(Gather, (BLOCK_PARAMETERS, root, comm), \
-         on_gather(c, comm, root, sendbuf, EACH_OF(sendcount, sendtype), \
-                   EACH_OF(recvcount, recvtype)), ) \
-    CALL(Gatherv, (GATHERV_PARAMETERS, root, comm), \
-         on_gather(c, comm, root, sendbuf, EACH_OF(sendcount, sendtype), \
-                   BY_RANK(recvcounts, recvtype)), ) \
-    CALL(Scatter, (BLOCK_PARAMETERS, root, comm), \
-         on_scatter(c, comm, root, recvbuf, EACH_OF(sendcount, sendtype), \
-                    EACH_OF(recvcount, recvtype)), ) \
-    CALL(Scatterv, (SCATTERV_PARAMETERS, root, comm), \
-         on_scatter(c, comm, root, recvbuf, BY_RANK(sendcounts, sendtype), \
-                    EACH_OF(recvcount, recvtype)), ) \
-    CALL(Allreduce, (REDUCE_PARAMETERS, comm), on_allreduce(c, comm, EACH_OF(count, type)), ) \
-    CALL(Allgather, (BLOCK_PARAMETERS, comm), \
-         on_allgather(c, comm, sendbuf, EACH_OF(sendcount, sendtype), \
-                      EACH_OF(recvcount, recvtype)), ) \
-    CALL(Allgatherv, (GATHERV_PARAMETERS, comm), \
-         on_allgather(c, comm, sendbuf, EACH_OF(sendcount, sendtype), \
-                      BY_RANK(recvcounts, recvtype)), ) \
-    CALL(Alltoall, (BLOCK_PARAMETERS, comm), \
-         on_alltoall(c, comm, sendbuf, EACH_OF(sendcount, sendtype), \
-                     EACH_OF(recvcount, recvtype)), ) \
-    CALL(Alltoallv, (ALLTOALLV_PARAMETERS, comm), \
-         on_alltoall(c, comm, sendbuf, BY_RANK(sendcounts, sendtype), \
-                     BY_RANK(recvcounts, recvtype)), ) \
-    CALL(Alltoallw, (ALLTOALLW_PARAMETERS, comm), \
-         on_alltoall(c, comm, sendbuf, TYPED_BY_RANK(sendcounts, sendtypes), \
-                     TYPED_BY_RANK(recvcounts, recvtypes)), ) \
-    CALL(Reduce_scatter, (sendbuf, recvbuf, recvcounts, type, op, comm), \
-         on_reduce_scatter(c, comm, BY_RANK(recvcounts, type)), ) \
-    CALL(Reduce_scatter_block, (REDUCE_PARAMETERS, comm), \
-         on_reduce_scatter(c, comm, EACH_OF(count, type)), ) \
-    CALL(Scan, (REDUCE_PARAMETERS, comm), on_scan(c, comm, bytes_of(count, type), 1), ) \
-    CALL(Exscan, (REDUCE_PARAMETERS, comm), on_scan(c, comm, bytes_of(count, type), 0), ) \
+    CALL(Isendrecv, \
+         (sendbuf, sendcount, sendtype, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, \
+          comm, request), \
+         (on_send_start(c, comm, dest, tag, sendcount, sendtype), \
+          on_post_after_send(c, comm, source, recvtag)), keep_request(c, *request)) \
+    CALL(Isendrecv_replace, (recvbuf, count, type, dest, tag, source, recvtag, comm, request), \
+         (on_send_start(c, comm, dest, tag, count, type), \
+          on_post_after_send(c, comm, source, recvtag)), keep_request(c, *request)) \
+    CALL(Buffer_detach, (recvbuf, buffer_size), , ) \
     \
-    CALL(Ibcast, (recvbuf, count, type, root, comm, request), , ) \
-    CALL(Ireduce, (REDUCE_PARAMETERS, root, comm, request), , ) \
-    CALL(Igather, (BLOCK_PARAMETERS, root, comm, request), , ) \
-    CALL(Igatherv, (GATHERV_PARAMETERS, root, comm, request), , ) \
-    CALL(Iscatter, (BLOCK_PARAMETERS, root, comm, request), , ) \
-    CALL(Iscatterv, (SCATTERV_PARAMETERS, root, comm, request), , ) \
-    CALL(Iallreduce, (REDUCE_PARAMETERS, comm, request), , ) \
-    CALL(Iallgather, (BLOCK_PARAMETERS, comm, request), , ) \
-    CALL(Iallgatherv, (GATHERV_PARAMETERS, comm, request), , ) \
-    CALL(Ialltoall, (BLOCK_PARAMETERS, comm, request), , ) \
-    CALL(Ialltoallv, (ALLTOALLV_PARAMETERS, comm, request), , ) \
-    CALL(Ialltoallw, (ALLTOALLW_PARAMETERS, comm, request), , ) \
-    CALL(Ireduce_scatter, (sendbuf, recvbuf, recvcounts, type, op, comm, request), , ) \
-    CALL(Ireduce_scatter_block, (REDUCE_PARAMETERS, comm, request), , ) \
-    CALL(Iscan, (REDUCE_PARAMETERS, comm, request), , ) \
-    CALL(Iexscan, (REDUCE_PARAMETERS, comm, request), , ) \
-    CALL(Neighbor_allgather, (BLOCK_PARAMETERS, comm), , ) \
-    CALL(Neighbor_allgatherv, (GATHERV_PARAMETERS, comm), , ) \
-    CALL(Neighbor_alltoall, (BLOCK_PARAMETERS, comm), , ) \
-    CALL(Neighbor_alltoallv, (ALLTOALLV_PARAMETERS, comm), , )
+    COLLECTIVE(CALL, Bcast, Ibcast, SHAPE_ONE_TO_N, \
+               bcast_part(comm, root, EACH_OF(count, type)), recvbuf, count, type, root, comm) \
+    COLLECTIVE(CALL, Reduce, Ireduce, SHAPE_N_TO_ONE, \
+               gather_part(comm, root, NULL, EACH_OF(count, type), EACH_OF(count, type)), \
+               REDUCE_PARAMETERS, root, comm) \
+    COLLECTIVE(CALL, Gather, Igather, SHAPE_N_TO_ONE, \
+               gather_part(comm, root, sendbuf, SENT, RECEIVED), BLOCK_PARAMETERS, root, comm) \
+    COLLECTIVE(CALL, Gatherv, Igatherv, SHAPE_N_TO_ONE, \
+               gather_part(comm, root, sendbuf, SENT, RECEIVED_BY_RANK), \
+               GATHERV_PARAMETERS, root, comm) \
+    COLLECTIVE(CALL, Scatter, Iscatter, SHAPE_ONE_TO_N, \
+               scatter_part(comm, root, recvbuf, SENT, RECEIVED), BLOCK_PARAMETERS, root, comm) \
+    COLLECTIVE(CALL, Scatterv, Iscatterv, SHAPE_ONE_TO_N, \
+               scatter_part(comm, root, recvbuf, SENT_BY_RANK, RECEIVED), \
+               SCATTERV_PARAMETERS, root, comm) \
+    COLLECTIVE(CALL, Allreduce, Iallreduce, SHAPE_N_TO_N, \
+               allreduce_part(comm, EACH_OF(count, type)), REDUCE_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Allgather, Iallgather, SHAPE_N_TO_N, \
+               allgather_part(comm, sendbuf, SENT, RECEIVED), BLOCK_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Allgatherv, Iallgatherv, SHAPE_N_TO_N, \
+               allgather_part(comm, sendbuf, SENT, RECEIVED_BY_RANK), GATHERV_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Alltoall, Ialltoall, SHAPE_N_TO_N, \
+               alltoall_part(comm, sendbuf, SENT, RECEIVED), BLOCK_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Alltoallv, Ialltoallv, SHAPE_N_TO_N, \
+               alltoall_part(comm, sendbuf, SENT_BY_RANK, RECEIVED_BY_RANK), \
+               ALLTOALLV_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Alltoallw, Ialltoallw, SHAPE_N_TO_N, \
+               alltoall_part(comm, sendbuf, SENT_TYPED, RECEIVED_TYPED), \
+               ALLTOALLW_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Reduce_scatter, Ireduce_scatter, SHAPE_N_TO_N, \
+               reduce_scatter_part(comm, BY_RANK(recvcounts, type)), \
+               sendbuf, recvbuf, recvcounts, type, op, comm) \
+    COLLECTIVE(CALL, Reduce_scatter_block, Ireduce_scatter_block, SHAPE_N_TO_N, \
+               reduce_scatter_part(comm, EACH_OF(count, type)), REDUCE_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Scan, Iscan, SHAPE_SCAN, \
+               scan_part(comm, bytes_of(count, type), 1), REDUCE_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Exscan, Iexscan, SHAPE_SCAN, \
+               scan_part(comm, bytes_of(count, type), 0), REDUCE_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Neighbor_allgather, Ineighbor_allgather, SHAPE_NEIGHBOURS, \
+               neighbour_part(comm, SENT, RECEIVED), BLOCK_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Neighbor_allgatherv, Ineighbor_allgatherv, SHAPE_NEIGHBOURS, \
+               neighbour_part(comm, SENT, RECEIVED_BY_RANK), GATHERV_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Neighbor_alltoall, Ineighbor_alltoall, SHAPE_NEIGHBOURS, \
+               neighbour_part(comm, SENT, RECEIVED), BLOCK_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Neighbor_alltoallv, Ineighbor_alltoallv, SHAPE_NEIGHBOURS, \
+               neighbour_part(comm, SENT_BY_RANK, RECEIVED_BY_RANK), ALLTOALLV_PARAMETERS, comm) \
+    COLLECTIVE(CALL, Neighbor_alltoallw, Ineighbor_alltoallw, SHAPE_NEIGHBOURS, \
+               neighbour_part(comm, SENT_TYPED, RECEIVED_TYPED), sendbuf, sendcounts, \
+               send_places, sendtypes, recvbuf, recvcounts, receive_places, recvtypes, comm) \
+    \
+    MAKES_WINDOW(CALL, Win_create, recvbuf, extent, unit, info, comm) \
+    MAKES_WINDOW(CALL, Win_allocate, extent, unit, info, comm, recvbuf) \
+    MAKES_WINDOW(CALL, Win_allocate_shared, extent, unit, info, comm, recvbuf) \
+    TRANSFER(CALL, Put, Rput, MARK_PUT, sendbuf, count, type, TARGET_PARAMETERS) \
+    TRANSFER(CALL, Get, Rget, MARK_GET, recvbuf, count, type, TARGET_PARAMETERS) \
+    TRANSFER(CALL, Accumulate, Raccumulate, MARK_PUT, sendbuf, count, type, TARGET_PARAMETERS, op) \
+    CALL(Get_accumulate, (BLOCK_PARAMETERS, TARGET_PARAMETERS, op, window), \
+         on_fetch(c, window, dest, op, sendcount, sendtype, bytes_of(recvcount, recvtype), \
+                  false), ) \
+    CALL(Rget_accumulate, (BLOCK_PARAMETERS, TARGET_PARAMETERS, op, window, request), \
+         on_fetch(c, window, dest, op, sendcount, sendtype, bytes_of(recvcount, recvtype), true), \
+         keep_request(c, *request)) \
+    \
+    FILE_ACCESS(CALL, read, recvbuf) \
+    FILE_ACCESS(CALL, write, sendbuf)
 
 #define MAKES(CALL, name, ...) \
     CALL(name, (comm, __VA_ARGS__), on_barrier(c, comm), on_new_communicator(comm, *newcomm))
 
-#define FILE_ACCESS(CALL, name, buffer) \
-    CALL(name, (file, buffer, count, type, status), , ) \
-    CALL(name##_all, (file, buffer, count, type, status), , ) \
-    CALL(name##_ordered, (file, buffer, count, type, status), , ) \
-    CALL(name##_shared, (file, buffer, count, type, status), , ) \
-    CALL(name##_at, (file, offset, buffer, count, type, status), , ) \
-    CALL(name##_at_all, (file, offset, buffer, count, type, status), , )
+/* These lead to another job, whose ranks the log cannot name. */
+#define CONNECTS(CALL, name, ...) \
+    CALL(name, (__VA_ARGS__), , on_new_communicator(mpi.comm_null, *newcomm))
+
+#define FILE_ENDS(CALL, way, buffer) \
+    CALL(File_##way##_all_end, (file, buffer, status), , ) \
+    CALL(File_##way##_ordered_end, (file, buffer, status), , ) \
+    CALL(File_##way##_at_all_end, (file, buffer, status), , )
 
 #define MPI_OTHER_FUNCTIONS(CALL, POLL) \
     CALL(Init, (argc, argv), , on_init()) \
     CALL(Init_thread, (argc, argv, mode, provided), , on_init()) \
     CALL(Finalize, (), , on_finalize()) \
     CALL(Abort, (comm, code), , ) \
-    CALL(Barrier, (comm), on_barrier(c, comm), ) \
-    CALL(Ibarrier, (comm, request), , ) \
-    CALL(Buffer_detach, (recvbuf, buffer_size), , ) \
+    CALL(Session_init, (info, handler, session), , ) \
+    CALL(Session_finalize, (session), , ) \
+    COLLECTIVE(CALL, Barrier, Ibarrier, SHAPE_BARRIER, barrier_part(comm), comm) \
     \
     CALL(Probe, (source, tag, comm, status), \
          expect(c, comm, source, tag, &status), on_receive(c, OPERATION_PROBE, comm, status)) \
-    POLL(Iprobe, (source, tag, comm, flag, status), , , *flag) \
-    CALL(Mprobe, (source, tag, comm, message, status), expect(c, comm, source, tag, &status), \
-         (on_receive(c, OPERATION_PROBE, comm, status), on_match(c, comm, *message, status))) \
+    POLL(Iprobe, (source, tag, comm, flag, status), \
+         need_status(c, &status), on_receive(c, OPERATION_PROBE, comm, status), *flag) \
+    CALL(Mprobe, (source, tag, comm, message, status), \
+         expect(c, comm, source, tag, &status), on_match(c, comm, *message, status)) \
     POLL(Improbe, (source, tag, comm, flag, message, status), \
          need_status(c, &status), on_match(c, comm, *message, status), *flag) \
     CALL(Start, (request), on_start(c, 1, request), ) \
     CALL(Startall, (length, request), on_start(c, length, request), ) \
     CALL(Cancel, (request), on_cancel(request), ) \
     CALL(Request_free, (request), on_request_free(c, request), ) \
-    POLL(Request_get_status, (inspected, flag, status), , , *flag) \
+    POLL(Request_get_status, (inspected, flag, status), watch_any(c, 1, &inspected, &status), \
+         finish_request(c, inspected, status, true), *flag && watches_any(c)) \
     CALL(Wait, (request, status), \
          watch_any(c, 1, request, &status), on_finish(c, 1, NULL, status)) \
     CALL(Waitany, (length, request, indices, status), \
@@ -167,10 +229,20 @@
          watch_all(c, length, request, &status), on_finish(c, *outcount, indices, status), \
          *outcount > 0) \
     \
+    CALL(Psend_init, \
+         (recvbuf, length, partition_count, type, dest, tag, comm, info, request), , ) \
+    CALL(Precv_init, \
+         (recvbuf, length, partition_count, type, source, tag, comm, info, request), , ) \
+    CALL(Pready, (partition, inspected), , ) \
+    CALL(Pready_range, (partition, last_partition, inspected), , ) \
+    CALL(Pready_list, (length, partitions, inspected), , ) \
+    POLL(Parrived, (inspected, partition, flag), , , *flag) \
+    \
     CALL(Comm_dup, (comm, newcomm), on_barrier(c, comm), on_duplicate(comm, *newcomm)) \
     CALL(Comm_dup_with_info, (comm, info, newcomm), \
          on_barrier(c, comm), on_duplicate(comm, *newcomm)) \
     CALL(Comm_idup, (comm, newcomm, request), , on_duplicate(comm, *newcomm)) \
+    CALL(Comm_idup_with_info, (comm, info, newcomm, request), , on_duplicate(comm, *newcomm)) \
     MAKES(CALL, Comm_split, color, key, newcomm) \
     MAKES(CALL, Comm_split_type, color, key, info, newcomm) \
     MAKES(CALL, Comm_create, group, newcomm) \
@@ -184,35 +256,65 @@
     CALL(Comm_create_group, (comm, group, tag, newcomm), , on_new_communicator(comm, *newcomm)) \
     CALL(Intercomm_create, (comm, root, peer_comm, dest, tag, newcomm), , \
          on_new_communicator(mpi.comm_null, *newcomm)) \
+    CALL(Comm_create_from_group, (group, text, info, handler, newcomm), , \
+         on_new_communicator(mpi.comm_null, *newcomm)) \
+    CALL(Intercomm_create_from_groups, \
+         (group, root, peer_group, dest, text, info, handler, newcomm), , \
+         on_new_communicator(mpi.comm_null, *newcomm)) \
+    CONNECTS(CALL, Comm_spawn, text, arguments, length, info, root, comm, newcomm, codes) \
+    CONNECTS(CALL, Comm_spawn_multiple, length, commands, argv, sizes, infos, root, comm, newcomm, \
+             codes) \
+    CONNECTS(CALL, Comm_accept, port, info, root, comm, newcomm) \
+    CONNECTS(CALL, Comm_connect, port, info, root, comm, newcomm) \
+    CONNECTS(CALL, Comm_join, descriptor, newcomm) \
+    CALL(Publish_name, (text, info, port), , ) \
+    CALL(Unpublish_name, (text, info, port), , ) \
+    CALL(Lookup_name, (text, info, port_place), , ) \
+    CALL(Comm_set_info, (comm, info), , ) \
     CALL(Comm_free, (old_comm), on_communicator_free(old_comm), ) \
     CALL(Comm_disconnect, (old_comm), on_communicator_free(old_comm), ) \
     \
-    CALL(Win_create, (recvbuf, extent, unit, info, comm, window_place), , ) \
-    CALL(Win_allocate, (extent, unit, info, comm, recvbuf, window_place), , ) \
-    CALL(Win_allocate_shared, (extent, unit, info, comm, recvbuf, window_place), , ) \
-    CALL(Win_create_dynamic, (info, comm, window_place), , ) \
-    CALL(Win_free, (window_place), , ) \
-    CALL(Win_fence, (assertion, window), , ) \
-    CALL(Win_post, (group, assertion, window), , ) \
-    CALL(Win_start, (group, assertion, window), , ) \
-    CALL(Win_complete, (window), , ) \
-    CALL(Win_wait, (window), , ) \
-    POLL(Win_test, (window, flag), , , *flag) \
-    CALL(Win_lock, (mode, dest, assertion, window), , ) \
-    CALL(Win_lock_all, (assertion, window), , ) \
-    CALL(Win_unlock, (dest, window), , ) \
-    CALL(Win_unlock_all, (window), , ) \
-    CALL(Win_flush, (dest, window), , ) \
-    CALL(Win_flush_all, (window), , ) \
-    CALL(Win_flush_local, (dest, window), , ) \
-    CALL(Win_flush_local_all, (window), , ) \
+    MAKES_WINDOW(CALL, Win_create_dynamic, info, comm) \
+    CALL(Win_free, (window_place), on_window_free(c, window_place), on_window_freed(c)) \
+    CALL(Win_set_info, (window, info), , ) \
+    CALL(Win_attach, (window, recvbuf, extent), , ) \
+    CALL(Win_detach, (window, sendbuf), , ) \
+    CALL(Win_fence, (assertion, window), on_window_begin(c), on_window_end(c, window)) \
+    CALL(Win_post, (group, assertion, window), , on_epoch_open(c, window, group, true)) \
+    CALL(Win_start, (group, assertion, window), , on_epoch_open(c, window, group, false)) \
+    CALL(Win_complete, (window), , on_epoch_close(c, window, false)) \
+    CALL(Win_wait, (window), , on_epoch_close(c, window, true)) \
+    POLL(Win_test, (window, flag), , on_epoch_close(c, window, true), *flag) \
+    CALL(Win_lock, (mode, dest, assertion, window), , \
+         on_target(c, MARK_LOCK, window, dest, mode == MPI_LOCK_EXCLUSIVE)) \
+    CALL(Win_lock_all, (assertion, window), , on_target(c, MARK_LOCK, window, ALL_TARGETS, false)) \
+    CALL(Win_unlock, (dest, window), , on_target(c, MARK_UNLOCK, window, dest, false)) \
+    CALL(Win_unlock_all, (window), , on_target(c, MARK_UNLOCK, window, ALL_TARGETS, false)) \
+    CALL(Win_flush, (dest, window), , on_target(c, MARK_FLUSH, window, dest, false)) \
+    CALL(Win_flush_all, (window), , on_target(c, MARK_FLUSH, window, ALL_TARGETS, false)) \
+    CALL(Win_flush_local, (dest, window), , on_target(c, MARK_FLUSH, window, dest, false)) \
+    CALL(Win_flush_local_all, (window), , on_target(c, MARK_FLUSH, window, ALL_TARGETS, false)) \
+    POLL(Win_sync, (window), , , false) \
+    CALL(Fetch_and_op, (sendbuf, recvbuf, type, dest, target_place, op, window), \
+         on_fetch(c, window, dest, op, 1, type, bytes_of(1, type), false), ) \
+    CALL(Compare_and_swap, (sendbuf, compared, recvbuf, type, dest, target_place, window), \
+         on_swap(c, window, dest, bytes_of(1, type)), ) \
     \
     CALL(File_open, (comm, text, mode, info, file_place), , ) \
     CALL(File_close, (file_place), , ) \
+    CALL(File_delete, (text, info), , ) \
     CALL(File_sync, (file), , ) \
     CALL(File_set_view, (file, offset, type, filetype, text, info), , ) \
-    FILE_ACCESS(CALL, File_read, recvbuf) \
-    FILE_ACCESS(CALL, File_write, sendbuf)
+    CALL(File_set_info, (file, info), , ) \
+    CALL(File_set_atomicity, (file, mode), , ) \
+    CALL(File_set_size, (file, offset), , ) \
+    CALL(File_get_size, (file, offset_place), , ) \
+    CALL(File_preallocate, (file, offset), , ) \
+    CALL(File_seek, (file, offset, mode), , ) \
+    CALL(File_seek_shared, (file, offset, mode), , ) \
+    CALL(File_get_position_shared, (file, offset_place), , ) \
+    FILE_ENDS(CALL, read, recvbuf) \
+    FILE_ENDS(CALL, write, sendbuf)
 
 /* Every function, as EACH(name, ...), and the forms for large counts as LARGE(name, ...). */
 #define MPI_ALL_FUNCTIONS(EACH, LARGE) \

@@ -9,6 +9,13 @@
 #include "record/map.h"
 #include "record/memory.h"
 
+/* The ranks that a topology connects this one to. */
+struct neighbours {
+    bool are_known;
+    int source_count, dest_count;
+    uint64_t absent; /* a bit for each that lies beyond the edge of a grid */
+};
+
 struct communicator {
     uint32_t number;
     int rank, size;
@@ -16,19 +23,41 @@ struct communicator {
     bool is_inter;
     uint64_t *definition; /* the numbers of its definition, from malloc */
     size_t definition_length;
+    struct neighbours neighbours;
 };
+
+enum request_kind { REQUEST_SEND, REQUEST_RECEIVE, REQUEST_COLLECTIVE, REQUEST_TRANSFER };
 
 struct request {
     uint64_t number; /* LOG_NO_REQUEST while it is not active */
     bool has_wildcard, is_persistent, cancel_asked;
-    enum operation_kind kind;
-    struct envelope envelope;
+    enum request_kind kind;
+    struct envelope envelope; /* of a collective: its root, and its shape as the tag */
     uint64_t bytes;
+    union {
+        uint64_t bytes_received; /* of a collective */
+        uint64_t send;           /* of MPI_Isendrecv: the number of its other half, plus 1 */
+    };
+};
+
+/* Ranks in a window, and the communicator that names them in the log. */
+struct known_group {
+    struct known_group *next;
+    uint32_t number;
+    size_t definition_length;
+    uint64_t definition[];
+};
+
+struct window {
+    uint32_t number;            /* of the communicator that names it */
+    uint32_t accessed, exposed; /* the groups of its last start and post */
+    struct known_group *groups; /* from malloc */
 };
 
 union handle_value {
     struct communicator communicator;
     struct request request;
+    struct window window;
 };
 
 struct handle_entry {

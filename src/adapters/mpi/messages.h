@@ -6,12 +6,6 @@
 
 static struct handle_table matched_messages;
 
-static inline uint64_t next_request_number(void)
-{
-    static uint64_t next;
-    return mpi.is_threaded ? __atomic_fetch_add(&next, 1, __ATOMIC_RELAXED) : next++;
-}
-
 /* False if there is no message to record. */
 static inline bool address(struct envelope *envelope, MPI_Comm comm, int peer, int tag)
 {
@@ -60,7 +54,7 @@ static void on_receive(struct mpi_call *c, enum operation_kind kind, MPI_Comm co
         write_message(c, kind, envelope, 0, LOG_NO_REQUEST);
 }
 
-static inline bool prepare_request(struct request *request, enum operation_kind kind, MPI_Comm comm,
+static inline bool prepare_request(struct request *request, enum request_kind kind, MPI_Comm comm,
                                    int peer, int tag, uint64_t bytes)
 {
     *request = (struct request){.number = LOG_NO_REQUEST,
@@ -72,23 +66,39 @@ static inline bool prepare_request(struct request *request, enum operation_kind 
 
 static inline void start_request(struct mpi_call *c, struct request *request)
 {
-    request->number = next_request_number();
+    static uint64_t next_number;
+    request->number = count_up(&next_number);
     request->cancel_asked = false;
-    write_message(c, request->kind, request->envelope, request->bytes, request->number);
+    struct envelope envelope = request->envelope;
+    if (request->kind == REQUEST_COLLECTIVE)
+        count_if_dropped(log_write_collective(&c->thread->writer, &c->thread->site->memory,
+                                              envelope.communicator, envelope.peer, request->bytes,
+                                              request->bytes_received));
+    bool sends = request->kind == REQUEST_SEND;
+    write_message(c, sends ? OPERATION_SEND_START : OPERATION_POST, envelope,
+                  sends ? request->bytes : 0, request->number);
 }
 
 static void on_send_start(struct mpi_call *c, MPI_Comm comm, int dest, int tag, MPI_Count count,
                           MPI_Datatype type)
 {
     struct request *request = &c->started.request;
-    if (prepare_request(request, OPERATION_SEND_START, comm, dest, tag, bytes_of(count, type)))
+    if (prepare_request(request, REQUEST_SEND, comm, dest, tag, bytes_of(count, type)))
         start_request(c, request);
 }
 
 static void on_post(struct mpi_call *c, MPI_Comm comm, int source, int tag)
 {
-    if (prepare_request(&c->started.request, OPERATION_POST, comm, source, tag, 0))
+    if (prepare_request(&c->started.request, REQUEST_RECEIVE, comm, source, tag, 0))
         start_request(c, &c->started.request);
+}
+
+/* The second half of MPI_Isendrecv. */
+static void on_post_after_send(struct mpi_call *c, MPI_Comm comm, int source, int tag)
+{
+    uint64_t send = c->started.request.number;
+    on_post(c, comm, source, tag);
+    c->started.request.send = send + 1;
 }
 
 /* One with MPI_PROC_NULL is kept too, or its end would be taken for that of another with its
@@ -98,8 +108,8 @@ static inline void keep_request(struct mpi_call *c, MPI_Request handle)
     count_if_dropped(handles_add(&requests, (uintptr_t)handle, &c->started));
 }
 
-static void on_persistent(enum operation_kind kind, MPI_Comm comm, int peer, int tag,
-                          uint64_t bytes, MPI_Request handle)
+static void on_persistent(enum request_kind kind, MPI_Comm comm, int peer, int tag, uint64_t bytes,
+                          MPI_Request handle)
 {
     union handle_value value;
     if (!prepare_request(&value.request, kind, comm, peer, tag, bytes))
@@ -121,6 +131,7 @@ static void on_start(struct mpi_call *c, int count, const MPI_Request *handles)
 static void on_match(struct mpi_call *c, MPI_Comm comm, MPI_Message message,
                      const MPI_Status *status)
 {
+    on_receive(c, OPERATION_PROBE, comm, status);
     on_post(c, comm, status->MPI_SOURCE, status->MPI_TAG);
     count_if_dropped(handles_add(&matched_messages, (uintptr_t)message, &c->started));
 }
@@ -156,7 +167,7 @@ static void on_request_free(struct mpi_call *c, const MPI_Request *handle)
 {
     union handle_value value;
     if (handle && handles_take(&requests, (uintptr_t)*handle, HANDLES_NOW, &value) &&
-        value.request.cancel_asked && value.request.kind == OPERATION_POST)
+        value.request.cancel_asked && value.request.kind == REQUEST_RECEIVE)
         write_finish(c, OPERATION_CANCELLED, value.request.number, LOG_NONE, LOG_NONE);
 }
 
@@ -206,7 +217,9 @@ static inline bool watches_any(const struct mpi_call *c)
     return false;
 }
 
-static inline void finish_request(struct mpi_call *c, MPI_Request handle, const MPI_Status *status)
+/* `stays` if the program still has the request. */
+static inline void finish_request(struct mpi_call *c, MPI_Request handle, const MPI_Status *status,
+                                  bool stays)
 {
     union handle_value value;
     if (!handles_take(&requests, (uintptr_t)handle, c->moment, &value))
@@ -216,10 +229,17 @@ static inline void finish_request(struct mpi_call *c, MPI_Request handle, const 
     if (request->cancel_asked)
         mpi.Test_cancelled(status, &cancelled);
     bool names_peer = request->has_wildcard && !cancelled;
-    write_finish(c, cancelled ? OPERATION_CANCELLED : OPERATION_COMPLETE, request->number,
-                 names_peer ? (uint32_t)status->MPI_SOURCE : LOG_NONE,
-                 names_peer ? (uint32_t)status->MPI_TAG : LOG_NONE);
-    if (request->is_persistent) {
+    if (request->kind == REQUEST_RECEIVE && request->send)
+        write_finish(c, OPERATION_COMPLETE, request->send - 1, LOG_NONE, LOG_NONE);
+    if (request->kind == REQUEST_TRANSFER)
+        MARK(c, MARK_TRANSFER_DONE, request->number);
+    else
+        write_finish(c, cancelled ? OPERATION_CANCELLED : OPERATION_COMPLETE, request->number,
+                     names_peer ? (uint32_t)status->MPI_SOURCE : LOG_NONE,
+                     names_peer ? (uint32_t)status->MPI_TAG : LOG_NONE);
+    if (request->is_persistent || stays) {
+        if (!request->is_persistent)
+            *request = (struct request){0};
         request->number = LOG_NO_REQUEST;
         handles_add(&requests, (uintptr_t)handle, &value);
     }
@@ -233,6 +253,6 @@ static void on_finish(struct mpi_call *c, int count, const int *indices, const M
         if (index < 0 || index >= c->request_count || c->requests[index] == mpi.request_null)
             continue;
         if (c->result != MPI_ERR_IN_STATUS || statuses[i].MPI_ERROR != MPI_ERR_PENDING)
-            finish_request(c, c->requests[index], &statuses[i]);
+            finish_request(c, c->requests[index], &statuses[i], false);
     }
 }

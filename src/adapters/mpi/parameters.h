@@ -31,14 +31,14 @@
 #define TYPE_OF_color int
 #define TYPE_OF_key int
 #define TYPE_OF_reorder int
-#define TYPE_OF_unit int
+#define TYPE_OF_unit DISPLACEMENT_TYPE
 #define TYPE_OF_assertion int
 #define TYPE_OF_argc int *
 #define TYPE_OF_provided int *
 #define TYPE_OF_flag int *
 #define TYPE_OF_indices int *
 #define TYPE_OF_outcount int *
-#define TYPE_OF_buffer_size int *
+#define TYPE_OF_buffer_size COUNT_TYPE *
 #define TYPE_OF_sizes const int *
 #define TYPE_OF_periods const int *
 #define TYPE_OF_sources const int *
@@ -64,6 +64,27 @@
 #define TYPE_OF_window_place MPI_Win *
 #define TYPE_OF_file MPI_File
 #define TYPE_OF_file_place MPI_File *
+#define TYPE_OF_offset_place MPI_Offset *
+#define TYPE_OF_target_place MPI_Aint
+#define TYPE_OF_target_count COUNT_TYPE
+#define TYPE_OF_target_type MPI_Datatype
+#define TYPE_OF_compared const void *
+#define TYPE_OF_send_places const MPI_Aint *
+#define TYPE_OF_receive_places const MPI_Aint *
+#define TYPE_OF_partition int
+#define TYPE_OF_last_partition int
+#define TYPE_OF_partitions int *
+#define TYPE_OF_partition_count MPI_Count
+#define TYPE_OF_peer_group MPI_Group
+#define TYPE_OF_handler MPI_Errhandler
+#define TYPE_OF_session MPI_Session *
+#define TYPE_OF_descriptor int
+#define TYPE_OF_port const char *
+#define TYPE_OF_port_place char *
+#define TYPE_OF_arguments char **
+#define TYPE_OF_commands char **
+#define TYPE_OF_infos const MPI_Info *
+#define TYPE_OF_codes int *
 
 #define DECLARE_1(name) TYPE_OF_##name name
 #define DECLARE_2(name, ...) DECLARE_1(name), DECLARE_1(__VA_ARGS__)
@@ -77,8 +98,9 @@
 #define DECLARE_10(name, ...) DECLARE_1(name), DECLARE_9(__VA_ARGS__)
 #define DECLARE_11(name, ...) DECLARE_1(name), DECLARE_10(__VA_ARGS__)
 #define DECLARE_12(name, ...) DECLARE_1(name), DECLARE_11(__VA_ARGS__)
-#define THIRTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, chosen, ...) chosen
+#define DECLARE_13(name, ...) DECLARE_1(name), DECLARE_12(__VA_ARGS__)
+#define FOURTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, m, chosen, ...) chosen
 #define DECLARE(...)                                                                               \
-    THIRTEENTH(__VA_ARGS__, DECLARE_12, DECLARE_11, DECLARE_10, DECLARE_9, DECLARE_8, DECLARE_7,   \
-               DECLARE_6, DECLARE_5, DECLARE_4, DECLARE_3, DECLARE_2, DECLARE_1, )                 \
+    FOURTEENTH(__VA_ARGS__, DECLARE_13, DECLARE_12, DECLARE_11, DECLARE_10, DECLARE_9, DECLARE_8,  \
+               DECLARE_7, DECLARE_6, DECLARE_5, DECLARE_4, DECLARE_3, DECLARE_2, DECLARE_1, )      \
     (__VA_ARGS__)

@@ -17,6 +17,21 @@ static void note_message(struct replay *replay, void *state, const struct messag
                            position_of(replay));
 }
 
+/* A member of a non-blocking collective comes to it twice: to bring its time, and to wait. */
+static void note_phase(struct replay *replay, void *state, const struct collective *part,
+                       const struct meeting *meeting)
+{
+    (void)state;
+    bool finishes = part->phase == COLLECTIVE_FINISHES;
+    struct meeting twice = *meeting;
+    twice.present *= 2;
+    twice.is_awaited &= !finishes;
+    script_add_meeting(&replay->timeline->course->script, replay->analysis->trace, replay->stop,
+                       &twice,
+                       finishes && meeting->may_wait && meeting->latest_begin <= replay->stop->time,
+                       position_of(replay), 0);
+}
+
 static void note_collective(struct replay *replay, const struct collective *part,
                             const struct meeting *meeting)
 {
@@ -26,6 +41,8 @@ static void note_collective(struct replay *replay, const struct collective *part
         course->start = (struct milestone){replay->call.leave, position_of(replay), true};
     else if (!part)
         course->finish = (struct milestone){replay->call.enter, position_of(replay), true};
+    else if (meeting && part->phase == COLLECTIVE_STARTS)
+        note_phase(replay, NULL, part, meeting);
     else if (meeting)
         script_add_meeting(&course->script, replay->analysis->trace, stop, meeting,
                            meeting->may_wait && meeting->latest_begin <= stop->time,
@@ -54,5 +71,6 @@ const struct pattern dependencies_pattern = {
                 [ON_RECEIVE_FINISH] = note_message,
                 [ON_PROBE] = note_message},
     .collective = note_collective,
+    .collective_finish = note_phase,
     .window = note_window,
 };

@@ -4,7 +4,7 @@
 static void find_wait(struct replay *replay, const struct window_step *step)
 {
     const struct call *call = &step->call;
-    if (step->kind != STEP_WAIT || call->role != ROLE_WINDOW_WAIT)
+    if (step->kind != STEP_WAIT || (call->role != ROLE_WINDOW_WAIT && !replay_polls_wait(replay)))
         return;
     ticks end = smaller(step->awaited, call->leave);
     replay_add(replay, METRIC_EARLY_WAIT, end - call->enter);

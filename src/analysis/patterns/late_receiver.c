@@ -10,8 +10,9 @@ static void find_wait(struct replay *replay, void *context, const struct message
 {
     struct state *state = context;
     const struct call *call = &replay->call;
-    bool may_block =
-        call->role == ROLE_SEND || call->role == ROLE_WAIT_ONE || call->role == ROLE_WAIT_MANY;
+    bool may_block = call->role == ROLE_SEND || call->role == ROLE_WAIT_ONE ||
+                     call->role == ROLE_WAIT_MANY ||
+                     (call->role == ROLE_TEST && replay_polls_wait(replay));
     if (!message->is_matched || !may_block)
         return;
     const struct trace *trace = replay->analysis->trace;

@@ -23,7 +23,8 @@ static void find_wait(struct replay *replay, void *context, const struct message
 {
     struct state *state = context;
     const struct call *call = &replay->call;
-    if (!message->is_matched || !role_is_mpi(call->role) || call->role == ROLE_TEST)
+    if (!message->is_matched || !role_is_mpi(call->role) ||
+        (call->role == ROLE_TEST && !replay_polls_wait(replay)))
         return;
     /* A probe that ended before this message was sent has found another. */
     if (call->role == ROLE_PROBE && message->far.enter > call->leave)
@@ -82,6 +83,8 @@ static void remember(struct state *state, struct past_wait wait)
 static void count_wait(struct replay *replay, void *context)
 {
     struct state *state = context;
+    if (replay->call_has_waited)
+        state->longest = 0;
     if (!state->longest)
         return;
     const struct message *message = &state->awaited;

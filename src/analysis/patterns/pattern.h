@@ -34,6 +34,9 @@ struct pattern {
     void (*message[MOMENT_COUNT])(struct replay *, void *state, const struct message *);
     /* `part` is NULL in MPI_Init and MPI_Finalize, and `meeting` if there is no one to wait for. */
     void (*collective)(struct replay *, const struct collective *part, const struct meeting *);
+    /* A non-blocking one is told of at its start, and here again with the same meeting. */
+    void (*collective_finish)(struct replay *, void *state, const struct collective *part,
+                              const struct meeting *);
     /* After the last such event in a call. */
     void (*call_end)(struct replay *, void *state);
 
@@ -55,6 +58,12 @@ static inline void replay_add(struct replay *replay, enum metric metric, ticks v
 static inline bool replay_is_shown(const struct replay *replay)
 {
     return event_is_shown(replay->stop->location, replay->stop->event);
+}
+
+/* In Nacre's own runs, a test that succeeds holds the loop of polls that led up to it. */
+static inline bool replay_polls_wait(const struct replay *replay)
+{
+    return replay->analysis->trace->is_sampled;
 }
 
 /* Notes a point of the present call. */

@@ -160,7 +160,8 @@ static OTF2_CallbackCode on_collective_end(EVENT, OTF2_CollectiveOp operation, O
     struct location *location = loader->now.location;
     uint32_t communicator = communicator_of(loader, id, &root);
     location_add(location, time, EVENT_COLLECTIVE_END, location->collectives.count);
-    PUSH(location->collectives, (struct collective){communicator, root, sent, received});
+    PUSH(location->collectives,
+         (struct collective){communicator, root, sent, .bytes_received = received});
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -53,6 +53,9 @@ static void identify_in_image(struct identities *known, uint32_t job, struct ima
         image->communicators[i] = map_intern(&known->communicators, members, pair(parent, ordinal));
         if (image->communicators[i] == trace->communicators.count)
             PUSH(trace->communicators, groups);
+        if (made->is_window &&
+            map_intern(&known->run->windows, image->communicators[i], 0) == trace->windows.count)
+            PUSH(trace->windows, (struct window){image->communicators[i], "MPI window"});
     }
     TABLE_RELEASE(earlier);
 }

@@ -1,5 +1,5 @@
 /* Turns the records of one process into events, on raw paths. */
-#include "trace/run/reading.h"
+#include "trace/run/spins.h"
 
 /* A thread that was killed gives no last reading of its CPU clock. After this long without a sample
  * it cannot have been running. */
@@ -186,8 +186,10 @@ struct stream_reading {
 static void take_all(void *context)
 {
     struct stream_reading *work = context;
+    struct spins spins = {.reading = work->reading, .pass = take};
     for (struct log_record record; log_stream_next(work->stream, &record);)
-        take(work->reading, &record);
+        spins_take(&spins, &record);
+    spins_end(&spins);
     end_thread_unseen(work->reading);
 }
 

@@ -1,4 +1,5 @@
 /* A recorded run's messages, requests and collectives. */
+#include "format/mpi_marks.h"
 #include "trace/run/reading.h"
 
 static uint32_t channel_of(struct reading *reading, enum direction direction, uint32_t communicator,
@@ -26,7 +27,7 @@ static struct request *request_of(struct reading *reading, uint64_t number)
     struct request *request = &reading->requests.values.at[places->at[number]];
     if (is_new) {
         *request = (struct request){
-            reading->process->ends.count, false, RECEIVING, LOG_NONE, LOG_NONE, LOG_NONE};
+            reading->process->ends.count, false, RECEIVING, LOG_NONE, LOG_NONE, .tag = LOG_NONE};
         PUSH(reading->process->ends, (struct message_end){.channel = NO_CHANNEL});
     }
     return request;
@@ -58,11 +59,54 @@ static void add_request(struct reading *reading, const struct log_record *record
                  request->end);
 }
 
+static struct collective part_of(const struct reading *reading, const struct log_record *record)
+{
+    uint32_t local = record->collective.communicator;
+    return (struct collective){local == LOG_NONE ? NONE : reading->image->communicators[local],
+                               record->collective.root, record->collective.bytes_sent,
+                               .bytes_received = record->collective.bytes_received};
+}
+
+static void add_collective(struct location *location, ticks time, struct collective part)
+{
+    location_add(location, time, EVENT_COLLECTIVE_END, location->collectives.count);
+    PUSH(location->collectives, part);
+}
+
+static void start_collective(struct reading *reading, const struct log_record *post, ticks time)
+{
+    static const enum role roles[SHAPE_COUNT] = {[SHAPE_BARRIER] = ROLE_BARRIER,
+                                                 [SHAPE_N_TO_N] = ROLE_N_TO_N,
+                                                 [SHAPE_ONE_TO_N] = ROLE_ONE_TO_N,
+                                                 [SHAPE_N_TO_ONE] = ROLE_N_TO_ONE,
+                                                 [SHAPE_SCAN] = ROLE_SCAN};
+    struct request *request = request_of(reading, post->message.request);
+    struct collective part = part_of(reading, post - 1);
+    part.phase = COLLECTIVE_STARTS;
+    part.role = post->message.tag < SHAPE_COUNT ? roles[post->message.tag] : ROLE_NONE;
+    part.request = request->end;
+    add_collective(reading->location, time, part);
+    request->thread = reading->location - reading->process->threads.at;
+    request->collective = reading->location->collectives.count;
+}
+
+static struct collective finish_of(const struct reading *reading, const struct request *request)
+{
+    struct collective part =
+        reading->process->threads.at[request->thread].collectives.at[request->collective - 1];
+    part.phase = COLLECTIVE_FINISHES;
+    return part;
+}
+
 static void add_completion(struct reading *reading, const struct log_record *record, ticks time)
 {
     struct location *location = reading->location;
     struct request *request = request_of(reading, record->message.request);
     struct message_end *end = &reading->process->ends.at[request->end];
+    if (request->collective) {
+        add_collective(location, time, finish_of(reading, request));
+        return;
+    }
     if (record->kind == LOG_CANCELLED) {
         end->flags |= END_CANCELLED;
         location_add_detail(location, time, (struct detail){DETAIL_CANCELLED, .id = request->end});
@@ -92,11 +136,22 @@ static void add_blocking(struct reading *reading, const struct log_record *recor
     PUSH(process->ends, end);
 }
 
+/* Whether a held record is a post that comes straight after one of this kind. */
+static bool is_post_after(const struct reading *reading, const struct log_record *record,
+                          enum log_record_kind kind)
+{
+    return record > reading->held.at && record <= &LAST(reading->held) &&
+           record->kind == LOG_RECEIVE_POST && record[-1].kind == kind;
+}
+
 void run_add_start(struct reading *reading, const struct log_record *record, ticks time)
 {
     if (record->kind == LOG_SEND && record->message.request == LOG_NO_REQUEST)
         add_blocking(reading, record, time, EVENT_SEND);
-    else if (record->kind == LOG_SEND || record->kind == LOG_RECEIVE_POST)
+    else if (is_post_after(reading, record, LOG_COLLECTIVE))
+        start_collective(reading, record, time);
+    else if (record->kind == LOG_SEND ||
+             (record->kind == LOG_RECEIVE_POST && !is_post_after(reading, record, LOG_PROBE)))
         add_request(reading, record, time);
     else if (record->kind == LOG_COLLECTIVE)
         location_add(reading->location, time, EVENT_COLLECTIVE_BEGIN, 0);
@@ -104,19 +159,17 @@ void run_add_start(struct reading *reading, const struct log_record *record, tic
 
 void run_add_finish(struct reading *reading, const struct log_record *record, ticks time)
 {
-    struct location *location = reading->location;
     if (record->kind == LOG_RECEIVE || record->kind == LOG_PROBE) {
         add_blocking(reading, record, time,
                      record->kind == LOG_PROBE ? EVENT_PROBE : EVENT_RECEIVE);
     } else if (record->kind == LOG_COMPLETE || record->kind == LOG_CANCELLED) {
         add_completion(reading, record, time);
-    } else if (record->kind == LOG_COLLECTIVE) {
-        uint32_t local = record->collective.communicator;
-        location_add(location, time, EVENT_COLLECTIVE_END, location->collectives.count);
-        PUSH(location->collectives,
-             (struct collective){local == LOG_NONE ? NONE : reading->image->communicators[local],
-                                 record->collective.root, record->collective.bytes_sent,
-                                 record->collective.bytes_received});
+    } else if (is_post_after(reading, record, LOG_PROBE)) {
+        /* A matched probe sees its message first, and then takes it. */
+        add_request(reading, record, time);
+    } else if (record->kind == LOG_COLLECTIVE &&
+               !is_post_after(reading, record + 1, LOG_COLLECTIVE)) {
+        add_collective(reading->location, time, part_of(reading, record));
     }
 }
 
@@ -129,9 +182,14 @@ void run_resolve_requests(struct reading *reading)
                 reading, request->direction, request->communicator, request->peer, request->tag);
     EACH (early, reading->early) {
         const struct request *request = &reading->requests.values.at[early->request];
-        if (request->direction == SENDING)
-            event_set(&process->threads.at[early->thread], early->event, EVENT_SEND_COMPLETE,
-                      request->end);
+        struct location *location = &process->threads.at[early->thread];
+        if (request->collective) {
+            struct collective part = finish_of(reading, request);
+            event_set(location, early->event, EVENT_COLLECTIVE_END, location->collectives.count);
+            PUSH(location->collectives, part);
+        } else if (request->direction == SENDING) {
+            event_set(location, early->event, EVENT_SEND_COMPLETE, request->end);
+        }
     }
     RELEASE(reading->requests.places);
     RELEASE(reading->requests.values);

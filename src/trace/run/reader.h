@@ -39,6 +39,7 @@ struct run {
     ARRAY(struct job) jobs;
     ARRAY(struct run_process) processes; /* by the trace's ids */
     ARRAY(struct log_module) modules;
+    struct map windows; /* numbered like the trace's, by their communicators */
 };
 
 void run_find_processes(struct run *run);

@@ -9,6 +9,7 @@ struct request {
     bool is_started;
     enum direction direction;
     uint32_t communicator, peer, tag;
+    uint32_t thread, collective; /* if it is a collective's: its place among the thread's, plus 1 */
 };
 
 /* The completion of a request that a thread of a later stream started. */

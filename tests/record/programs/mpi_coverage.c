@@ -1,5 +1,5 @@
-/* Uses every way of sending, receiving and making a communicator, between two ranks. It counts its
- * own calls and bytes, and prints them as "rank name count". */
+/* Uses every way of communicating, between two ranks. It counts its own calls and bytes, and prints
+ * them as "rank name count". */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait and MPI_Waitall. */
 
-enum { MANY = 100, BLOCK = 3, MOST_NAMES = 128 };
+enum { MANY = 100, BLOCK = 3, MOST_NAMES = 256 };
 
 static int rank, peer;
 static int out[MANY * BLOCK], in[MANY * BLOCK];
@@ -184,6 +184,26 @@ static void oddities(void)
 #endif
 }
 
+static MPI_Request started;
+
+#if MPI_VERSION >= 4
+#define START_TWICE(name, ...) (CALL(name, __VA_ARGS__, MPI_INFO_NULL, &started), start_twice())
+static void start_twice(void)
+{
+    for (int i = 0; i < 2; i++) {
+        CALL(Start, &started);
+        CALL(Wait, &started, MPI_STATUS_IGNORE);
+    }
+    CALL(Request_free, &started);
+}
+#else
+#define START_TWICE(...) (void)0
+#endif
+
+#define IN_EVERY_FORM(blocking, nonblocking, ...)                                                  \
+    (CALL(blocking, __VA_ARGS__), CALL(nonblocking, __VA_ARGS__, &started),                        \
+     CALL(Wait, &started, MPI_STATUS_IGNORE), START_TWICE(blocking##_init, __VA_ARGS__))
+
 /* Arguments that MPI ignores are rubbish here, so that reading them would show. */
 static void collectives(void)
 {
@@ -191,26 +211,121 @@ static void collectives(void)
     const MPI_Datatype types[] = {MPI_INT, MPI_INT};
     const int *root_counts = rank ? (const int *)8 : counts;
     MPI_Datatype root_type = rank ? MPI_DATATYPE_NULL : MPI_INT;
-    MPI_Request request;
-    CALL(Bcast, in, 1, MPI_INT, 1, WORLD);
-    CALL(Reduce, rank ? out : MPI_IN_PLACE, in, 1, MPI_INT, MPI_SUM, 0, WORLD);
-    CALL(Gather, out, 1, MPI_INT, in, 1, root_type, 0, WORLD);
-    CALL(Gatherv, out, counts[rank], MPI_INT, in, root_counts, places, root_type, 0, WORLD);
-    CALL(Scatter, out, 1, root_type, rank ? in : MPI_IN_PLACE, 1, MPI_INT, 0, WORLD);
-    CALL(Scatterv, out, root_counts, places, root_type, in, counts[rank], MPI_INT, 0, WORLD);
-    CALL(Allreduce, MPI_IN_PLACE, in, 1, MPI_INT, MPI_SUM, WORLD);
-    CALL(Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 1, MPI_INT, WORLD);
-    CALL(Allgatherv, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, counts, places, MPI_INT, WORLD);
-    CALL(Alltoall, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 1, MPI_INT, WORLD);
-    CALL(Alltoallv, out, counts, places, MPI_INT, in, own, places, MPI_INT, WORLD);
-    CALL(Alltoallw, out, counts, places, types, in, own, places, types, WORLD);
-    CALL(Reduce_scatter, out, in, counts, MPI_INT, MPI_SUM, WORLD);
-    CALL(Reduce_scatter_block, out, in, 1, MPI_INT, MPI_SUM, WORLD);
-    CALL(Scan, out, in, 1, MPI_INT, MPI_SUM, WORLD);
-    CALL(Exscan, out, in, 1, MPI_INT, MPI_SUM, WORLD);
-    CALL(Iallreduce, out, in, 1, MPI_INT, MPI_SUM, WORLD, &request);
-    CALL(Wait, &request, MPI_STATUS_IGNORE);
+    IN_EVERY_FORM(Bcast, Ibcast, in, 1, MPI_INT, 1, WORLD);
+    IN_EVERY_FORM(Reduce, Ireduce, rank ? out : MPI_IN_PLACE, in, 1, MPI_INT, MPI_SUM, 0, WORLD);
+    IN_EVERY_FORM(Gather, Igather, out, 1, MPI_INT, in, 1, root_type, 0, WORLD);
+    IN_EVERY_FORM(Gatherv, Igatherv, out, counts[rank], MPI_INT, in, root_counts, places, root_type,
+                  0, WORLD);
+    IN_EVERY_FORM(Scatter, Iscatter, out, 1, root_type, rank ? in : MPI_IN_PLACE, 1, MPI_INT, 0,
+                  WORLD);
+    IN_EVERY_FORM(Scatterv, Iscatterv, out, root_counts, places, root_type, in, counts[rank],
+                  MPI_INT, 0, WORLD);
+    IN_EVERY_FORM(Allreduce, Iallreduce, MPI_IN_PLACE, in, 1, MPI_INT, MPI_SUM, WORLD);
+    IN_EVERY_FORM(Allgather, Iallgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 1, MPI_INT, WORLD);
+    IN_EVERY_FORM(Allgatherv, Iallgatherv, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, counts, places,
+                  MPI_INT, WORLD);
+    IN_EVERY_FORM(Alltoall, Ialltoall, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 1, MPI_INT, WORLD);
+    IN_EVERY_FORM(Alltoallv, Ialltoallv, out, counts, places, MPI_INT, in, own, places, MPI_INT,
+                  WORLD);
+    IN_EVERY_FORM(Alltoallw, Ialltoallw, out, counts, places, types, in, own, places, types, WORLD);
+    IN_EVERY_FORM(Reduce_scatter, Ireduce_scatter, out, in, counts, MPI_INT, MPI_SUM, WORLD);
+    IN_EVERY_FORM(Reduce_scatter_block, Ireduce_scatter_block, out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    IN_EVERY_FORM(Scan, Iscan, out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    IN_EVERY_FORM(Exscan, Iexscan, out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    IN_EVERY_FORM(Barrier, Ibarrier, WORLD);
+
+    /* On a line of two, each rank lacks one of its neighbours. */
+    MPI_Comm line;
+    const MPI_Aint offsets[] = {0, 32};
+    CALL(Cart_create, WORLD, 1, (int[]){2}, (int[]){0}, 0, &line);
+    IN_EVERY_FORM(Neighbor_allgather, Ineighbor_allgather, out, 1, MPI_INT, in, 1, MPI_INT, line);
+    IN_EVERY_FORM(Neighbor_allgatherv, Ineighbor_allgatherv, out, counts[rank], MPI_INT, in, counts,
+                  places, MPI_INT, line);
+    IN_EVERY_FORM(Neighbor_alltoall, Ineighbor_alltoall, out, 2, MPI_INT, in, 2, MPI_INT, line);
+    IN_EVERY_FORM(Neighbor_alltoallv, Ineighbor_alltoallv, out, own, places, MPI_INT, in, counts,
+                  places, MPI_INT, line);
+    IN_EVERY_FORM(Neighbor_alltoallw, Ineighbor_alltoallw, out, own, offsets, types, in, counts,
+                  offsets, types, line);
+    CALL(Comm_free, &line);
 }
+
+#define PUT(ints) tally("bytes_put", (ints) * (long)sizeof(int))
+#define GOT(ints) tally("bytes_get", (ints) * (long)sizeof(int))
+
+static void transfer_in_every_way(MPI_Win window)
+{
+    MPI_Request requests[4];
+    CALL(Put, out, 2, MPI_INT, peer, 0, 2, MPI_INT, window);
+    CALL(Put, out, 2, MPI_INT, MPI_PROC_NULL, 0, 2, MPI_INT, window);
+    CALL(Get, in, 3, MPI_INT, peer, 2, 3, MPI_INT, window);
+    CALL(Accumulate, out, 1, MPI_INT, peer, 5, 1, MPI_INT, MPI_SUM, window);
+    CALL(Get_accumulate, out, 2, MPI_INT, &in[3], 2, MPI_INT, peer, 6, 2, MPI_INT, MPI_SUM, window);
+    CALL(Fetch_and_op, NULL, &in[5], MPI_INT, peer, 8, MPI_NO_OP, window);
+    CALL(Compare_and_swap, out, &out[1], &in[6], MPI_INT, peer, 9, window);
+    PUT(2 + 1 + 2 + 2), GOT(3 + 2 + 1 + 1);
+    CALL(Rput, out, 1, MPI_INT, peer, 10, 1, MPI_INT, window, &requests[0]);
+    CALL(Rget, &in[7], 2, MPI_INT, peer, 11, 2, MPI_INT, window, &requests[1]);
+    CALL(Raccumulate, out, 1, MPI_INT, peer, 13, 1, MPI_INT, MPI_SUM, window, &requests[2]);
+    CALL(Rget_accumulate, out, 1, MPI_INT, &in[9], 1, MPI_INT, peer, 14, 1, MPI_INT, MPI_SUM,
+         window, &requests[3]);
+    CALL(Waitall, 4, requests, MPI_STATUSES_IGNORE);
+    PUT(1 + 1 + 1), GOT(2 + 1);
+}
+
+static void windows(void)
+{
+    MPI_Win window;
+    int *memory;
+    CALL(Win_allocate_shared, 64, sizeof(int), MPI_INFO_NULL, WORLD, &memory, &window);
+    CALL(Win_lock_all, 0, window);
+    transfer_in_every_way(window);
+    CALL(Win_flush_local, peer, window);
+    CALL(Win_flush_local_all, window);
+    CALL(Win_flush_all, window);
+    CALL(Win_sync, window);
+    CALL(Win_unlock_all, window);
+    CALL(Win_free, &window);
+}
+
+static void files(void)
+{
+    MPI_File file;
+    MPI_Request request;
+    CALL(File_open, WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    CALL(File_write_at_all, file, 100L * rank, out, 5, MPI_INT, MPI_STATUS_IGNORE);
+    CALL(File_iwrite_at, file, 100L * rank + 20, out, 3, MPI_INT, &request);
+    CALL(Wait, &request, MPI_STATUS_IGNORE);
+    CALL(File_sync, file);
+    CALL(File_seek, file, 100L * rank, MPI_SEEK_SET);
+    CALL(File_read_all_begin, file, in, 2, MPI_INT);
+    CALL(File_read_all_end, file, in, MPI_STATUS_IGNORE);
+    CALL(File_read, file, in, 4, MPI_INT, MPI_STATUS_IGNORE);
+    CALL(File_close, &file);
+}
+
+#if MPI_VERSION >= 4
+static void newer_messages(void)
+{
+    MPI_Request request;
+    CALL(Isendrecv, out, 2, MPI_INT, peer, 11, in, 2, MPI_INT, peer, 11, WORLD, &request);
+    CALL(Wait, &request, MPI_STATUS_IGNORE);
+    CALL(Isendrecv_replace, in, 1, MPI_INT, peer, 12, peer, 12, WORLD, &request);
+    CALL(Wait, &request, MPI_STATUS_IGNORE);
+    SENT(3);
+
+    if (rank)
+        CALL(Psend_init, out, 1, 2, MPI_INT, peer, 13, WORLD, MPI_INFO_NULL, &request);
+    else
+        CALL(Precv_init, in, 1, 2, MPI_INT, peer, 13, WORLD, MPI_INFO_NULL, &request);
+    CALL(Start, &request);
+    if (rank)
+        CALL(Pready, 0, request);
+    for (int flag = rank; !flag;)
+        CALL(Parrived, request, 0, &flag);
+    CALL(Wait, &request, MPI_STATUS_IGNORE);
+    CALL(Request_free, &request);
+}
+#endif
 
 static void use_and_free(MPI_Comm *comm)
 {
@@ -284,6 +399,11 @@ int main(int argc, char **argv)
     oddities();
     collectives();
     communicators();
+    windows();
+    files();
+#if MPI_VERSION >= 4
+    newer_messages();
+#endif
     tally("MPI_Finalize", 1);
     MPI_Finalize();
     for (int i = 0; tallies[i].name; i++) {

@@ -1,0 +1,214 @@
+#include "trace/run/spins.h"
+
+#include "format/mpi_marks.h"
+
+enum site_kind { SITE_OTHER, SITE_POLL, SITE_SLEEP };
+
+/* What a loop may take for each turn, in any language, without doing anything. */
+static const ticks idle_turn_ns = 500;
+
+/* A loop may be busy for one part in so many, and for so long at a time: the CPU clock also counts
+ * interrupts, and what a hypervisor takes. */
+static const ticks parts_for_one_busy = 10, longest_busy_ns = 2000000;
+
+static enum site_kind kind_of(const struct log_call *call)
+{
+    static const char *const polls[] = {"MPI_Test",     "MPI_Testall",  "MPI_Testany",
+                                        "MPI_Testsome", "MPI_Iprobe",   "MPI_Improbe",
+                                        "MPI_Win_test", "MPI_Parrived", "MPI_Request_get_status"};
+    for (size_t i = 0; i < COUNT_OF(polls); i++)
+        if (strcmp(call->name, polls[i]) == 0)
+            return SITE_POLL;
+    return call->family == CALL_FAMILY_SLEEP ? SITE_SLEEP : SITE_OTHER;
+}
+
+static ticks beyond_idling(ticks length, uint64_t turns)
+{
+    return turns > (uint64_t)length / idle_turn_ns ? 0 : length - (ticks)turns * idle_turn_ns;
+}
+
+/* A thread that was off the CPU between its polls did not compute then. */
+static void read_cpu(struct spins *spins, ticks time, ticks cpu)
+{
+    double absent = (double)(time - spins->read_at) - ((double)cpu - (double)spins->cpu) -
+                    (double)spins->blocked;
+    double busy = 0;
+    for (size_t i = spins->first_unread_turn; i < spins->turns.count; i++)
+        busy += (double)spins->turns.at[i].busy;
+    for (size_t i = spins->first_unread_turn; absent > 0 && i < spins->turns.count; i++) {
+        struct turn *turn = &spins->turns.at[i];
+        turn->busy = absent < busy ? (ticks)((double)turn->busy * (1 - absent / busy)) : 0;
+    }
+    spins->first_unread_turn = spins->turns.count - (spins->turns.count > 0);
+    spins->read_at = time;
+    spins->cpu = cpu;
+    spins->blocked = 0;
+}
+
+static void pass_held(struct spins *spins, size_t end)
+{
+    for (size_t i = 0; i < end; i++)
+        spins->pass(spins->reading, &spins->held.at[i]);
+}
+
+static void forget_held(struct spins *spins)
+{
+    spins->held.count = spins->turns.count = spins->first_unread_turn = 0;
+}
+
+static void release_held(struct spins *spins)
+{
+    pass_held(spins, spins->held.count);
+    forget_held(spins);
+}
+
+/* The turn at which the waiting began. The last is the poll that succeeded. */
+static const struct turn *find_start(const struct spins *spins)
+{
+    const struct turn *start = &LAST(spins->turns);
+    ticks busy = 0, best = 0;
+    uint64_t polls = 0;
+    bool has_slept = false;
+    for (size_t i = spins->turns.count - 1; i-- > 0;) {
+        const struct turn *turn = &spins->turns.at[i];
+        if (turn->busy > longest_busy_ns)
+            break;
+        busy += turn->busy;
+        bool sleeps = spins->site_kinds.at[turn->site] == SITE_SLEEP;
+        has_slept |= sleeps;
+        polls += sleeps ? 0 : turn->count;
+        ticks idle =
+            spins->enter - (ticks)spins->held.at[turn->enter].time_ns - parts_for_one_busy * busy;
+        /* One poll and one sleep make no loop. */
+        if (!sleeps && polls > has_slept && idle > best) {
+            best = idle;
+            start = turn;
+        }
+    }
+    return start;
+}
+
+static void pass_visits(struct spins *spins, const struct turn *start, uint64_t time)
+{
+    TABLE(uint64_t) counts = {0};
+    for (const struct turn *turn = start; turn < &LAST(spins->turns); turn++)
+        *ENTRY(counts, turn->site, 0) += turn->count;
+    EACH (count, counts.values) {
+        const struct log_record call[] = {{LOG_ENTER, time, .enter.site = KEY_OF(counts, count).a},
+                                          {LOG_POLLS, time, .polls.count = *count},
+                                          {.kind = LOG_LEAVE, .time_ns = time}};
+        for (size_t i = 0; i < COUNT_OF(call); i++)
+            spins->pass(spins->reading, &call[i]);
+    }
+    TABLE_RELEASE(counts);
+}
+
+static void succeed(struct spins *spins)
+{
+    const struct turn *start = find_start(spins), *last = &LAST(spins->turns);
+    uint64_t time = spins->held.at[start->enter].time_ns;
+    pass_held(spins, start->enter);
+    pass_visits(spins, start, time);
+    spins->pass(spins->reading, &(struct log_record){LOG_ENTER, time, .enter.site = last->site});
+    for (size_t i = start->enter; i < spins->held.count; i++) {
+        struct log_record *record = &spins->held.at[i];
+        if (record->kind == LOG_SAMPLE)
+            record->sample.path = LOG_NONE;
+        if (i > last->enter || record->kind == LOG_SAMPLE || record->kind == LOG_MARK)
+            spins->pass(spins->reading, record);
+    }
+    forget_held(spins);
+}
+
+/* Charges the last turn with the time since its call, or since this was last done. */
+static void count_gap(struct spins *spins, ticks now)
+{
+    if (spins->turns.count && !spins->in_call)
+        LAST(spins->turns).busy += beyond_idling(now - spins->leave, 1);
+    spins->leave = now;
+}
+
+static void take_enter(struct spins *spins, const struct log_record *record)
+{
+    enum site_kind kind = spins->site_kinds.at[record->enter.site];
+    count_gap(spins, record->time_ns);
+    if (spins->held.count && (kind == SITE_OTHER || spins->in_call))
+        release_held(spins);
+    if (kind == SITE_POLL || spins->held.count)
+        PUSH(spins->turns, (struct turn){spins->held.count, record->enter.site, 1, 0});
+    spins->in_call = true;
+    spins->has_failed = false;
+    spins->enter = record->time_ns;
+}
+
+/* Returns whether the call was a poll that succeeded. */
+static bool take_leave(struct spins *spins, ticks time)
+{
+    ticks length = time - spins->enter;
+    ticks inside = spins->has_failed ? smaller(spins->inside, length) : length;
+    struct turn *turn = spins->turns.count ? &LAST(spins->turns) : NULL;
+    spins->blocked += beyond_idling(smaller(inside, time - spins->read_at), turn ? turn->count : 1);
+    spins->in_call = false;
+    spins->leave = time;
+    if (turn)
+        turn->busy += beyond_idling(length - inside, turn->count);
+    return turn && !spins->has_failed && spins->site_kinds.at[turn->site] == SITE_POLL;
+}
+
+static void take_reading(struct spins *spins, ticks time, ticks cpu)
+{
+    count_gap(spins, time);
+    if (spins->in_call)
+        spins->blocked += time - larger(spins->enter, spins->read_at);
+    read_cpu(spins, time, cpu);
+}
+
+/* Whether it shows that the program did more than poll. */
+static bool ends_loop(const struct spins *spins, const struct log_record *record)
+{
+    if (record->kind == LOG_MARK)
+        return !spins->in_call &&
+               record->mark.kind / MARKS_A_FAMILY != MARKS_OF_PLACEMENT / MARKS_A_FAMILY;
+    return record->kind == LOG_THREAD_BEGIN || record->kind == LOG_THREAD_END;
+}
+
+void spins_take(struct spins *spins, const struct log_record *record)
+{
+    bool has_succeeded = false;
+    if (record->kind == LOG_ENTER) {
+        take_enter(spins, record);
+    } else if (record->kind == LOG_LEAVE) {
+        has_succeeded = take_leave(spins, record->time_ns);
+    } else if (record->kind == LOG_POLLS && spins->turns.count) {
+        spins->has_failed = true;
+        spins->inside = smaller(record->polls.inside_ns, (uint64_t)INT64_MAX);
+        LAST(spins->turns).count = record->polls.count;
+    } else if (record->kind == LOG_SAMPLE) {
+        take_reading(spins, record->time_ns, record->sample.cpu_ns);
+    } else if (record->kind == LOG_MARK && record->mark.kind == MARK_POLL_CPU) {
+        take_reading(spins, record->time_ns, record->mark.numbers[0]);
+        return;
+    } else if (record->kind == LOG_SITE) {
+        PUSH(spins->site_kinds, kind_of(&spins->reading->image->facts->calls[record->site.call]));
+    } else if (ends_loop(spins, record)) {
+        release_held(spins);
+        spins->in_call = false;
+        if (record->kind == LOG_THREAD_BEGIN)
+            read_cpu(spins, record->time_ns, record->thread.cpu_ns);
+    }
+
+    if (spins->turns.count && record->kind != LOG_PATH && record->kind != LOG_SITE)
+        PUSH(spins->held, *record);
+    else
+        spins->pass(spins->reading, record);
+    if (has_succeeded)
+        succeed(spins);
+}
+
+void spins_end(struct spins *spins)
+{
+    release_held(spins);
+    RELEASE(spins->site_kinds);
+    RELEASE(spins->held);
+    RELEASE(spins->turns);
+}

@@ -1,0 +1,67 @@
+"""Polling, non-blocking collectives and one-sided communication wait as the program's clock says."""
+
+import collections
+
+import pytest
+
+from support import MPIS, mpirun, nacre, table, total
+
+# The metric of the wait, and that of its cause.
+WAITS = dict(
+    test_loop=("mpi_latesender", "delay_latesender"),
+    two_sites=("mpi_latesender", "delay_latesender"),
+    sleepy_loop=("mpi_latesender", "delay_latesender"),
+    status_loop=("mpi_latesender", "delay_latesender"),
+    probe_loop=("mpi_latesender", "delay_latesender"),
+    matched_probe_loop=("mpi_latesender", "delay_latesender"),
+    send_loop=("mpi_latereceiver", "delay_latereceiver"),
+    started_allreduce=("mpi_wait_nxn", "delay_n2n"),
+    started_barrier=("mpi_barrier_wait", "delay_barrier"),
+    started_bcast=("mpi_latebroadcast", "delay_12n"),
+    persistent_reduce=("mpi_earlyreduce", "delay_n21"),
+    window_create=("mpi_rma_wait_at_create", None),
+    fence=("mpi_rma_wait_at_fence", None),
+    late_post=("mpi_rma_(sync|comm)_late_post", None),
+    early_wait=("mpi_rma_early_wait", None),
+    window_test_loop=("mpi_rma_early_wait", None),
+    held_lock=("mpi_rma_(sync|comm)_lock_competition", None),
+    window_free=("mpi_rma_wait_at_free", None),
+)
+
+
+@pytest.fixture(scope="module", params=MPIS)
+def recorded(request, build, tmp_path_factory):
+    """The report's rows, and how much later rank 1 came in each case."""
+    mpi, folder = request.param, tmp_path_factory.mktemp("waits") / "run"
+    program = build("mpi_waits.c", "-fno-optimize-sibling-calls", compiler=f"mpicc.{mpi}")
+    output = nacre("record", "-o", folder, *mpirun(mpi, 2), program).stdout
+    late = collections.Counter()
+    for case, rank, seconds in map(str.split, output.splitlines()):
+        late[case] += float(seconds) if rank == "1" else -float(seconds)
+    return table(folder), late
+
+
+@pytest.mark.parametrize("case", WAITS)
+def test_a_wait_has_its_length_and_its_cause(recorded, case):
+    rows, late = recorded
+    if case == "persistent_reduce" and case not in late:
+        pytest.skip("this MPI has no persistent collectives")
+    wait, delay = WAITS[case]
+    # A rank may lose its core between reading the clock and making the call.
+    assert total(rows, wait, under=case, rank=0) == pytest.approx(late[case], abs=0.01, rel=0.1)
+    if delay:
+        rows = [row for row in rows if case in row.path]
+        assert total(rows, delay, under="dawdle", rank=1) > 0.6 * late[case]
+        assert total(rows, "critical_path", under="dawdle", rank=1) > 0.09
+
+
+def test_computing_between_polls_is_not_waiting(recorded):
+    rows, late = recorded
+    assert total(rows, "mpi_latesender", under="busy_loop") < 0.1 * late["busy_loop"]
+    assert total(rows, "samples", under="step") > 0
+
+
+def test_a_call_has_one_wait(recorded):
+    rows, _ = recorded
+    assert total(rows, "mpi_latesender", under="started_bcast") == 0
+    assert total(rows, "unmatched_messages") == 0
