@@ -17,10 +17,18 @@ target_sources(nacre_adapters INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR}/sleep.c
   ${CMAKE_CURRENT_SOURCE_DIR}/mpi/dispatch.c
   ${CMAKE_CURRENT_SOURCE_DIR}/mpi/handles.c
+  ${CMAKE_CURRENT_SOURCE_DIR}/libraries.c
   ${CMAKE_CURRENT_SOURCE_DIR}/mpi/weak_references.c
   ${CMAKE_CURRENT_SOURCE_DIR}/mpi/stubs_x86_64.S)
 set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/mpi/stubs.map)
 target_link_options(nacre_adapters INTERFACE "LINKER:--version-script=${version_script}")
+
+foreach(file events.c gomp_regions.c gomp_runtime.c gomp_tasks.c gomp_tasks_x86_64.S gomp_waits.c ompt.c)
+  target_sources(nacre_adapters INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/openmp/${file})
+endforeach()
+# After MPI's, whose version must stay the first.
+target_link_options(nacre_adapters INTERFACE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/openmp/gomp.map")
 
 # Builds the adapter against the first mpi.h that defines the macro.
 function(nacre_mpi_adapter abi macro)

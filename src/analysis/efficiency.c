@@ -12,12 +12,12 @@ static bool is_useful(enum role role)
     return role == ROLE_NONE || role == ROLE_SLEEP || role == ROLE_OFF_CPU;
 }
 
-/* A worker does nothing outside its calls. */
+/* An instrumented worker does nothing outside its calls. */
 static ticks useful_among_threads(const struct call_tree *tree, const struct location *location,
                                   struct period span)
 {
     ARRAY(bool) stack = {0};
-    PUSH(stack, location->kind != LOCATION_WORKER);
+    PUSH(stack, location->is_sampled || location->kind != LOCATION_WORKER);
     ticks useful = 0, before = larger(span.begin, location->begin);
     for (uint32_t event = 0; event < location->events.count; event++) {
         ticks now = larger(before, smaller(span.end, event_time(location, event)));

@@ -20,15 +20,11 @@ static void charge(struct analysis *analysis, struct timeline *master, struct in
                           (double)idlers * (double)tally->by_activity[tally->listed[i]]);
 }
 
-void idle_threads_charge(void *context, struct process *process)
+static void charge_master(struct analysis *analysis, const struct process *process,
+                          struct timeline *master)
 {
-    struct analysis *analysis = context;
-    uint32_t idlers = count_idlers(process);
-    /* A recorded program has helper threads that were never meant to compute. */
-    if (idlers == 0 || (analysis->trace->is_sampled && !process->teams.count))
-        return;
-    struct timeline *master = analysis->timelines[process->id];
-    master->idlers = idlers;
+    uint32_t idlers = master->idlers;
+    bool ends_in_team = false;
     struct interval interval = {NONE, 0, 0};
     EACH (point, master->points) {
         if (point->scope != SCOPE_TEAM)
@@ -37,7 +33,8 @@ void idle_threads_charge(void *context, struct process *process)
                master->waits.at[interval.end_wait].event < point->event)
             interval.end_wait++;
         const struct thread_team *team = &process->teams.at[point->partner];
-        if (team->master == 0 && team->fork == point->event && !team->is_nested) {
+        if (team->master == master->thread && team->fork == point->event && !team->is_nested) {
+            ends_in_team = team->is_unfinished;
             charge(analysis, master, interval, point->event, idlers);
             for (uint32_t i = interval.first_wait; i < interval.end_wait; i++)
                 master->waits.at[i].keeps_threads_idle = true;
@@ -46,5 +43,25 @@ void idle_threads_charge(void *context, struct process *process)
         interval.first_wait = interval.end_wait + 1;
     }
     interval.end_wait = master->waits.count;
-    charge(analysis, master, interval, span_end(master), idlers);
+    if (!ends_in_team)
+        charge(analysis, master, interval, span_end(master), idlers);
+}
+
+void idle_threads_charge(void *context, struct process *process)
+{
+    struct analysis *analysis = context;
+    struct timeline *timelines = analysis->timelines[process->id];
+    /* A recorded program has helper threads that were never meant to compute. There, a master's
+     * idlers are those of its largest team. */
+    if (analysis->trace->is_sampled) {
+        EACH (team, process->teams)
+            if (!team->is_nested)
+                timelines[team->master].idlers =
+                    larger(timelines[team->master].idlers, team->size - 1);
+    } else if (process->threads.count) {
+        timelines->idlers = count_idlers(process);
+    }
+    EACH_TIMELINE (timeline, analysis, process)
+        if (timeline->idlers)
+            charge_master(analysis, process, timeline);
 }

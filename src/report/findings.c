@@ -1,24 +1,29 @@
 /* Groups the blame by cause, and keeps the causes that are worth a reader's time. */
 #include "report/overview.h"
 
+#include <stdlib.h>
+
 /* A cause must cost this much of all the ranks' time, and make its function this much longer. Equal
  * work on two cores differs by less. */
 static const double least_share_of_run = 0.01, least_share_of_function = 0.05;
 
-/* Ranks are named if they have this much of the blame of the worst one. */
+/* Every program has some serial code. */
+static const double least_share_if_serial = 0.05;
+
+/* Ranks and threads are named if they have this much of the blame of the worst one. */
 static const double least_share_of_worst = 0.25;
 
 struct candidate {
     struct finding finding;
-    double heaviest_line, heaviest_wait, heaviest_process, heaviest_blame;
+    double heaviest_line, heaviest_wait, heaviest_process, heaviest_thread, heaviest_blame;
     double seconds_each; /* the delay itself: the waiting for each rank that waited */
 };
 
 struct grouping {
     const struct profile *profile;
-    TABLE(struct candidate) candidates; /* by kind and plain path */
-    sum_table lines, waits, processes;  /* by candidate, and each of these */
-    sum_table samples;                  /* by candidate, process and path */
+    TABLE(struct candidate) candidates;         /* by kind and plain path */
+    sum_table lines, waits, processes, threads; /* by candidate, and each of these */
+    sum_table samples;                          /* by candidate, process and path */
 };
 
 static bool outweighs(double *heaviest, double weight)
@@ -34,9 +39,12 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
                           struct subject subject)
 {
     const struct path *paths = grouping->profile->trace->tree.paths.at;
-    enum finding_kind kind = paths[blame->path].role == ROLE_OFF_CPU           ? FINDING_OFF_CPU
+    enum finding_kind kind = blame->kind == WAIT_OMP_IDLE                      ? FINDING_SERIAL
+                             : paths[blame->path].role == ROLE_OFF_CPU         ? FINDING_OFF_CPU
                              : blame->is_spread && subject.path == blame->path ? FINDING_EVERYTHING
                                                                                : FINDING_CODE;
+    if (kind != FINDING_SERIAL && role_is_openmp(paths[blame->path].role))
+        subject.path = blame->path;
     struct candidate *candidate = ENTRY(grouping->candidates, kind,
                                         kind == FINDING_OFF_CPU ? NONE : paths[subject.path].plain);
     uint32_t id = candidate - grouping->candidates.values.at;
@@ -51,6 +59,9 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
         finding->subject = subject;
     outweighs(&candidate->heaviest_process,
               *ENTRY(grouping->processes, id, blame->process) += blame->seconds);
+    if (blame->kind == WAIT_OMP_BARRIER)
+        outweighs(&candidate->heaviest_thread,
+                  *ENTRY(grouping->threads, id, blame->thread) += blame->seconds);
     double *wait = ENTRY(grouping->waits, id, pair(blame->waiting_path, blame->kind));
     if (outweighs(&candidate->heaviest_wait, *wait += blame->seconds)) {
         finding->waiting_path = blame->waiting_path;
@@ -59,6 +70,20 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
     /* Waits in different calls may rest on the same samples. */
     outweighs(ENTRY(grouping->samples, id, pair(blame->process, blame->path)), blame->samples);
     return id;
+}
+
+/* The cost of idle threads is known exactly, so the analysis has not looked for blame. */
+static void add_serial_code(struct grouping *grouping, const struct subject *subjects)
+{
+    const struct trace *trace = grouping->profile->trace;
+    EACH (row, grouping->profile->rows) {
+        enum role role = trace->tree.paths.at[row->path].role;
+        if (row->metric == METRIC_DELAY_OMP_IDLE && role != ROLE_INIT && role != ROLE_FINALIZE)
+            add_blame(grouping,
+                      &(struct blame){row->path, row->process, row->thread, .kind = WAIT_OMP_IDLE,
+                                      .victim_count = 1, .seconds = row->value, .direct_share = 1},
+                      subjects[row->path]);
+    }
 }
 
 /* The victims of the largest single blame for the finding's main wait. */
@@ -89,15 +114,30 @@ static void name_processes(struct grouping *grouping)
         if (*seconds >= least_share_of_worst * candidate->heaviest_process)
             PUSH(candidate->finding.processes, key.b);
     }
-    EACH (candidate, grouping->candidates.values)
+    EACH (seconds, grouping->threads.values) {
+        struct key key = KEY_OF(grouping->threads, seconds);
+        struct candidate *candidate = &grouping->candidates.values.at[key.a];
+        if (candidate->finding.wait == WAIT_OMP_BARRIER &&
+            *seconds >= least_share_of_worst * candidate->heaviest_thread)
+            PUSH(candidate->finding.threads, key.b);
+    }
+    EACH (candidate, grouping->candidates.values) {
         SORT(candidate->finding.processes, by_id);
+        SORT(candidate->finding.threads, by_id);
+    }
     EACH (samples, grouping->samples.values)
         grouping->candidates.values.at[KEY_OF(grouping->samples, samples).a].finding.samples +=
             *samples;
 }
 
-/* The time in the finding's function, on the ranks that it names. Callees count only for a finding
- * that is about them too. */
+static bool names_thread(const struct finding *finding, uint32_t thread)
+{
+    return !finding->threads.count ||
+           bsearch(&thread, finding->threads.at, finding->threads.count, sizeof thread, by_id);
+}
+
+/* The time in the finding's function, on the ranks and threads that it names. Callees count only
+ * for a finding that is about them too. */
 static double own_time(const struct profile *profile, const struct subject *subjects,
                        const struct finding *finding)
 {
@@ -107,6 +147,7 @@ static double own_time(const struct profile *profile, const struct subject *subj
     for (uint32_t path = 1; path < tree->paths.count; path++)
         is_inside[path] =
             tree->paths.at[subjects[path].path].plain == function ||
+            tree->paths.at[path].plain == function ||
             (finding->kind == FINDING_EVERYTHING && is_inside[tree->paths.at[path].parent] &&
              !role_is_mpi(tree->paths.at[path].role));
     double time = 0;
@@ -114,7 +155,8 @@ static double own_time(const struct profile *profile, const struct subject *subj
     EACH (row, profile->rows) {
         while (process < end && *process < row->process)
             process++;
-        if (process < end && *process == row->process && is_inside[row->path])
+        if (process < end && *process == row->process && is_inside[row->path] &&
+            names_thread(finding, row->thread))
             time += row->metric == METRIC_TIME             ? row->value
                     : unit_of(row->metric) == UNIT_WAITING ? -row->value
                                                            : 0;
@@ -136,12 +178,15 @@ void findings_find(struct overview *overview, const struct profile *profile,
     for (size_t i = 0; i < profile->blames.count; i++)
         candidate_of[i] =
             add_blame(&grouping, &profile->blames.at[i], subjects[profile->blames.at[i].path]);
+    add_serial_code(&grouping, subjects);
     name_victims(&grouping, candidate_of);
     name_processes(&grouping);
     EACH (candidate, grouping.candidates.values) {
         const struct finding *finding = &candidate->finding;
-        if (finding->seconds > 0 && finding->seconds >= least_share_of_run * overview->working &&
-            (finding->kind == FINDING_OFF_CPU ||
+        bool is_serial = finding->kind == FINDING_SERIAL;
+        double least_share = is_serial ? least_share_if_serial : least_share_of_run;
+        if (finding->seconds > 0 && finding->seconds >= least_share * overview->working &&
+            (is_serial || finding->kind == FINDING_OFF_CPU ||
              candidate->seconds_each >=
                  least_share_of_function * own_time(profile, subjects, finding)))
             PUSH(overview->findings, *finding);
@@ -152,5 +197,6 @@ void findings_find(struct overview *overview, const struct profile *profile,
     TABLE_RELEASE(grouping.lines);
     TABLE_RELEASE(grouping.waits);
     TABLE_RELEASE(grouping.processes);
+    TABLE_RELEASE(grouping.threads);
     TABLE_RELEASE(grouping.samples);
 }

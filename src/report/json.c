@@ -69,16 +69,21 @@ static json_t *path_json(const struct call_tree *tree, uint32_t path)
 
 static json_t *finding_json(const struct call_tree *tree, const struct finding *finding)
 {
-    static const char *const kinds[] = {"code", "everything", "off_cpu"};
+    static const char *const kinds[] = {"code", "everything", "off_cpu", "serial"};
     json_t *ranks = json_array();
     EACH (process, finding->processes)
         json_array_append_new(ranks, json_integer(*process));
+    json_t *threads = json_array();
+    EACH (thread, finding->threads)
+        json_array_append_new(threads, json_integer(*thread));
+    struct wait_facts wait = wait_kinds[finding->wait];
     return with(frame_json(tree, tree->paths.at[finding->subject.path].frame),
-                json_pack("{ss sf sI so so ss so}", "kind", kinds[finding->kind], "seconds",
+                json_pack("{ss sf sI so so so ss so}", "kind", kinds[finding->kind], "seconds",
                           finding->seconds, "samples", (json_int_t)finding->samples, "ranks", ranks,
-                          "path", path_json(tree, finding->subject.path), "wait",
-                          metrics[wait_kinds[finding->wait].wait].name, "waiting_path",
-                          path_json(tree, finding->waiting_path)));
+                          "threads", threads, "path", path_json(tree, finding->subject.path),
+                          "wait",
+                          metrics[wait.wait == METRIC_NONE ? wait.short_term : wait.wait].name,
+                          "waiting_path", path_json(tree, finding->waiting_path)));
 }
 
 static json_t *efficiency_json(const struct efficiency *efficiency)
@@ -111,9 +116,10 @@ static void put_overview(FILE *out, const struct profile *profile)
                json_pack("{sI sI}", "samples", (json_int_t)profile->flaws[FLAW_DROPPED_SAMPLES],
                          "calls", (json_int_t)profile->flaws[FLAW_DROPPED_CALLS]));
     put_member(out, "time",
-               json_pack("{sf sf sf sf sf}", "computing", uses[USE_COMPUTING], "waiting",
+               json_pack("{sf sf sf sf sf sf sf}", "computing", uses[USE_COMPUTING], "waiting",
                          uses[USE_WAITING], "communicating", uses[USE_COMMUNICATING],
-                         "mpi_start_and_end", uses[USE_MPI_START], "off_cpu", uses[USE_OFF_CPU]));
+                         "mpi_start_and_end", uses[USE_MPI_START], "off_cpu", uses[USE_OFF_CPU],
+                         "openmp", uses[USE_OPENMP], "idle", uses[USE_IDLE]));
     fputs("\"notes\": [", out);
     EACH (note, overview.notes)
         put_item(out, note - overview.notes.at, text(*note));

@@ -9,7 +9,8 @@ bool row_is_idle_helper(const struct profile *profile, const struct row *row, si
     for (; at->process != row->process || at->thread != row->thread; at++)
         ++*location;
     enum role role = trace->tree.paths.at[row->path].role;
-    return row->metric == METRIC_TIME && (role == ROLE_OFF_CPU || role == ROLE_SLEEP) &&
+    return row->metric == METRIC_TIME &&
+           (role == ROLE_OFF_CPU || role == ROLE_SLEEP || role == ROLE_IDLE) &&
            (!at->is_participant || row->process >= larger(1, trace->rank_count));
 }
 
@@ -19,6 +20,10 @@ static enum time_use use_of(enum role role)
         return USE_MPI_START;
     if (role == ROLE_OFF_CPU || role == ROLE_SLEEP)
         return USE_OFF_CPU;
+    if (role == ROLE_IDLE)
+        return USE_IDLE;
+    if (role_is_openmp(role))
+        return role == ROLE_OMP_WAIT ? USE_WAITING : USE_OPENMP;
     return role_is_mpi(role) ? USE_COMMUNICATING : USE_COMPUTING;
 }
 
@@ -69,10 +74,11 @@ static void find_hot_spots(struct overview *overview, const struct call_tree *tr
     sum_table lines = {0};
     for (uint32_t path = 1; path < tree->paths.count; path++) {
         enum role role = tree->paths.at[path].role;
-        if (busy[path] <= 0 || use_of(role) == USE_MPI_START || role == ROLE_OFF_CPU)
+        if (busy[path] <= 0 || use_of(role) == USE_MPI_START || role == ROLE_OFF_CPU ||
+            role == ROLE_IDLE || role == ROLE_OMP_WAIT)
             continue;
         struct subject subject = subjects[path];
-        if (role == ROLE_SLEEP)
+        if (role == ROLE_SLEEP || role_is_openmp(role))
             subject.path = path;
         struct frame function = tree->paths.at[subject.path].frame;
         struct frame source = tree->paths.at[subject.source].frame;

@@ -12,6 +12,8 @@ enum time_use {
     USE_COMMUNICATING,
     USE_MPI_START,
     USE_OFF_CPU,
+    USE_OPENMP,
+    USE_IDLE,
     USE_COUNT
 };
 
@@ -31,6 +33,7 @@ enum finding_kind {
     FINDING_CODE,       /* one function */
     FINDING_EVERYTHING, /* more of everything under a function */
     FINDING_OFF_CPU,
+    FINDING_SERIAL, /* a function that a master runs while its threads idle */
 };
 
 /* One cause of waiting, over all ranks. */
@@ -40,6 +43,7 @@ struct finding {
     double seconds, direct_seconds;
     double samples;
     id_array processes; /* those that cause most of it, sorted */
+    id_array threads;   /* likewise, in any of those; empty unless threads wait for threads */
 
     /* Where most of the waiting is. */
     uint32_t waiting_path;

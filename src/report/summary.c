@@ -50,8 +50,9 @@ static void print_headline(FILE *out, const struct profile *profile,
 
 static void print_uses(FILE *out, const struct overview *overview)
 {
-    static const char *const names[USE_COUNT] = {"Computing", "Waiting", "Communicating",
-                                                 "Starting and ending MPI", "Asleep or off CPU"};
+    static const char *const names[USE_COUNT] = {
+        "Computing",         "Waiting",         "Communicating", "Starting and ending MPI",
+        "Asleep or off CPU", "OpenMP overhead", "Idle threads"};
     for (int use = 0; use < USE_COUNT; use++) {
         bool is_expected =
             use == USE_COMPUTING || (use <= USE_COMMUNICATING && overview->mpi_calls > 0);
@@ -88,12 +89,20 @@ static void print_cause(FILE *out, const struct trace *trace, const struct findi
 {
     const struct call_tree *tree = &trace->tree;
     char *who = words_processes(trace, finding->processes.at, finding->processes.count);
-    bool is_one = finding->processes.count == 1;
+    bool is_one = finding->processes.count == 1 && finding->threads.count <= 1;
+    if (finding->threads.count) {
+        char *threads = words_threads(finding->threads.at, finding->threads.count);
+        who = trace->rank_count || trace->processes.count > 1
+                  ? heap_printf("%s of %s", threads, who)
+                  : threads;
+    }
     char *name = words_plain(call_tree_name(tree, finding->subject.path));
     char *where = words_whereabouts(tree, finding->subject);
     fprintf(out, "%8s  ", words_seconds(finding->seconds));
     if (finding->kind == FINDING_OFF_CPU)
         fprintf(out, "%s %s off the CPU: blocked, or sharing a core", who, is_one ? "is" : "are");
+    else if (finding->kind == FINDING_SERIAL && trace->processes.count == 1)
+        fprintf(out, "%s%s%s", name, *where ? "  " : "", where);
     else if (finding->kind == FINDING_EVERYTHING)
         fprintf(out, "%s %s more of everything under %s", who, is_one ? "does" : "do", name);
     else
@@ -122,8 +131,13 @@ static void print_finding(FILE *out, const struct trace *trace, const struct fin
     uint32_t caller = tree->paths.at[finding->subject.path].parent;
     bool shows_caller =
         finding->subject.source != PATH_ROOT && finding->subject.source != finding->subject.path;
-    if (finding->kind == FINDING_CODE && caller != PATH_ROOT && !shows_caller)
+    bool is_serial = finding->kind == FINDING_SERIAL;
+    if ((is_serial || finding->kind == FINDING_CODE) && caller != PATH_ROOT && !shows_caller)
         fprintf(out, "%10scalled from %s\n", "", words_function(tree, caller));
+    if (is_serial) {
+        fprintf(out, "%10sruns outside parallel regions, and keeps the other threads idle\n", "");
+        return;
+    }
 
     fprintf(out, "%10skeeps %s %s in %s", "", words_victims(trace, finding),
             finding->wait == WAIT_OMP_BARRIER ? "waiting"

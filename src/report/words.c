@@ -46,16 +46,9 @@ char *words_share(double part, double whole)
     return heap_printf("%.*f%%", percent >= 0.05 && percent < 0.95, percent);
 }
 
-char *words_processes(const struct trace *trace, const uint32_t *ids, size_t count)
+static char *with_numbers(char *text, const uint32_t *ids, size_t count)
 {
     enum { MOST_RUNS = 4 };
-    bool are_ranks = ids[count - 1] < trace->rank_count;
-    if (are_ranks && count == trace->rank_count && count > 2)
-        return heap_printf("all ranks");
-    char *text = heap_printf("%s%s", are_ranks ? "rank" : "process",
-                             count == 1  ? ""
-                             : are_ranks ? "s"
-                                         : "es");
     for (size_t first = 0, runs = 0, last; first < count; first = last + 1, runs++) {
         if (runs == MOST_RUNS)
             return heap_printf("%s and %zu more", text, count - first);
@@ -66,6 +59,20 @@ char *words_processes(const struct trace *trace, const uint32_t *ids, size_t cou
             text = heap_printf("%s%s%u", text, last > first + 1 ? "-" : ", ", ids[last]);
     }
     return text;
+}
+
+char *words_processes(const struct trace *trace, const uint32_t *ids, size_t count)
+{
+    bool are_ranks = ids[count - 1] < trace->rank_count;
+    if (are_ranks && count == trace->rank_count && count > 2)
+        return heap_printf("all ranks");
+    const char *ending = count == 1 ? "" : are_ranks ? "s" : "es";
+    return with_numbers(heap_printf("%s%s", are_ranks ? "rank" : "process", ending), ids, count);
+}
+
+char *words_threads(const uint32_t *ids, size_t count)
+{
+    return with_numbers(heap_printf("thread%s", count == 1 ? "" : "s"), ids, count);
 }
 
 char *words_plain(const char *text)

@@ -20,6 +20,9 @@ char *words_share(double part, double whole);
 /* "rank 1", "ranks 0-3, 8", "process 4". The ids are sorted and distinct. */
 char *words_processes(const struct trace *trace, const uint32_t *ids, size_t count);
 
+/* "threads 1-3", likewise. */
+char *words_threads(const uint32_t *ids, size_t count);
+
 /* A name from the measured program, made safe for a terminal. */
 char *words_plain(const char *text);
 

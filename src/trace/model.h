@@ -44,6 +44,8 @@ enum flaw {
 struct thread_team {
     uint32_t master, fork; /* a thread, and its bound at the time of the fork */
     bool is_nested;
+    bool is_unfinished; /* these two are known in a recorded run only */
+    uint32_t size;
 };
 
 struct process {

@@ -1,6 +1,7 @@
 #include "trace/roles.h"
 
 #include "base/memory.h"
+#include "format/openmp_marks.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -55,6 +56,12 @@ static const struct {
     {"!$omp implicit barrier", ROLE_OMP_IMPLICIT_BARRIER},
     {"!$omp ibarrier", ROLE_OMP_IMPLICIT_BARRIER},
     {"!$omp critical", ROLE_OMP_CRITICAL},
+    {"!$omp taskwait", ROLE_OMP_WAIT},
+    {"!$omp taskgroup", ROLE_OMP_WAIT},
+    {"!$omp taskloop", ROLE_OMP_WAIT},
+    {"!$omp ordered", ROLE_OMP_WAIT},
+    {NAME_OMP_FORK, ROLE_OMP_FORK},
+    {NAME_IDLE, ROLE_IDLE},
     {"omp_set_lock", ROLE_OMP_LOCK},
     {"omp_set_nest_lock", ROLE_OMP_LOCK},
     {"pthread_mutex_lock", ROLE_MUTEX_LOCK},

@@ -32,12 +32,16 @@ enum role {
     ROLE_OMP_IMPLICIT_BARRIER,
     ROLE_OMP_CRITICAL,
     ROLE_OMP_LOCK,
+    ROLE_OMP_WAIT, /* for tasks, or for its turn in an ordered loop */
+    ROLE_OMP_FORK,
+    ROLE_IDLE, /* a worker between its teams */
     ROLE_MUTEX_LOCK,
     ROLE_CONDITION_WAIT,
     ROLE_SLEEP,
     ROLE_OFF_CPU,
 };
 
+#define NAME_IDLE "[idle]"
 #define NAME_OFF_CPU "[off CPU]"
 #define NAME_OUTSIDE "[outside calls]"
 #define NAME_PARTIAL "[partial]"
@@ -48,6 +52,11 @@ enum role role_of(const char *function);
 /* "MPI_Recv", on the heap, for any of its bindings, such as pmpi_recv_ or ompi_recv_f; else NULL.
  */
 char *mpi_name_of(const char *function);
+
+static inline bool role_is_openmp(enum role role)
+{
+    return role >= ROLE_OMP_BARRIER && role <= ROLE_OMP_FORK;
+}
 
 static inline bool role_is_mpi(enum role role)
 {

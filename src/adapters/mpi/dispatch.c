@@ -1,11 +1,11 @@
 #include "adapters/mpi/dispatch.h"
 
+#include "adapters/libraries.h"
 #include "record/recorder.h"
 #include "record/thread.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -24,41 +24,10 @@ static const struct mpi_adapter *const adapters[] = {
     NULL,
 };
 
-struct library_search {
-    unsigned skip;
-    char path[PATH_MAX];
-};
-
-static int copy_library_path(struct dl_phdr_info *library, size_t size, void *argument)
-{
-    (void)size;
-    struct library_search *search = argument;
-    if (!*library->dlpi_name || search->skip-- > 0)
-        return 0;
-    snprintf(search->path, sizeof search->path, "%s", library->dlpi_name);
-    return 1;
-}
-
-/* An MPI that came with a plug-in, as mpi4py's does, is not in the global scope. dlopen must not be
- * called from inside dl_iterate_phdr, so each library takes an iteration of its own. */
-static void *find_next(const char *name)
-{
-    void *function = dlsym(RTLD_NEXT, name);
-    for (unsigned i = 0; !function; i++) {
-        struct library_search search = {.skip = i};
-        if (!dl_iterate_phdr(copy_library_path, &search))
-            break;
-        void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        if (library && !(function = dlsym(library, name)))
-            dlclose(library);
-    }
-    return function;
-}
-
 /* The library is never closed, since its addresses stay in the slots. */
 static const struct mpi_adapter *choose_adapter(void *first_called)
 {
-    void *init = find_next("PMPI_Init");
+    void *init = library_find_anywhere("PMPI_Init");
     Dl_info where;
     if (!dladdr(init ? init : first_called, &where))
         return NULL;
@@ -79,7 +48,7 @@ void *mpi_bind(enum mpi_slot slot)
     static bool chosen;
 
     int saved_errno = errno;
-    void *target = mpi_next[slot] = find_next(names[slot]);
+    void *target = mpi_next[slot] = library_find_anywhere(names[slot]);
     if (!target) {
         /* Without the stub, the loader would have ended the program in the same way. */
         dprintf(STDERR_FILENO, "nacre: the program calls %s, which no library defines\n",

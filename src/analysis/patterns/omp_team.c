@@ -36,13 +36,42 @@ static ticks time_in_tasks(const struct location *location, uint32_t enter)
     return time;
 }
 
+static bool call_holds(const struct location *location, uint32_t enter, enum detail_kind kind)
+{
+    for (uint32_t event = event_leave(location, enter); event > enter; event--)
+        if (event_detail(location, event, kind))
+            return true;
+    return false;
+}
+
+/* In a recorded run a thread leaves a barrier for each task, and has arrived only after the last.
+ * Until then it waits for there to be a task, which no other thread's call accounts for. */
+static void wait_for_task(struct teams *teams, enum metric metric)
+{
+    struct replay *replay = &teams->replay;
+    if (!teams->is_second_pass)
+        return;
+    replay_add(replay, metric, replay->call.leave - replay->call.enter);
+    replay_add(replay, METRIC_DELAY_UNEXPLAINED, replay->call.leave - replay->call.enter);
+}
+
 static void meet_barrier(struct teams *teams, struct membership *member)
 {
     struct replay *replay = &teams->replay;
     const struct timeline *timeline = replay->timeline;
     const struct call *call = &replay->call;
     uint32_t leave = event_leave(timeline->location, call->event);
-    struct barrier *barrier = ENTRY(teams->barriers, member->team, member->barriers++);
+    enum metric metric = call->role == ROLE_OMP_BARRIER ? METRIC_OMP_EBARRIER : METRIC_OMP_IBARRIER;
+    bool is_sampled = timeline->location->is_sampled;
+    if (is_sampled && call_holds(timeline->location, call->event, DETAIL_TASK_SWITCH)) {
+        wait_for_task(teams, metric);
+        return;
+    }
+    /* The threads of a cancelled region pass different numbers of barriers before the last. */
+    bool is_last = is_sampled && call_holds(timeline->location, call->event, DETAIL_TEAM_END);
+    struct barrier *barrier =
+        ENTRY(teams->barriers, member->team, is_last ? NONE : member->barriers);
+    member->barriers++;
     member->last_barrier = call->event;
     if (!teams->is_second_pass) {
         if (!barrier->is_known || call->enter > barrier->latest_enter)
@@ -53,8 +82,7 @@ static void meet_barrier(struct teams *teams, struct membership *member)
     /* A thread that runs tasks meanwhile is not waiting, but the latest is no less late for that.
      */
     ticks length = smaller(barrier->latest_enter, call->leave) - call->enter;
-    replay_add(replay, call->role == ROLE_OMP_BARRIER ? METRIC_OMP_EBARRIER : METRIC_OMP_IBARRIER,
-               length - time_in_tasks(timeline->location, call->event));
+    replay_add(replay, metric, length - time_in_tasks(timeline->location, call->event));
     replay_point(replay, leave, SCOPE_TEAM, member->team, 0);
     replay_wait(replay, leave, WAIT_OMP_BARRIER, length, barrier->latest);
 }
@@ -75,10 +103,11 @@ static void enter_region(struct teams *teams, const struct membership *member)
     struct replay *replay = &teams->replay;
     const struct location *location = replay->timeline->location;
     struct call region = replay->call;
-    ticks start = region.enter - event_time(location, member->fork);
+    ticks start =
+        (location->is_sampled ? region.leave : region.enter) - event_time(location, member->fork);
+    ticks end = event_time(location, join_of(location, &region)) - region.leave;
     replay_add(replay, METRIC_OMP_FORK, start);
-    replay_add(replay, METRIC_OMP_MANAGEMENT,
-               start + event_time(location, join_of(location, &region)) - region.leave);
+    replay_add(replay, METRIC_OMP_MANAGEMENT, start + end);
 
     /* The interval after a fork starts with the region, but the critical path crosses at the fork.
      */
@@ -88,6 +117,16 @@ static void enter_region(struct teams *teams, const struct membership *member)
     replay_wait(replay, member->fork, WAIT_FORK, 0,
                 (struct place){teams->process->id, team->master, team->fork});
     replay->timeline->is_participant = true;
+}
+
+/* A recorded region's body is no call, so the call that starts the team stands for the region. */
+static void meet_region(struct teams *teams, struct membership *member, uint32_t enter)
+{
+    struct replay *replay = &teams->replay;
+    member->region = enter;
+    replay->call = call_at(replay->analysis->trace, replay->timeline->location, enter);
+    if (teams->is_second_pass)
+        enter_region(teams, member);
 }
 
 /* A worker is at work from the fork until it has reached the region's last barrier, and has run out
@@ -117,6 +156,8 @@ static void pass_thread(struct teams *teams)
         if (begin) {
             uint32_t fork = begin->id == NONE ? NONE : fork_before(teams, begin->id, event);
             PUSH(open, (struct membership){begin->id, fork, .region = NONE});
+            if (location->is_sampled && begin->id != NONE)
+                meet_region(teams, &LAST(open), event_call(location, event));
         } else if (open.count && event_detail(location, event, DETAIL_TEAM_END)) {
             if (teams->is_second_pass && open.count == 1 && member && member->region != NONE)
                 leave_region(timeline, member);
@@ -124,13 +165,10 @@ static void pass_thread(struct teams *teams)
         } else if (member && event_kind(location, event) == EVENT_ENTER) {
             struct call call = teams->replay.call =
                 call_at(teams->replay.analysis->trace, location, event);
-            if (member->region == NONE) {
-                member->region = event;
-                if (teams->is_second_pass)
-                    enter_region(teams, member);
-            } else if (call.role == ROLE_OMP_BARRIER || call.role == ROLE_OMP_IMPLICIT_BARRIER) {
+            if (member->region == NONE)
+                meet_region(teams, member, event);
+            else if (call.role == ROLE_OMP_BARRIER || call.role == ROLE_OMP_IMPLICIT_BARRIER)
                 meet_barrier(teams, member);
-            }
         }
     }
     RELEASE(open);

@@ -148,7 +148,7 @@ static OTF2_CallbackCode on_fork(EVENT, OTF2_Paradigm model, uint32_t threads)
     PUSH(loader->teams, (struct team_times){time, INT64_MAX, loader_current(loader), NONE, NONE});
     PUSH(loader->process->teams,
          (struct thread_team){thread_number(loader), now->location->events.count,
-                              now->team_depth > 0});
+                              .is_nested = now->team_depth > 0});
     now->has_new_fork = true;
     add_bound(loader, time, EVENT_BOUND, loader_current(loader));
     return loader_add_detail(loader, time, (struct detail){DETAIL_FORK, .value = threads});

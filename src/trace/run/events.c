@@ -246,8 +246,14 @@ static void order_threads(struct process *process, struct map *threads)
         threads->keys.at[i].b = i;
     SORT(threads->keys, by_creation);
     struct location *ordered = NEW(struct location, count);
-    for (size_t i = 0; i < count; i++)
+    uint32_t *numbers = NEW(uint32_t, count);
+    for (size_t i = 0; i < count; i++) {
         ordered[i] = process->threads.at[threads->keys.at[i].b];
+        numbers[threads->keys.at[i].b] = i;
+    }
+    EACH (team, process->teams)
+        team->master = numbers[team->master];
+    heap_free(numbers);
     heap_free(process->threads.at);
     process->threads.at = ordered;
     process->threads.capacity = count;

@@ -13,7 +13,7 @@ struct module_names {
     TABLE(struct span_of_frames) addresses;
     ARRAY(struct source_frame) found;
     struct frame *frames; /* the same, with the tree's strings */
-    bool is_missing, is_mpi, is_libc;
+    bool is_missing, is_mpi, is_libc, is_openmp;
 };
 
 struct naming {
@@ -24,8 +24,10 @@ struct naming {
 /* What a raw path has become. */
 struct named_path {
     uint32_t path;
-    uint32_t outside_mpi; /* the same, less any innermost frames of an MPI library */
-    bool is_closed;       /* it is inside an MPI call, and takes no more frames */
+    uint32_t outside_mpi;    /* the same, less any innermost frames of an MPI library */
+    bool is_closed;          /* it is inside an MPI call, and takes no more frames */
+    bool is_in_openmp;       /* it ends in frames of that runtime, */
+    uint32_t outside_openmp; /* and this is what is left without them */
 };
 
 static bool starts_with(const char *text, const char *start)
@@ -70,6 +72,8 @@ static void intern_frames(struct trace *trace, struct module_names *names, const
     names->is_mpi = starts_with(file, "libmpi") || starts_with(file, "libfmpi");
     names->is_libc =
         starts_with(file, "libc.") || starts_with(file, "libc-") || starts_with(file, "libpthread");
+    names->is_openmp = starts_with(file, "libgomp") || starts_with(file, "libomp.") ||
+                       starts_with(file, "libomp-") || starts_with(file, "libiomp5");
     names->frames = NEW(struct frame, names->found.count);
     uint32_t module = strings_intern(strings, path);
     for (size_t i = 0; i < names->found.count; i++) {
@@ -105,7 +109,7 @@ static struct named_path add_address(struct naming *naming, struct named_path pa
     uint32_t module = (uint32_t)raw.a, path = parent.path;
     if (module == NONE) {
         path = call_tree_named_child(tree, path, "[code in no file]");
-        return (struct named_path){path, path, false};
+        return (struct named_path){path, .outside_mpi = path};
     }
     if (naming->run->modules.at[module].is_recorder)
         return parent;
@@ -119,11 +123,38 @@ static struct named_path add_address(struct naming *naming, struct named_path pa
     if (call) {
         path = call_tree_named_child(tree, parent.outside_mpi, call);
         heap_free(call);
-        return (struct named_path){path, parent.outside_mpi, true};
+        return (struct named_path){path, parent.outside_mpi, .is_closed = true};
     }
     for (uint32_t i = 0; i < span.count; i++)
         path = call_tree_child(tree, path, names->frames[span.first + i]);
-    return (struct named_path){path, names->is_mpi ? parent.outside_mpi : path, false};
+    return (struct named_path){path, .outside_mpi = names->is_mpi ? parent.outside_mpi : path};
+}
+
+static struct named_path without_openmp(struct named_path named)
+{
+    uint32_t path = named.outside_openmp;
+    return named.is_in_openmp ? (struct named_path){path, .outside_mpi = path} : named;
+}
+
+/* An OpenMP runtime's frames differ between a master and its workers, so they stay only at the end
+ * of a sample's path. */
+static struct named_path add_frame(struct naming *naming, struct named_path parent, struct key raw)
+{
+    uint32_t module = (uint32_t)raw.a;
+    if (module == RAW_FORK) {
+        parent = without_openmp(parent);
+        parent.is_in_openmp = true;
+        parent.outside_openmp = parent.path;
+        return parent;
+    }
+    if (module != NONE && parent.is_in_openmp && naming->modules[module].is_libc)
+        return parent;
+    if (module == NONE || !naming->modules[module].is_openmp)
+        return add_address(naming, without_openmp(parent), raw);
+    struct named_path named = add_address(naming, parent, raw);
+    named.is_in_openmp = true;
+    named.outside_openmp = without_openmp(parent).path;
+    return named;
 }
 
 static uint32_t whole_of(struct call_tree *tree, uint32_t path)
@@ -161,16 +192,17 @@ static void name_process(struct naming *naming, struct run_process *process, str
     struct named_path *named = NEW(struct named_path, count);
     uint32_t partial = call_tree_named_child(tree, PATH_ROOT, NAME_PARTIAL);
     uint32_t start_up = call_tree_named_child(tree, PATH_ROOT, "[start-up]");
-    named[LOG_PATH_PARTIAL] = (struct named_path){partial, partial, false};
+    named[LOG_PATH_PARTIAL] = (struct named_path){partial, .outside_mpi = partial};
     process->paths = NEW(uint32_t, count);
     for (size_t i = LOG_PATH_FIRST; i < count; i++) {
         struct key raw = process->raw_paths.keys.at[i];
         struct named_path parent = named[raw.a >> 32];
         if ((uint32_t)raw.a == RAW_CALL) {
-            named[i].path = add_call(tree, parent, process->call_names.texts.at[raw.b]);
+            named[i].path =
+                add_call(tree, without_openmp(parent), process->call_names.texts.at[raw.b]);
             prepare_callers(tree, prepared, tree->paths.at[named[i].path].parent);
         } else {
-            named[i] = parent.is_closed ? parent : add_address(naming, parent, raw);
+            named[i] = parent.is_closed ? parent : add_frame(naming, parent, raw);
         }
     }
     for (size_t i = 0; i < count; i++)

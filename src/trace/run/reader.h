@@ -21,8 +21,9 @@ struct job {
 };
 
 /* A path as recorded is a chain of addresses, which may end in a call. Each is a key of a map:
- * pair(parent, module) and the address, or pair(parent, RAW_CALL) and the call's name. */
-enum { RAW_CALL = NONE - 1 };
+ * pair(parent, module) and the address, or pair(parent, RAW_CALL) and the call's name. Under
+ * pair(parent, RAW_FORK) comes the whole stack of a worker of the team that `parent` forked. */
+enum { RAW_CALL = NONE - 1, RAW_FORK = NONE - 2 };
 
 struct run_process {
     struct image *images; /* in order of time */

@@ -1,0 +1,223 @@
+#include "adapters/openmp/events.h"
+
+#include "format/openmp_marks.h"
+#include "record/calls.h"
+
+/* Enough of an address to tell locks apart, in four bytes of the log. */
+enum { LOCK_SHIFT = 2, LOCK_MASK = (1 << 28) - 1 };
+
+static struct call_type types[] = {
+    [OPENMP_BARRIER] = {"!$omp barrier", CALL_FAMILY_OPENMP, 0},
+    [OPENMP_IMPLICIT_BARRIER] = {"!$omp implicit barrier", CALL_FAMILY_OPENMP, 0},
+    [OPENMP_TASKWAIT] = {"!$omp taskwait", CALL_FAMILY_OPENMP, 0},
+    [OPENMP_TASKGROUP] = {"!$omp taskgroup", CALL_FAMILY_OPENMP, 0},
+    [OPENMP_TASKLOOP] = {"!$omp taskloop", CALL_FAMILY_OPENMP, 0},
+    [OPENMP_ORDERED] = {"!$omp ordered", CALL_FAMILY_OPENMP, 0},
+    [OPENMP_CRITICAL] = {"!$omp critical", CALL_FAMILY_OPENMP, 0},
+    [OPENMP_SET_LOCK] = {"omp_set_lock", CALL_FAMILY_OPENMP, 0},
+    [OPENMP_SET_NEST_LOCK] = {"omp_set_nest_lock", CALL_FAMILY_OPENMP, 0},
+    [OPENMP_FORK] = {NAME_OMP_FORK, CALL_FAMILY_OPENMP, 0},
+};
+
+/* It says nothing unless the thread is in a call of OpenMP's. */
+static __thread bool is_last_barrier;
+
+static struct thread *hold(void)
+{
+    struct thread *thread = current_thread;
+    if (!thread || thread->busy)
+        return NULL;
+    thread_hold(thread);
+    return thread;
+}
+
+static bool is_in_runtime(const struct thread *thread)
+{
+    return thread->call_state == CALL_ENTERED && thread->site->family == CALL_FAMILY_OPENMP;
+}
+
+static void mark(struct thread *thread, enum openmp_mark kind)
+{
+    log_write_mark(&thread->writer, 0, kind, 0, NULL);
+}
+
+static void mark_between_calls(struct thread *thread, enum openmp_mark kind, uint64_t number)
+{
+    if (thread->call_state != CALL_NONE ||
+        __atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED))
+        return;
+    polls_flush(thread);
+    log_write_mark(&thread->writer, clock_ticks(), kind, 1, &number);
+}
+
+static void note(enum openmp_mark kind, uint64_t number)
+{
+    struct thread *thread = hold();
+    if (!thread)
+        return;
+    mark_between_calls(thread, kind, number);
+    thread_release(thread);
+}
+
+/* For a held thread whose call has begun. Releases it if that cannot be written. */
+static bool enter_begun(struct thread *thread, bool is_last)
+{
+    /* These calls outlast the frame that begins them, so the stack cannot tell that one is over. */
+    thread->caller = (struct unwind_caller){0};
+    if (!call_enter(thread)) {
+        thread_release(thread);
+        return false;
+    }
+    is_last_barrier = is_last;
+    return true;
+}
+
+/* Returns the thread, held, or NULL. */
+static struct thread *enter(enum openmp_call call, struct unwind_caller caller, bool is_last)
+{
+    struct thread *thread = call_begin(&types[call], caller);
+    return thread && enter_begun(thread, is_last) ? thread : NULL;
+}
+
+void openmp_enter(enum openmp_call call, struct unwind_caller caller)
+{
+    struct thread *thread = enter(call, caller, false);
+    if (thread)
+        thread_release(thread);
+}
+
+void openmp_leave(void)
+{
+    struct thread *thread = hold();
+    if (!thread)
+        return;
+    if (is_in_runtime(thread) && !is_last_barrier)
+        call_leave(thread);
+    thread_release(thread);
+}
+
+uint64_t openmp_fork(unsigned requested_threads, struct unwind_caller caller)
+{
+    static struct {
+        _Alignas(64) uint64_t count; /* alone in its cache line, which workers then never need */
+    } teams;
+    struct thread *thread = enter(OPENMP_FORK, caller, false);
+    if (!thread)
+        return 0;
+    uint64_t numbers[] = {__atomic_add_fetch(&teams.count, 1, __ATOMIC_RELAXED), requested_threads};
+    bool is_written = log_write_mark(&thread->writer, 0, MARK_OMP_FORK, 2, numbers);
+    thread_release(thread);
+    return is_written ? numbers[0] : 0;
+}
+
+void openmp_begin_part(uint64_t team, bool is_master)
+{
+    struct thread *thread = hold();
+    if (!thread)
+        return;
+    bool was_in_runtime = is_in_runtime(thread);
+    if (was_in_runtime)
+        call_leave(thread);
+    if (team && !is_master && was_in_runtime)
+        log_write_mark(&thread->writer, 0, MARK_OMP_WORKER, 1, &team);
+    else if (team && !is_master)
+        mark_between_calls(thread, MARK_OMP_WORKER, team);
+    thread_release(thread);
+}
+
+void openmp_end_part(struct unwind_caller caller)
+{
+    struct thread *thread = enter(OPENMP_IMPLICIT_BARRIER, caller, true);
+    if (!thread)
+        return;
+    mark(thread, MARK_OMP_LAST_BARRIER);
+    thread_release(thread);
+}
+
+void openmp_join(struct unwind_caller caller)
+{
+    /* A runtime may skip the last barrier of a team of one. */
+    if (current_thread && current_thread->call_state == CALL_NONE)
+        openmp_end_part(caller);
+    struct thread *thread = hold();
+    if (!thread)
+        return;
+    if (is_in_runtime(thread)) {
+        mark(thread, MARK_OMP_JOIN);
+        call_leave(thread);
+    }
+    thread_release(thread);
+}
+
+static uint64_t lock_number(uintptr_t lock)
+{
+    return lock >> LOCK_SHIFT & LOCK_MASK;
+}
+
+void openmp_acquire(uintptr_t lock)
+{
+    struct thread *thread = hold();
+    if (!thread)
+        return;
+    uint64_t number = lock_number(lock);
+    if (is_in_runtime(thread) && !is_last_barrier) {
+        log_write_mark(&thread->writer, 0, MARK_OMP_ACQUIRE, 1, &number);
+        call_leave(thread);
+    } else {
+        mark_between_calls(thread, MARK_OMP_ACQUIRE, number);
+    }
+    thread_release(thread);
+}
+
+void openmp_release(uintptr_t lock)
+{
+    note(MARK_OMP_RELEASE, lock_number(lock));
+}
+
+void openmp_create_task(uint32_t construct)
+{
+    note(MARK_OMP_TASK_CREATE, construct);
+}
+
+openmp_suspension openmp_begin_task(uint32_t construct)
+{
+    struct thread *thread = hold();
+    if (!thread)
+        return 0;
+    openmp_suspension call = 0;
+    if (is_in_runtime(thread)) {
+        call = (thread->site->number + 1) << 1 | is_last_barrier;
+        log_write_mark(&thread->writer, 0, MARK_OMP_TASK_BEGIN, 1, &(uint64_t){construct});
+        call_leave(thread);
+    } else {
+        mark_between_calls(thread, MARK_OMP_TASK_BEGIN, construct);
+    }
+    thread_release(thread);
+    return call;
+}
+
+void openmp_end_task(uint32_t construct)
+{
+    note(MARK_OMP_TASK_END, construct);
+}
+
+void openmp_resume(openmp_suspension call)
+{
+    struct thread *thread = call ? hold() : NULL;
+    if (!thread)
+        return;
+    /* The task may have forked, and a child has none of its parent's sites. */
+    uint32_t site = (call >> 1) - 1;
+    if (thread->call_state == CALL_NONE && site < thread->writer.site_count &&
+        !__atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED)) {
+        thread->site = thread->sites.sites[site];
+        thread->enter_ticks = clock_ticks();
+        thread->call_state = CALL_TENTATIVE;
+        if (!enter_begun(thread, call & 1))
+            return;
+        mark(thread, MARK_OMP_RESUMED);
+        if (is_last_barrier)
+            mark(thread, MARK_OMP_LAST_BARRIER);
+    }
+    thread_release(thread);
+}

@@ -1,0 +1,151 @@
+/* libgomp's parallel regions. It is handed a body of ours, which tells when each thread starts and
+ * ends its part. */
+#include "adapters/openmp/gomp_wrapper.h"
+
+#include <stddef.h>
+
+/* Split regions that are nested deeper than this are not recorded. */
+enum { MOST_SPLIT_REGIONS = 4 };
+
+struct region {
+    void *reductions; /* GOMP_parallel_reductions looks for these at the start of the data */
+    gomp_body *body;
+    void *data;
+    uint64_t team;
+    const struct gomp_runtime *runtime;
+    const void *master;
+};
+
+/* Before GCC 4.9 a region is split: one call starts it, the master runs the body itself, and
+ * another call ends it. Its address tells the thread from others. */
+static __thread struct {
+    unsigned depth;
+    bool is_in_whole; /* the innermost region is not split, though libgomp may end it as one */
+    struct region regions[MOST_SPLIT_REGIONS];
+    uint64_t were_in_whole; /* a bit for each depth */
+} splits;
+
+/* Its own frame must stay on the stack, so that the last barrier has the path of the fork. */
+__attribute__((noinline)) static void run_part(void *argument)
+{
+    const struct region *region = argument;
+    gomp_thread_runtime = region->runtime;
+    openmp_begin_part(region->team, region->master == &splits);
+    region->body(region->data);
+    openmp_end_part(UNWIND_CALLER());
+}
+
+static struct region fork_region(const struct gomp_runtime *runtime, gomp_body *body, void *data,
+                                 unsigned threads, struct unwind_caller caller)
+{
+    return (struct region){NULL, body, data, openmp_fork(threads, caller), runtime, &splits};
+}
+
+#define WHOLE_REGION(name, version, parameters, ...)                                               \
+    WRAPPER(void, name, version, gomp_body *body, void *data, unsigned threads, LIST parameters)   \
+    {                                                                                              \
+        const struct gomp_runtime *runtime = gomp_runtime_of((uintptr_t)body);                     \
+        if (!runtime->is_recorded) {                                                               \
+            REAL(runtime, name, version)(body, data, threads, __VA_ARGS__);                        \
+            return;                                                                                \
+        }                                                                                          \
+        struct region region = fork_region(runtime, body, data, threads, UNWIND_CALLER());         \
+        bool was_in_whole = splits.is_in_whole;                                                    \
+        splits.is_in_whole = true;                                                                 \
+        REAL(runtime, name, version)(run_part, &region, threads, __VA_ARGS__);                     \
+        splits.is_in_whole = was_in_whole;                                                         \
+        openmp_join(UNWIND_CALLER());                                                              \
+    }
+
+#define LIST(...) __VA_ARGS__
+#define WHOLE_LOOP(schedule, version)                                                              \
+    WHOLE_REGION(GOMP_parallel_loop_##schedule, version,                                           \
+                 (long start, long end, long step, long chunk, unsigned flags), start, end, step,  \
+                 chunk, flags)
+#define WHOLE_RUNTIME_LOOP(schedule, version)                                                      \
+    WHOLE_REGION(GOMP_parallel_loop_##schedule, version,                                           \
+                 (long start, long end, long step, unsigned flags), start, end, step, flags)
+
+WHOLE_REGION(GOMP_parallel, GOMP_4_0, (unsigned flags), flags)
+WHOLE_REGION(GOMP_parallel_sections, GOMP_4_0, (unsigned count, unsigned flags), count, flags)
+WHOLE_LOOP(static, GOMP_4_0)
+WHOLE_LOOP(dynamic, GOMP_4_0)
+WHOLE_LOOP(guided, GOMP_4_0)
+WHOLE_LOOP(nonmonotonic_dynamic, GOMP_4_5)
+WHOLE_LOOP(nonmonotonic_guided, GOMP_4_5)
+WHOLE_RUNTIME_LOOP(runtime, GOMP_4_0)
+WHOLE_RUNTIME_LOOP(nonmonotonic_runtime, GOMP_5_0)
+WHOLE_RUNTIME_LOOP(maybe_nonmonotonic_runtime, GOMP_5_0)
+
+WRAPPER(unsigned, GOMP_parallel_reductions, GOMP_5_0, gomp_body *body, void *data, unsigned threads,
+        unsigned flags)
+{
+    const struct gomp_runtime *runtime = gomp_runtime_of((uintptr_t)body);
+    __auto_type real = REAL(runtime, GOMP_parallel_reductions, GOMP_5_0);
+    if (!runtime->is_recorded)
+        return real(body, data, threads, flags);
+    struct region region = fork_region(runtime, body, data, threads, UNWIND_CALLER());
+    region.reductions = *(void **)data;
+    bool was_in_whole = splits.is_in_whole;
+    splits.is_in_whole = true;
+    threads = real(run_part, &region, threads, flags);
+    splits.is_in_whole = was_in_whole;
+    openmp_join(UNWIND_CALLER());
+    return threads;
+}
+
+/* Puts our body in the place of the program's, if the region is to be recorded. */
+static void start_split(const struct gomp_runtime *runtime, gomp_body **body, void **data,
+                        unsigned threads, struct unwind_caller caller)
+{
+    if (!runtime->is_recorded)
+        return;
+    splits.were_in_whole = splits.were_in_whole << 1 | splits.is_in_whole;
+    splits.is_in_whole = false;
+    if (splits.depth++ >= MOST_SPLIT_REGIONS)
+        return;
+    struct region *region = &splits.regions[splits.depth - 1];
+    *region = fork_region(runtime, *body, *data, threads, caller);
+    *body = run_part;
+    *data = region;
+}
+
+#define SPLIT_REGION(name, parameters, arguments)                                                  \
+    WRAPPER(void, name, GOMP_1_0, gomp_body *body, void *data, LIST parameters)                    \
+    {                                                                                              \
+        const struct gomp_runtime *runtime = gomp_runtime_of((uintptr_t)body);                     \
+        start_split(runtime, &body, &data, threads, UNWIND_CALLER());                              \
+        REAL(runtime, name, GOMP_1_0)(body, data, LIST arguments);                                 \
+        if (body == run_part)                                                                      \
+            openmp_leave();                                                                        \
+    }
+
+#define SPLIT_LOOP(schedule)                                                                       \
+    SPLIT_REGION(GOMP_parallel_loop_##schedule##_start,                                            \
+                 (unsigned threads, long start, long end, long step, long chunk),                  \
+                 (threads, start, end, step, chunk))
+
+SPLIT_REGION(GOMP_parallel_start, (unsigned threads), (threads))
+SPLIT_REGION(GOMP_parallel_sections_start, (unsigned threads, unsigned count), (threads, count))
+SPLIT_REGION(GOMP_parallel_loop_runtime_start, (unsigned threads, long start, long end, long step),
+             (threads, start, end, step))
+SPLIT_LOOP(static)
+SPLIT_LOOP(dynamic)
+SPLIT_LOOP(guided)
+
+WRAPPER(void, GOMP_parallel_end, GOMP_1_0, void)
+{
+    const struct gomp_runtime *runtime = CALLERS_RUNTIME();
+    bool is_split = runtime->is_recorded && splits.depth && !splits.is_in_whole;
+    bool is_recorded = is_split && splits.depth <= MOST_SPLIT_REGIONS;
+    if (is_recorded)
+        openmp_end_part(UNWIND_CALLER());
+    REAL(runtime, GOMP_parallel_end, GOMP_1_0)();
+    if (is_recorded)
+        openmp_join(UNWIND_CALLER());
+    if (is_split) {
+        splits.depth--;
+        splits.is_in_whole = splits.were_in_whole & 1;
+        splits.were_in_whole >>= 1;
+    }
+}

@@ -1,0 +1,256 @@
+/* The tool that LLVM's and Intel's runtimes report to, through OpenMP's tool interface. The little
+ * that it needs of that interface is declared here, since GCC has no omp-tools.h. */
+#include "adapters/libraries.h"
+#include "adapters/openmp/events.h"
+#include "record/next.h"
+#include "record/recorder.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+
+enum { SCOPE_BEGIN = 1, SCOPE_END = 2 };
+enum { TASK_IS_IMPLICIT = 2, TASK_IS_EXPLICIT = 4, PARALLEL_IS_LEAGUE = 0x40000000 };
+enum task_status { TASK_COMPLETE = 1, TASK_YIELD, TASK_CANCEL, TASK_DETACH, TASK_SWITCH = 7 };
+
+enum sync_kind {
+    SYNC_BARRIER = 1,
+    SYNC_IMPLICIT_BARRIER,
+    SYNC_EXPLICIT_BARRIER,
+    SYNC_RUNTIME_BARRIER,
+    SYNC_TASKWAIT,
+    SYNC_TASKGROUP,
+    SYNC_REDUCTION,
+    SYNC_WORKSHARE_BARRIER,
+    SYNC_PARALLEL_BARRIER,
+};
+
+enum mutex_kind {
+    MUTEX_LOCK = 1,
+    MUTEX_TEST_LOCK,
+    MUTEX_NEST_LOCK,
+    MUTEX_TEST_NEST_LOCK,
+    MUTEX_CRITICAL,
+    MUTEX_ATOMIC,
+    MUTEX_ORDERED,
+};
+
+/* The 64 bits that the runtime keeps for us with each task. */
+struct task {
+    uint32_t code : 31; /* low bits of the address that made it; 0 for a worker's implicit task */
+    uint32_t is_explicit : 1;
+    openmp_suspension call;
+};
+
+struct tool {
+    int (*initialize)(void *(*look_up)(const char *), int device, uint64_t *data);
+    void (*finalize)(uint64_t *data);
+    uint64_t data;
+};
+
+enum { CODE_MASK = INT32_MAX, CONSTRUCT_MASK = (1 << 14) - 1 };
+
+enum { TEST_FUNCTIONS = 6 };
+
+/* LLVM 14 reports the test of a lock as a wait for it, and then nothing if the test fails.
+ * Only the function that the report comes from tells the two apart. */
+static struct {
+    uintptr_t begin, bytes;
+} tests[TEST_FUNCTIONS];
+
+static __thread uint32_t fork_code;
+
+static uint32_t code_of(const void *address)
+{
+    return (uintptr_t)address & CODE_MASK;
+}
+
+static void on_parallel_begin(struct task *parent, const void *frame, uint64_t *team,
+                              unsigned threads, int flags, const void *code)
+{
+    (void)parent, (void)frame;
+    fork_code = code_of(code);
+    *team = flags & PARALLEL_IS_LEAGUE ? 0 : openmp_fork(threads, UNWIND_CALLER());
+}
+
+static void on_parallel_end(uint64_t *team, struct task *parent, int flags, const void *code)
+{
+    (void)team, (void)parent, (void)code;
+    if (!(flags & PARALLEL_IS_LEAGUE))
+        openmp_join(UNWIND_CALLER());
+}
+
+static void on_implicit_task(int scope, const uint64_t *team, struct task *task, unsigned threads,
+                             unsigned index, int flags)
+{
+    (void)threads;
+    if (scope != SCOPE_BEGIN)
+        return;
+    *task = (struct task){.code = index == 0 ? fork_code : 0};
+    openmp_begin_part(flags & TASK_IS_IMPLICIT && team ? *team : 0, index == 0);
+}
+
+/* Before OpenMP 5.1 a region's last barrier has no kind of its own. It has the address of the fork
+ * on the master, and none on a worker. */
+static bool is_last_barrier(enum sync_kind kind, const struct task *task, const void *code)
+{
+    return kind == SYNC_PARALLEL_BARRIER ||
+           (kind == SYNC_IMPLICIT_BARRIER && (!code || (task && task->code == code_of(code))));
+}
+
+static void on_wait(enum sync_kind kind, int scope, uint64_t *team, struct task *task,
+                    const void *code)
+{
+    (void)team;
+    if (kind == SYNC_REDUCTION || kind > SYNC_PARALLEL_BARRIER)
+        return;
+    if (scope == SCOPE_END)
+        openmp_leave();
+    else if (is_last_barrier(kind, task, code))
+        openmp_end_part(UNWIND_CALLER());
+    else if (kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP)
+        openmp_enter(kind == SYNC_TASKWAIT ? OPENMP_TASKWAIT : OPENMP_TASKGROUP, UNWIND_CALLER());
+    else if (kind == SYNC_EXPLICIT_BARRIER || kind == SYNC_BARRIER)
+        openmp_enter(OPENMP_BARRIER, UNWIND_CALLER());
+    else
+        openmp_enter(OPENMP_IMPLICIT_BARRIER, UNWIND_CALLER());
+}
+
+static void on_task_create(struct task *parent, const void *frame, struct task *task, int flags,
+                           int has_dependences, const void *code)
+{
+    (void)parent, (void)frame, (void)has_dependences;
+    if (!(flags & TASK_IS_EXPLICIT))
+        return;
+    *task = (struct task){.code = code_of(code) & CONSTRUCT_MASK, .is_explicit = true};
+    openmp_create_task(task->code);
+}
+
+static void on_task_schedule(struct task *prior, enum task_status status, struct task *next)
+{
+    if (!prior || !next)
+        return;
+    bool has_ended = status == TASK_COMPLETE || status == TASK_CANCEL || status == TASK_DETACH;
+    if (has_ended)
+        openmp_end_task(prior->code);
+    else if (status != TASK_SWITCH && status != TASK_YIELD)
+        return;
+    if (next->call) {
+        openmp_resume(next->call);
+        next->call = 0;
+    } else if (!has_ended && next->is_explicit) {
+        prior->call = openmp_begin_task(next->code);
+    }
+}
+
+static bool is_in_test(uintptr_t code)
+{
+    for (int i = 0; i < TEST_FUNCTIONS; i++)
+        if (code - tests[i].begin < tests[i].bytes)
+            return true;
+    return false;
+}
+
+static void on_mutex_acquire(enum mutex_kind kind, unsigned hint, unsigned implementation,
+                             uint64_t lock, const void *code)
+{
+    (void)hint, (void)implementation, (void)lock, (void)code;
+    if (kind == MUTEX_CRITICAL || kind == MUTEX_ORDERED)
+        openmp_enter(kind == MUTEX_CRITICAL ? OPENMP_CRITICAL : OPENMP_ORDERED, UNWIND_CALLER());
+    else if ((kind == MUTEX_LOCK || kind == MUTEX_NEST_LOCK) &&
+             !is_in_test((uintptr_t)__builtin_return_address(0)))
+        openmp_enter(kind == MUTEX_LOCK ? OPENMP_SET_LOCK : OPENMP_SET_NEST_LOCK, UNWIND_CALLER());
+}
+
+static void on_mutex_acquired(enum mutex_kind kind, uint64_t lock, const void *code)
+{
+    (void)code;
+    if (kind == MUTEX_ORDERED)
+        openmp_leave();
+    else if (kind != MUTEX_ATOMIC)
+        openmp_acquire(lock);
+}
+
+static void on_mutex_released(enum mutex_kind kind, uint64_t lock, const void *code)
+{
+    (void)code;
+    if (kind != MUTEX_ORDERED && kind != MUTEX_ATOMIC)
+        openmp_release(lock);
+}
+
+/* The owner of a nestable lock takes it again, or lets go of it but not for the last time. */
+static void on_nest_lock(int scope, uint64_t lock, const void *code)
+{
+    (void)code;
+    if (scope == SCOPE_BEGIN)
+        openmp_acquire(lock);
+    else
+        openmp_release(lock);
+}
+
+static void find_tests(const void *in_runtime)
+{
+    static const char *const names[TEST_FUNCTIONS] = {"__kmpc_test_lock",   "omp_test_lock",
+                                                      "omp_test_lock_",     "__kmpc_test_nest_lock",
+                                                      "omp_test_nest_lock", "omp_test_nest_lock_"};
+    int saved_errno = errno;
+    void *library = library_open_at(in_runtime);
+    for (int i = 0; library && i < TEST_FUNCTIONS; i++) {
+        void *function = dlsym(library, names[i]);
+        Dl_info where;
+        const ElfW(Sym) *symbol = NULL;
+        if (function && dladdr1(function, &where, (void **)&symbol, RTLD_DL_SYMENT) && symbol) {
+            tests[i].begin = (uintptr_t)function;
+            tests[i].bytes = symbol->st_size;
+        }
+    }
+    if (library)
+        dlclose(library);
+    dlerror();
+    errno = saved_errno;
+}
+
+static int initialize(void *(*look_up)(const char *), int device, uint64_t *data)
+{
+    (void)device, (void)data;
+    static const struct {
+        int event;
+        void *callback;
+    } callbacks[] = {
+        {3, on_parallel_begin},  {4, on_parallel_end},   {5, on_task_create},
+        {6, on_task_schedule},   {7, on_implicit_task},  {16, on_wait},
+        {17, on_mutex_released}, {26, on_mutex_acquire}, {27, on_mutex_acquired},
+        {28, on_nest_lock},
+    };
+    find_tests(look_up);
+    int (*set_callback)(int, void *) = look_up("ompt_set_callback");
+    for (size_t i = 0; set_callback && i < sizeof callbacks / sizeof *callbacks; i++)
+        set_callback(callbacks[i].event, callbacks[i].callback);
+    return set_callback != NULL;
+}
+
+static void finalize(uint64_t *data)
+{
+    (void)data;
+}
+
+EXPORTED struct tool *ompt_start_tool(unsigned version, const char *runtime);
+
+/* A runtime takes one tool, and any other comes first: a library of the program's, one named in the
+ * environment, or the one that the runtime loads for ThreadSanitizer. */
+EXPORTED struct tool *ompt_start_tool(unsigned version, const char *runtime)
+{
+    static struct tool ours = {initialize, finalize, 0};
+    int saved_errno = errno;
+    __typeof__(&ompt_start_tool) next = dlsym(RTLD_NEXT, "ompt_start_tool");
+    struct tool *tool = next ? next(version, runtime) : NULL;
+    const char *named = getenv("OMP_TOOL_LIBRARIES");
+    bool has_other = tool || (named && *named) || dlsym(RTLD_DEFAULT, "__tsan_init");
+    dlerror();
+    if (recorder_active() && has_other)
+        recorder_warn("record OpenMP's events beside another OMPT tool", EBUSY);
+    else if (recorder_active())
+        tool = &ours;
+    errno = saved_errno;
+    return tool;
+}

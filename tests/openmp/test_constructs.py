@@ -1,0 +1,160 @@
+"""Each construct leaves the program's result alone, and is counted once, by either runtime."""
+
+import os
+import pathlib
+import re
+
+import pytest
+
+import support
+import teams
+
+FORK, IMPLICIT, EXPLICIT = "!$omp fork", "!$omp implicit barrier", "!$omp barrier"
+# Sleeping threads leave the cores to whatever else is running.
+PASSIVE = {"OMP_WAIT_POLICY": "passive"}
+
+
+@pytest.fixture(scope="module", params=["gcc", "clang", "g++", "gcc on libomp"])
+def constructs(request, tmp_path_factory):
+    """The command, less the name of the case."""
+    folder = tmp_path_factory.mktemp("constructs")
+    compiler = request.param.split()[0]
+    flags = ["-O0"] if compiler == "g++" else []
+    program = teams.build(compiler, "constructs.c", folder, "-pthread", *flags)
+    if request.param != "gcc on libomp":
+        return [program]
+    libomp = re.search(r"libomp\S* => (\S+)", support.run(
+        "ldd", teams.build("clang", "plugin.c", folder, "-shared", "-fPIC")).stdout)[1]
+    (folder / "libgomp.so.1").symlink_to(libomp)
+    return ["env", f"LD_LIBRARY_PATH={folder}", program]
+
+
+def record_unchanged(folder, *command, env=PASSIVE):
+    recording = teams.Recording(folder / "run", *command, env=env)
+    assert recording.result.stdout == support.run(*command, env=env).stdout
+    for row in recording.rows:
+        assert not {"TASKS", "THREADS"} & set(row.path)
+    return recording
+
+
+def visits(recording, call):
+    return sum(row.value for row in recording.rows
+               if row.metric == "visits" and row.path[-1] == call)
+
+
+def test_teams_of_changing_size(constructs, tmp_path):
+    recording = record_unchanged(tmp_path, *constructs, "regions")
+    members = 1 + 2 + 3 + 4
+    assert visits(recording, FORK) == members + 2
+    assert visits(recording, IMPLICIT) + visits(recording, EXPLICIT) == 2 * members + 2
+    if constructs[0] != "env":
+        assert visits(recording, EXPLICIT) == members
+    assert len({row.path for row in recording.rows if row.path[-1] == FORK}) == 1
+    recording.expect_sums()
+
+
+def test_loops_and_sections(constructs, tmp_path):
+    recording = record_unchanged(tmp_path, *constructs, "loops")
+    assert visits(recording, FORK) == 5 * 2
+    assert visits(recording, IMPLICIT) == 6 * 2
+    assert visits(recording, "!$omp ordered") == 10
+    recording.expect_sums()
+
+
+def test_locks_and_a_test_that_fails(constructs, tmp_path):
+    recording = record_unchanged(tmp_path, *constructs, "locks")
+    assert visits(recording, "!$omp critical") == 20
+    assert visits(recording, "omp_set_nest_lock") == 20
+    assert visits(recording, "omp_set_lock") == 1
+    assert visits(recording, IMPLICIT) + visits(recording, EXPLICIT) == 3 * 2
+
+
+def test_tasks(constructs, tmp_path):
+    recording = record_unchanged(tmp_path, *constructs, "tasks")
+    assert visits(recording, "!$omp taskwait") == 1
+    assert visits(recording, IMPLICIT) == 2
+    events = support.nacre("dump", recording.directory).stdout
+    assert events.count("task_create") > 40 and events.count("task_complete") > 50
+    recording.expect_sums()
+
+
+def test_nested_teams_hang_under_both_forks(constructs, tmp_path):
+    recording = record_unchanged(tmp_path, *constructs, "nested")
+    naps = [row for row in recording.rows if row.metric == "visits" and row.path[-1] == "usleep"]
+    assert sum(row.value for row in naps) == 2 * 3 * 2
+    for row in naps:
+        names = [name.split("(")[0] for name in row.path]
+        assert names[:2] == ["main", "nested"] and "inner" in names
+    recording.expect_sums()
+
+
+def test_teams_inside_pthreads(constructs, tmp_path):
+    recording = record_unchanged(tmp_path, *constructs, "pthreads")
+    forks = [row for row in recording.rows if row.metric == "visits" and row.path[-1] == FORK]
+    assert sum(row.value for row in forks) == 2 * 12
+    assert {row.path[0].split("(")[0] for row in forks} == {"run_regions"}
+
+
+def test_a_killed_run_shows_who_was_at_the_barrier(constructs, tmp_path):
+    recording = teams.Recording(tmp_path / "run", *constructs, "killed", status=None, env=PASSIVE)
+    assert recording.result.returncode == -9
+    assert visits(recording, FORK) >= 12 + 2
+    recording.expect_sums()
+
+
+def test_fortran(tmp_path):
+    recording = record_unchanged(tmp_path, teams.build("gfortran", "barrier.f90", tmp_path))
+    for call in (FORK, EXPLICIT, IMPLICIT, "omp_set_lock"):
+        assert visits(recording, call) == 6
+
+
+def test_the_entry_points_of_an_old_compiler(tmp_path):
+    recording = record_unchanged(tmp_path, teams.build("gcc", "old_compiler.c", tmp_path))
+    for call in (FORK, EXPLICIT, IMPLICIT, "omp_set_nest_lock"):
+        assert visits(recording, call) == 6
+
+
+def renamed(file, copy):
+    copy.write_bytes(file.read_bytes().replace(b"libgomp.so.1\0", b"libgomp-2.so\0"))
+    return copy
+
+
+def test_plugins_each_reach_their_own_runtime(tmp_path):
+    """Python's wheels bring renamed copies of libgomp in this way."""
+    host = support.compile_program("gcc", teams.PROGRAMS / "host.c", tmp_path / "host", "-ldl")
+    llvm = teams.build("clang", "plugin.c", tmp_path, "-shared", "-fPIC").rename(tmp_path / "llvm")
+    plugin = teams.build("gcc", "plugin.c", tmp_path, "-shared", "-fPIC", "-Wl,-rpath,$ORIGIN")
+    libgomp = support.run("gcc", "-print-file-name=libgomp.so.1").stdout.strip()
+    renamed(pathlib.Path(libgomp), tmp_path / "libgomp-2.so")
+    recording = record_unchanged(tmp_path, host, renamed(plugin, tmp_path / "copy"), llvm, plugin)
+    assert recording.result.stdout == "has none\n4\n4\n4\n"
+    for call in (FORK, EXPLICIT, "!$omp critical"):
+        assert visits(recording, call) == 6
+
+
+@pytest.mark.parametrize("way", ["named", "linked"])
+def test_another_tool_keeps_working(way, tmp_path):
+    tool = support.compile_program("gcc", teams.PROGRAMS / "other_tool.c", tmp_path / "tool.so",
+                                   "-shared", "-fPIC")
+    program = teams.build("clang", "constructs.c", tmp_path,
+                          *(["-Wl,--no-as-needed", tool] if way == "linked" else []))
+    named = {"OMP_TOOL_LIBRARIES": str(tool)} if way == "named" else {}
+    recording = record_unchanged(tmp_path, program, "regions", env={**PASSIVE, **named})
+    assert "the other tool runs" in recording.result.stdout
+    assert "another OMPT tool" in recording.result.stderr
+
+
+@pytest.mark.skipif("NACRE_LAMMPS_OMP" not in os.environ, reason="NACRE_LAMMPS_OMP must name a "
+                    "LAMMPS with the OPENMP package, which Debian's lacks")
+def test_lammps_computes_the_same_with_whole_stacks(tmp_path):
+    script = support.TESTS / "accuracy" / "programs" / "liquid.lammps"
+    command = [os.environ["NACRE_LAMMPS_OMP"], "-in", script, "-log", "none", "-sf", "omp",
+               "-pk", "omp", "2"]
+    options = dict(cwd=tmp_path, env=PASSIVE)
+    recording = teams.Recording(tmp_path / "run", *command, **options)
+    ours, plain = (re.search(r"^ *Step .*?(?=^Loop time)", result.stdout, re.M | re.S)[0]
+                   for result in (recording.result, support.run(*command, **options)))
+    assert ours == plain
+    assert recording.total("samples", "[partial]") <= 0.001 * recording.total("samples")
+    forks = recording.by_thread("visits", FORK)
+    assert len(forks) == 2 and min(forks.values()) > 40

@@ -1,0 +1,86 @@
+"""The waits of threads agree with the program's stopwatch, and are blamed on their causes."""
+
+import pytest
+
+import support
+import teams
+
+BLAME = "delay_(ompbarrier.*|unexplained)"
+# A team that had less of its cores than this was delayed by something other than the program.
+QUIET_SHARE_OF_CORES = 0.97
+
+
+@pytest.fixture(scope="module", params=teams.COMPILERS)
+def waits(request, tmp_path_factory):
+    return teams.build(request.param, "waits.c", tmp_path_factory.mktemp("waits"))
+
+
+def record(program, case, folder, policy="passive"):
+    recording = teams.Recording(folder / "run", program, case, env={"OMP_WAIT_POLICY": policy})
+    recording.expect_sums()
+    return recording
+
+
+def record_on_quiet_cores(program, case, folder):
+    recording = record(program, case, folder, "active")
+    if recording.facts["share_of_cores"] < QUIET_SHARE_OF_CORES:
+        pytest.skip(f"needs two idle cores, but had {recording.facts['share_of_cores']:.1%}")
+    return recording
+
+
+@pytest.mark.parametrize("case, metric", [
+    ("implicit", "omp_ibarrier_wait"), ("explicit", "omp_ebarrier_wait"),
+    ("critical", "omp_lock_contention_critical"), ("lock", "omp_lock_contention_api")])
+def test_a_wait_is_as_long_as_the_stopwatch_says(waits, case, metric, tmp_path):
+    recording = record(waits, case, tmp_path)
+    assert recording.total(metric, case) == pytest.approx(recording.facts["waited"], rel=0.1)
+
+
+def test_tasks_in_a_barrier_are_not_waiting(waits, tmp_path):
+    recording = record(waits, "tasks", tmp_path)
+    assert recording.total("time", "nap") == pytest.approx(recording.facts["waited"], rel=0.1)
+    assert recording.total("visits", "usleep") == 16
+    assert not any("usleep" in row.path and "!$omp implicit barrier" in row.path
+                   for row in recording.rows)
+
+
+@pytest.mark.parametrize("policy", ["passive", "active"])
+def test_serial_code_is_named_for_the_idleness_that_it_causes(waits, policy, tmp_path):
+    recording = record(waits, "serial", tmp_path, policy)
+    serial = recording.facts["waited"]
+    assert recording.total("delay_ompidle", "nap") == pytest.approx(serial, rel=0.1)
+    assert recording.by_thread("time", "[idle]")[1] >= 0.9 * serial
+    assert recording.overview["time"]["idle"] >= 0.9 * serial
+    assert recording.overview["efficiency"]["parallel"] < 0.7
+    assert ("serial", "nap") in [(finding["kind"], finding["function"])
+                                 for finding in recording.overview["findings"]]
+    assert "keeps the other threads idle" in recording.summary()
+
+
+def test_the_cause_is_blamed_and_not_the_hottest_function(waits, tmp_path):
+    recording = record_on_quiet_cores(waits, "uneven", tmp_path)
+    assert recording.total("time", "hot") > 4 * recording.total("time", "culprit")
+    assert recording.by_thread(BLAME, "culprit")[1] >= 0.75 * recording.total(BLAME)
+    finding = recording.overview["findings"][0]
+    assert (finding["function"], finding["threads"]) == ("culprit", [1])
+
+
+def test_a_balanced_program_has_no_culprit(waits, tmp_path):
+    recording = record_on_quiet_cores(waits, "balanced", tmp_path)
+    assert [finding for finding in recording.overview["findings"]
+            if finding["kind"] in ("code", "everything")] == []
+    assert recording.overview["efficiency"]["parallel"] > 0.9
+
+
+@pytest.mark.parametrize("mpi", support.MPIS)
+def test_a_late_thread_is_blamed_for_the_waiting_of_other_ranks(mpi, tmp_path):
+    program = teams.build(f"mpicc.{mpi}", "waits.c", tmp_path, "-DWITH_MPI")
+    recording = teams.Recording(tmp_path / "run", *support.mpirun(mpi, 2), program, "hybrid",
+                                env={"OMP_WAIT_POLICY": "passive"})
+    waited = recording.facts["waited"]
+    assert recording.total("omp_ibarrier_wait", rank=0) == pytest.approx(waited, rel=0.1)
+    late, = recording.by_thread("visits", "nap")  # MPI's own threads take numbers too
+    assert recording.by_thread("delay_barrier_longterm", "nap")[late] > 0.25 * waited
+    assert recording.total("delay_(?!ompidle).*") == pytest.approx(
+        recording.total("omp_ibarrier_wait|mpi_(barrier|finalize)_wait"), rel=1e-3)
+    assert f"on thread {late} of rank 0" in recording.summary()
