@@ -30,6 +30,11 @@ endforeach()
 target_link_options(nacre_adapters INTERFACE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/openmp/gomp.map")
 
+file(GLOB posix_sources CONFIGURE_DEPENDS posix/*.c)
+target_sources(nacre_adapters INTERFACE ${posix_sources})
+target_link_options(nacre_adapters INTERFACE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/posix/versions.map")
+
 # Builds the adapter against the first mpi.h that defines the macro.
 function(nacre_mpi_adapter abi macro)
   foreach(folder IN LISTS candidates)

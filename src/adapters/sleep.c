@@ -1,7 +1,10 @@
-/* Records sleeps as calls, since sampling on CPU time cannot see them. */
+/* Records sleeps and polls of descriptors as calls, since sampling on CPU time cannot see them. */
 #include "record/calls.h"
 #include "record/next.h"
 
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 /* A thread that takes short naps for ever, as libraries' helpers do, would flood the log. After
@@ -37,12 +40,13 @@ static void end(struct thread *thread)
     thread_release(thread);
 }
 
-#define RECORD_SLEEP(function, may_be_nap, ...)                                                    \
-    static struct call_type type = {.name = #function, .family = CALL_FAMILY_SLEEP};               \
+#define RECORD_SLEEP_AS(call, function, may_be_nap, ...)                                           \
+    static struct call_type type = {.name = #call, .family = CALL_FAMILY_SLEEP};                   \
     struct thread *thread = begin(&type, UNWIND_CALLER(), may_be_nap);                             \
     __auto_type result = NEXT(function)(__VA_ARGS__);                                              \
     end(thread);                                                                                   \
     return result
+#define RECORD_SLEEP(function, ...) RECORD_SLEEP_AS(function, function, __VA_ARGS__)
 
 EXPORTED unsigned sleep(unsigned seconds)
 {
@@ -63,4 +67,53 @@ EXPORTED int clock_nanosleep(clockid_t clock, int flags, const struct timespec *
                              struct timespec *left)
 {
     RECORD_SLEEP(clock_nanosleep, true, clock, flags, time, left);
+}
+
+EXPORTED int poll(struct pollfd *files, nfds_t count, int timeout_ms)
+{
+    RECORD_SLEEP(poll, true, files, count, timeout_ms);
+}
+
+EXPORTED int ppoll(struct pollfd *files, nfds_t count, const struct timespec *timeout,
+                   const sigset_t *mask)
+{
+    RECORD_SLEEP(ppoll, true, files, count, timeout, mask);
+}
+
+/* What a fortified program calls in their place. */
+EXPORTED int __poll_chk(struct pollfd *files, nfds_t count, int timeout_ms, size_t room);
+int __poll_chk(struct pollfd *files, nfds_t count, int timeout_ms, size_t room)
+{
+    RECORD_SLEEP_AS(poll, __poll_chk, true, files, count, timeout_ms, room);
+}
+
+EXPORTED int __ppoll_chk(struct pollfd *files, nfds_t count, const struct timespec *timeout,
+                         const sigset_t *mask, size_t room);
+int __ppoll_chk(struct pollfd *files, nfds_t count, const struct timespec *timeout,
+                const sigset_t *mask, size_t room)
+{
+    RECORD_SLEEP_AS(ppoll, __ppoll_chk, true, files, count, timeout, mask, room);
+}
+
+EXPORTED int select(int count, fd_set *reads, fd_set *writes, fd_set *others,
+                    struct timeval *timeout)
+{
+    RECORD_SLEEP(select, true, count, reads, writes, others, timeout);
+}
+
+EXPORTED int pselect(int count, fd_set *reads, fd_set *writes, fd_set *others,
+                     const struct timespec *timeout, const sigset_t *mask)
+{
+    RECORD_SLEEP(pselect, true, count, reads, writes, others, timeout, mask);
+}
+
+EXPORTED int epoll_wait(int set, struct epoll_event *events, int most, int timeout_ms)
+{
+    RECORD_SLEEP(epoll_wait, true, set, events, most, timeout_ms);
+}
+
+EXPORTED int epoll_pwait(int set, struct epoll_event *events, int most, int timeout_ms,
+                         const sigset_t *mask)
+{
+    RECORD_SLEEP(epoll_pwait, true, set, events, most, timeout_ms, mask);
 }

@@ -112,6 +112,7 @@ static struct profile *gather(struct analysis *analysis)
 
     struct profile *profile = NEW(struct profile, 1);
     profile->trace = trace;
+    profile->files = analysis->files;
     profile->efficiency = analysis->efficiency;
     for (uint32_t process = 0; workers_leads(trace) && process < trace->processes.count;
          process++) {
@@ -147,6 +148,7 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt)
     times_count(&analysis);
     trace_stage(trace, "finding waits", 0);
     patterns_replay(&analysis);
+    files_count(&analysis);
     efficiency_find(&analysis);
     trace_stage(trace, "finding the causes of waits", 0);
     delays_find(&analysis);

@@ -108,12 +108,14 @@ struct analysis {
     ARRAY(struct pool) pools;
     ARRAY(struct cost) costs;
     struct efficiency efficiency;
+    file_array files;
     struct tally *tallies; /* scratch; see spans.h */
 };
 
 void bursts_join(struct analysis *analysis);
 void times_count(struct analysis *analysis);
 void patterns_replay(struct analysis *analysis);
+void files_count(struct analysis *analysis);
 void efficiency_find(struct analysis *analysis);
 void delays_find(struct analysis *analysis);
 void critical_path_find(struct analysis *analysis);

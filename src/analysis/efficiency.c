@@ -9,7 +9,7 @@ struct measuring {
 
 static bool is_useful(enum role role)
 {
-    return role == ROLE_NONE || role == ROLE_SLEEP || role == ROLE_OFF_CPU;
+    return role == ROLE_NONE || role == ROLE_SLEEP || role == ROLE_IO || role == ROLE_OFF_CPU;
 }
 
 /* An instrumented worker does nothing outside its calls. */

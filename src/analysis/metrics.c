@@ -27,9 +27,10 @@ enum metric metric_named(const struct trace *trace, const char *name)
 
 #define COSTS(kind) METRIC_DELAY_##kind, METRIC_DELAY_##kind##_LONG
 #define MESSAGE(kind) METRIC_##kind, COSTS(kind), METRIC_INDIRECT_##kind, METRIC_PROPAGATING_##kind
+#define HELD(wait, kind) METRIC_##wait, METRIC_DELAY_##kind, METRIC_NONE, METRIC_NONE, METRIC_NONE
 #define GROUP(wait, kind) METRIC_##wait, COSTS(kind), METRIC_NONE, METRIC_NONE
 
-const struct wait_facts wait_kinds[WAIT_LINKED_KINDS] = {
+const struct wait_facts wait_kinds[WAIT_KINDS] = {
     [WAIT_LATE_SENDER] = {MESSAGE(LATE_SENDER)},
     [WAIT_LATE_RECEIVER] = {MESSAGE(LATE_RECEIVER)},
     [WAIT_BARRIER] = {GROUP(BARRIER_WAIT, BARRIER)},
@@ -39,4 +40,7 @@ const struct wait_facts wait_kinds[WAIT_LINKED_KINDS] = {
     [WAIT_FINALIZE] = {GROUP(FINALIZE_WAIT, FINALIZE)},
     [WAIT_OMP_BARRIER] = {GROUP(OMP_IBARRIER, OMP_BARRIER)},
     [WAIT_OMP_IDLE] = {GROUP(NONE, OMP_IDLE)},
+    [WAIT_MUTEX] = {HELD(MUTEX_LOCK, LOCK)},
+    [WAIT_RWLOCK] = {HELD(RWLOCK, LOCK)},
+    [WAIT_THREAD_BARRIER] = {HELD(THREAD_BARRIER, THREAD_BARRIER)},
 };

@@ -58,6 +58,10 @@ enum wait_kind {
     WAIT_LINKED_KINDS, /* those above pass their cost to a cause */
     WAIT_INIT = WAIT_LINKED_KINDS,
     WAIT_FORK,
+    WAIT_MUTEX, /* these three are blamed without links */
+    WAIT_RWLOCK,
+    WAIT_THREAD_BARRIER,
+    WAIT_KINDS
 };
 
 struct wait_facts {
@@ -65,4 +69,4 @@ struct wait_facts {
     enum metric indirect, propagating; /* of point-to-point waits only */
 };
 
-extern const struct wait_facts wait_kinds[WAIT_LINKED_KINDS];
+extern const struct wait_facts wait_kinds[WAIT_KINDS];

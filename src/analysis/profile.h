@@ -38,14 +38,31 @@ struct efficiency {
     double seconds, ideal_seconds; /* from MPI_Init to MPI_Finalize; the same on an ideal network */
 };
 
+/* Over all processes. */
+struct file_use {
+    const char *name;
+    double seconds; /* less the time in which helpers wait for input */
+    double bytes_read, bytes_written;
+};
+
+typedef ARRAY(struct file_use) file_array;
+
 struct profile {
     const struct trace *trace;
     ARRAY(struct row) rows; /* by location */
     ARRAY(struct blame) blames;
     ARRAY(struct profile_location) locations; /* those that have events */
+    file_array files;                         /* the most time first */
     uint64_t flaws[FLAW_COUNT];
     struct efficiency efficiency;
 };
+
+/* A thread that may be there only to serve others, and idle without loss. */
+static inline bool thread_is_helper(const struct trace *trace, uint32_t process,
+                                    bool is_participant)
+{
+    return !is_participant || process >= larger(1, trace->rank_count);
+}
 
 /* Uses up the trace's events, and keeps its definitions. Only the leading worker's profile has
  * contents. Runs under the guard of the trace's heap. `excerpt` is NULL for the whole run. */

@@ -3,6 +3,7 @@
 add_library(nacre_record MODULE
   calls.c clock.c exec.c map.c memory.c next.c paths.c placement.c polls.c recorder.c sampler.c signals.c
   sites.c thread.c thread_creation.c x86_64.S)
+target_sources(nacre_record PRIVATE files.c)
 target_link_libraries(nacre_record PRIVATE
   nacre_launch nacre_log_writer nacre_unwind nacre_adapters Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(nacre_record PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE)

@@ -12,6 +12,12 @@ enum {
     RUN_MOST_TICKS = 100000 * ROUGH_TICKS_PER_US,
 };
 
+void polls_write_sum(struct log_writer *writer, struct poll_sum sum)
+{
+    if (sum.mark)
+        log_write_mark(writer, 0, sum.mark, 2, (uint64_t[]){sum.key, sum.amount});
+}
+
 static void write_site(struct log_writer *writer, const struct polled_site *polled,
                        uint64_t begin_ticks, uint64_t end_ticks)
 {
@@ -21,6 +27,7 @@ static void write_site(struct log_writer *writer, const struct polled_site *poll
     }
     if (!log_write_polls(writer, polled->count, polled->inside_ticks))
         recorder_drop_call();
+    polls_write_sum(writer, polled->sum);
     log_write_leave(writer, end_ticks);
 }
 
@@ -69,7 +76,7 @@ void polls_end(struct thread *thread)
     thread->polls.since_gap = 0;
 }
 
-static struct polled_site *place_in_run(struct thread *thread, uint64_t now_ticks)
+static struct polled_site *place_in_run(struct thread *thread, uint64_t now_ticks, uint32_t key)
 {
     struct poll_run *run = &thread->polls;
     mind_gap(thread);
@@ -77,17 +84,17 @@ static struct polled_site *place_in_run(struct thread *thread, uint64_t now_tick
     if (now_ticks - run->begin_ticks > RUN_MOST_TICKS)
         polls_flush(thread);
     for (uint32_t i = 0; i < run->site_count; i++)
-        if (run->sites[i].site == thread->site)
+        if (run->sites[i].site == thread->site && run->sites[i].sum.key == key)
             return &run->sites[i];
     if (run->site_count == RUN_MOST_SITES)
         polls_flush(thread);
     if (run->site_count == 0)
         run->begin_ticks = thread->enter_ticks;
-    run->sites[run->site_count] = (struct polled_site){.site = thread->site};
+    run->sites[run->site_count] = (struct polled_site){.site = thread->site, .sum.key = key};
     return &run->sites[run->site_count++];
 }
 
-void polls_fold(struct thread *thread)
+static inline void fold(struct thread *thread, struct poll_sum sum)
 {
     uint64_t now_ticks = thread->enter_ticks;
     uint64_t inside_ticks = log_step(&now_ticks, clock_ticks());
@@ -97,9 +104,21 @@ void polls_fold(struct thread *thread)
         call_leave(thread);
         return;
     }
-    struct polled_site *polled = place_in_run(thread, now_ticks);
+    struct polled_site *polled = place_in_run(thread, now_ticks, sum.key);
+    polled->sum.mark |= sum.mark;
+    polled->sum.amount += sum.amount;
     polled->count++;
     polled->inside_ticks += inside_ticks;
     thread->polls.end_ticks = now_ticks;
     thread->call_state = CALL_NONE;
+}
+
+void polls_fold(struct thread *thread)
+{
+    fold(thread, (struct poll_sum){0});
+}
+
+void polls_fold_sum(struct thread *thread, struct poll_sum sum)
+{
+    fold(thread, sum);
 }

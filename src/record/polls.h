@@ -6,6 +6,13 @@
 
 enum { RUN_MOST_SITES = 16 };
 
+/* A mark whose amounts add up over the folded calls of one site and key. */
+struct poll_sum {
+    uint32_t mark; /* its kind, or 0 for none */
+    uint32_t key;
+    uint64_t amount;
+};
+
 struct poll_run {
     uint32_t site_count;
     uint64_t since_gap; /* polls, whichever runs they fell in */
@@ -13,9 +20,11 @@ struct poll_run {
     struct polled_site {
         const struct site *site;
         uint64_t count, inside_ticks;
+        struct poll_sum sum;
     } sites[RUN_MOST_SITES];
 };
 
+struct log_writer;
 struct thread;
 
 /* Ends the thread's present call, and adds it to the run. */
@@ -23,6 +32,10 @@ void polls_fold(struct thread *thread);
 
 /* Before a poll that has succeeded is entered: see polls.c on gaps. */
 void polls_end(struct thread *thread);
+
+/* The same for a call that has not been entered, and has a sum. */
+void polls_fold_sum(struct thread *thread, struct poll_sum sum);
+void polls_write_sum(struct log_writer *writer, struct poll_sum sum);
 
 /* Writes the run, if there is one. */
 void polls_flush(struct thread *thread);

@@ -7,6 +7,9 @@
 /* The kernel's name for the counter that processor_cycles reads. */
 #define PROCESSOR_CLOCK_SOURCE "tsc"
 
+/* The version of the symbols that glibc has always had on this processor. */
+#define PROCESSOR_FIRST_GLIBC "GLIBC_2.2.5"
+
 static inline uint64_t processor_cycles(void)
 {
     return __builtin_ia32_rdtsc();

@@ -212,7 +212,7 @@ __attribute__((constructor)) static void start(void)
         return;
     recorder.started = true;
     int saved_errno = errno;
-    next_function(NEXT__exit);
+    next_find_all();
     if (read_settings())
         start_recording();
     errno = saved_errno;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "format/log_records.h"
+#include "record/files.h"
 #include "record/paths.h"
 #include "record/placement.h"
 #include "record/polls.h"
@@ -23,6 +24,7 @@ enum call_state {
 struct thread_start {
     void *routine, *argument;
     bool blocks_sampling_signal;
+    bool is_announced; /* its creation is a recorded call */
 };
 
 struct thread {
@@ -42,6 +44,7 @@ struct thread {
     struct placement_watch placement;
 
     bool is_alive;
+    bool serves_mpi; /* the MPI library started it, so its locks and I/O are MPI's own */
     uint32_t number;
     int timer;
     clockid_t cpu_clock;
@@ -50,6 +53,7 @@ struct thread {
     struct thread_start start;
     struct thread *next_made, *next_free;
 
+    struct file_table files;
     struct site_table sites;
     struct path_table paths;
 };
@@ -57,6 +61,9 @@ struct thread {
 /* NULL in a thread that is not recorded. */
 extern __thread struct thread *current_thread
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+/* Whether the program has ever created a thread. */
+extern bool threads_are_several __attribute__((visibility("hidden")));
 
 bool threads_start(void);
 

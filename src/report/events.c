@@ -80,6 +80,9 @@ static void print_detail(const struct dump *dump, ticks time, const struct detai
         [DETAIL_THREAD_BEGIN] = {"thread_begin", .value = "thread"},
         [DETAIL_THREAD_END] = {"thread_end", .value = "thread"},
         [DETAIL_THREAD_WAIT] = {"thread_wait", .value = "thread"},
+        [DETAIL_READ] = {"read", .value = "bytes"},
+        [DETAIL_WRITE] = {"write", .value = "bytes"},
+        [DETAIL_SYNC] = {.name = "sync"},
         [DETAIL_PUT] = {"put", "window", "target", "bytes"},
         [DETAIL_GET] = {"get", "window", "target", "bytes"},
         [DETAIL_TRANSFER_END] = {"transfer_end", .id = "window"},
@@ -99,6 +102,13 @@ static void print_detail(const struct dump *dump, ticks time, const struct detai
         fprintf(dump->out, " %s=%d", kind->peer, (int)detail->peer);
     if (kind->value)
         fprintf(dump->out, "%s%s=%" PRIu64, kind->id ? " " : "", kind->value, detail->value);
+    if (detail_is_io(detail->kind)) {
+        packet name = {0};
+        append_escaped(&name, dump->process->files.texts.at[detail->id]);
+        fprintf(dump->out, "%sfile=%.*s", kind->value ? " " : "", (int)name.count,
+                (const char *)name.at);
+        RELEASE(name);
+    }
     if (detail->kind == DETAIL_COUNTER) {
         packet name = {0};
         append_escaped(&name, dump->trace->counters.at[detail->id].name);

@@ -116,13 +116,19 @@ static void put_overview(FILE *out, const struct profile *profile)
                json_pack("{sI sI}", "samples", (json_int_t)profile->flaws[FLAW_DROPPED_SAMPLES],
                          "calls", (json_int_t)profile->flaws[FLAW_DROPPED_CALLS]));
     put_member(out, "time",
-               json_pack("{sf sf sf sf sf sf sf}", "computing", uses[USE_COMPUTING], "waiting",
+               json_pack("{sf sf sf sf sf sf sf sf}", "computing", uses[USE_COMPUTING], "waiting",
                          uses[USE_WAITING], "communicating", uses[USE_COMMUNICATING],
                          "mpi_start_and_end", uses[USE_MPI_START], "off_cpu", uses[USE_OFF_CPU],
-                         "openmp", uses[USE_OPENMP], "idle", uses[USE_IDLE]));
+                         "io", uses[USE_IO], "openmp", uses[USE_OPENMP], "idle", uses[USE_IDLE]));
     fputs("\"notes\": [", out);
     EACH (note, overview.notes)
         put_item(out, note - overview.notes.at, text(*note));
+    fputs("],\n\"files\": [", out);
+    EACH (file, profile->files)
+        put_item(out, file - profile->files.at,
+                 json_pack("{so sf sI sI}", "name", text(file->name), "seconds", file->seconds,
+                           "bytes_read", (json_int_t)file->bytes_read, "bytes_written",
+                           (json_int_t)file->bytes_written));
     fputs("],\n\"findings\": [", out);
     EACH (finding, overview.findings)
         put_item(out, finding - overview.findings.at, finding_json(&profile->trace->tree, finding));

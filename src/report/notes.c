@@ -54,7 +54,7 @@ static void want_lines(struct strings *modules, const struct call_tree *tree,
                        struct subject subject)
 {
     const struct path *path = &tree->paths.at[subject.path];
-    if (role_is_mpi(path->role) || path->role == ROLE_SLEEP)
+    if (role_is_mpi(path->role) || path->role == ROLE_SLEEP || path->role == ROLE_IO)
         path = &tree->paths.at[path->parent];
     const char *module = call_tree_text(tree, path->frame.module);
     if (tree->paths.at[subject.source].frame.file == NO_TEXT && *module &&

@@ -9,9 +9,18 @@ bool row_is_idle_helper(const struct profile *profile, const struct row *row, si
     for (; at->process != row->process || at->thread != row->thread; at++)
         ++*location;
     enum role role = trace->tree.paths.at[row->path].role;
-    return row->metric == METRIC_TIME &&
-           (role == ROLE_OFF_CPU || role == ROLE_SLEEP || role == ROLE_IDLE) &&
-           (!at->is_participant || row->process >= larger(1, trace->rank_count));
+    if (trace->is_sampled && (role == ROLE_CONDITION_WAIT || role == ROLE_JOIN))
+        return row->metric == METRIC_TIME || row->metric == METRIC_CONDITION_WAIT;
+    return row->metric == METRIC_TIME && (role == ROLE_OFF_CPU || role == ROLE_SLEEP || role == ROLE_IDLE) &&
+           thread_is_helper(trace, row->process, at->is_participant);
+}
+
+/* A helper that reads a pipe or a socket waits for something to do. */
+static bool is_idle_input(const struct profile *profile, const struct row *row, size_t location)
+{
+    return row->metric == METRIC_IO_INPUT &&
+           thread_is_helper(profile->trace, row->process,
+                            profile->locations.at[location].is_participant);
 }
 
 static enum time_use use_of(enum role role)
@@ -24,6 +33,8 @@ static enum time_use use_of(enum role role)
         return USE_IDLE;
     if (role_is_openmp(role))
         return role == ROLE_OMP_WAIT ? USE_WAITING : USE_OPENMP;
+    if (role == ROLE_IO)
+        return USE_IO;
     return role_is_mpi(role) ? USE_COMMUNICATING : USE_COMPUTING;
 }
 
@@ -36,10 +47,11 @@ static void add_rows(struct overview *overview, const struct profile *profile, d
         if (row_is_idle_helper(profile, row, &location))
             continue;
         enum role role = profile->trace->tree.paths.at[row->path].role;
-        if (row->metric == METRIC_TIME) {
-            overview->total += row->value;
-            overview->uses[use_of(role)] += row->value;
-            busy[row->path] += row->value;
+        if (row->metric == METRIC_TIME || is_idle_input(profile, row, location)) {
+            double seconds = row->metric == METRIC_TIME ? row->value : -row->value;
+            overview->total += seconds;
+            overview->uses[use_of(role)] += seconds;
+            busy[row->path] += seconds;
         } else if (unit_of(row->metric) == UNIT_WAITING) {
             overview->uses[USE_WAITING] += row->value;
             overview->uses[use_of(role)] -= row->value;
@@ -78,7 +90,7 @@ static void find_hot_spots(struct overview *overview, const struct call_tree *tr
             role == ROLE_IDLE || role == ROLE_OMP_WAIT)
             continue;
         struct subject subject = subjects[path];
-        if (role == ROLE_SLEEP || role_is_openmp(role))
+        if (role == ROLE_SLEEP || role == ROLE_IO || role_is_openmp(role))
             subject.path = path;
         struct frame function = tree->paths.at[subject.path].frame;
         struct frame source = tree->paths.at[subject.source].frame;

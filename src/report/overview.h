@@ -3,6 +3,8 @@
 
 #include "analysis/profile.h"
 
+#include <stdio.h>
+
 /* With fewer, shares of time say little. */
 enum { FEW_SAMPLES = 25 };
 
@@ -11,6 +13,7 @@ enum time_use {
     USE_WAITING,
     USE_COMMUNICATING,
     USE_MPI_START,
+    USE_IO,
     USE_OFF_CPU,
     USE_OPENMP,
     USE_IDLE,
@@ -69,8 +72,12 @@ struct overview {
 struct overview overview_of(const struct profile *profile);
 
 /* Helper threads and processes mostly sleep. Their time off the CPU is nobody's loss, and is left
- * out of the figures for people. Rows must be asked about in order; `location` starts at 0. */
+ * out of the figures for people, as is any thread's wait for a condition or for another's end. Rows
+ * must be asked about in order; `location` starts at 0. */
 bool row_is_idle_helper(const struct profile *profile, const struct row *row, size_t *location);
+
+/* Prints nothing unless I/O takes a good part of the time. */
+void print_files(FILE *out, const struct profile *profile, const struct overview *overview);
 
 /* A line or two, or "" if the run has no such figures. */
 const char *words_efficiency(const struct profile *profile);

@@ -52,7 +52,7 @@ static void print_uses(FILE *out, const struct overview *overview)
 {
     static const char *const names[USE_COUNT] = {
         "Computing",         "Waiting",         "Communicating", "Starting and ending MPI",
-        "Asleep or off CPU", "OpenMP overhead", "Idle threads"};
+        "I/O", "Asleep or off CPU", "OpenMP overhead", "Idle threads"};
     for (int use = 0; use < USE_COUNT; use++) {
         bool is_expected =
             use == USE_COMPUTING || (use <= USE_COMMUNICATING && overview->mpi_calls > 0);
@@ -116,7 +116,7 @@ static void print_cause(FILE *out, const struct trace *trace, const struct findi
 
 static const char *words_victims(const struct trace *trace, const struct finding *finding)
 {
-    if (finding->wait == WAIT_OMP_BARRIER)
+    if (finding->wait == WAIT_OMP_BARRIER || finding->wait >= WAIT_MUTEX)
         return "other threads";
     if (finding->processes.count > 1)
         return "other ranks";
@@ -231,6 +231,7 @@ void report_summary(FILE *out, const struct profile *profile)
     print_uses(out, &overview);
     print_findings(out, profile->trace, &overview);
     print_hot_spots(out, profile->trace, &overview);
+    print_files(out, profile, &overview);
     print_notes(out, &overview);
 }
 

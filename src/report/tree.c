@@ -35,7 +35,8 @@ static void fill(struct table *table, const struct profile *profile, enum metric
     size_t paths = view->tree->paths.count, location = 0;
     double *by_path = NEW(double, paths);
     EACH (row, profile->rows)
-        if (row->metric == metric && !row_is_idle_helper(profile, row, &location))
+        if (row->metric == metric &&
+            (metric != METRIC_TIME || !row_is_idle_helper(profile, row, &location)))
             by_path[row->path] += row->value;
     for (uint32_t path = 1; path < paths; path++)
         if (by_path[path] != 0 || view->kind == VIEW_FLAT)

@@ -100,6 +100,11 @@ enum detail_kind {
     DETAIL_THREAD_END,
     DETAIL_THREAD_WAIT,
 
+    /* `value` bytes of the process's file `id`; `flag` is set if a read must wait for a writer. */
+    DETAIL_READ,
+    DETAIL_WRITE,
+    DETAIL_SYNC,
+
     /* One-sided communication: `id` is the window, and `peer` the target process or NONE. */
     DETAIL_PUT, /* of `value` bytes; `operation` is its id; an accumulate is a put too */
     DETAIL_GET,
@@ -110,6 +115,14 @@ enum detail_kind {
     DETAIL_WINDOW_LOCK, /* `flag` is set if it is exclusive; a `peer` of NONE is all of them */
     DETAIL_WINDOW_UNLOCK,
 };
+
+static inline bool detail_is_io(enum detail_kind kind)
+{
+    return kind >= DETAIL_READ && kind <= DETAIL_SYNC;
+}
+
+/* OTF2's number. A recorded run does not count the acquisitions of these locks, and gives 0. */
+enum { PARADIGM_PTHREAD = 7 };
 
 struct detail {
     enum detail_kind kind : 16;

@@ -60,6 +60,7 @@ struct process {
     wide_table wide;
     TABLE(struct channel) channels;
     ARRAY(struct thread_team) teams;
+    struct strings files;  /* that it reads or writes */
     struct map held_sends; /* see excerpt.h */
     uint64_t flaws[FLAW_COUNT];
     ARRAY(const char *) notes; /* sentences on what could not be read */

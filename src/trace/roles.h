@@ -36,7 +36,11 @@ enum role {
     ROLE_OMP_FORK,
     ROLE_IDLE, /* a worker between its teams */
     ROLE_MUTEX_LOCK,
+    ROLE_RWLOCK,
+    ROLE_THREAD_BARRIER,
     ROLE_CONDITION_WAIT,
+    ROLE_JOIN, /* a wait for a thread or a child process to end */
+    ROLE_IO,
     ROLE_SLEEP,
     ROLE_OFF_CPU,
 };

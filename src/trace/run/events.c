@@ -65,6 +65,9 @@ static void add_polls(struct reading *reading, const struct log_record *polls, t
         ticks to = sample ? (ticks)sample->time_ns : leave;
         add_enter(location, from);
         location_add_detail(location, from, (struct detail){DETAIL_VISITS, .value = count});
+        EACH (record, reading->held)
+            if (count && record->kind == LOG_MARK)
+                add_mark(reading, record);
         if (opening)
             add_sample(reading, opening);
         location_leave(location, share < 1 ? from + (ticks)(share * (double)(to - from)) : to,

@@ -1,0 +1,242 @@
+/* The waits of pthreads in a recorded run, and their causes. The recorder makes a call of a lock
+ * only if it is taken, so all of that call is waiting. The releases during the wait cut it into
+ * stretches, and each is blamed on what the thread that ended it was doing. A barrier is released
+ * once, by the last thread to arrive. */
+#include "analysis/patterns/pattern.h"
+
+struct release {
+    uint32_t lock, thread, path;
+    ticks time;
+};
+
+/* Where a holder began or ceased to keep one more thread waiting. */
+struct edge {
+    ticks time;
+    int step;
+};
+
+/* The stretches in which one thread, up to one releasing call path, held up one waiting path. */
+struct holding {
+    ARRAY(struct edge) edges;
+    enum wait_kind kind;
+};
+
+struct search {
+    struct analysis *analysis;
+    struct timeline *timelines;
+    ARRAY(struct release) releases;
+    TABLE(struct holding) holdings; /* by pair(holder, releasing path) and waiting path */
+};
+
+static const struct detail *lock_detail(const struct location *location, uint32_t event,
+                                        enum detail_kind kind)
+{
+    const struct detail *detail = event_detail(location, event, kind);
+    return detail && detail->flag == PARADIGM_PTHREAD ? detail : NULL;
+}
+
+static void collect_releases(struct search *search, const struct timeline *timeline)
+{
+    const struct location *location = timeline->location;
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        const struct detail *detail = lock_detail(location, event, DETAIL_LOCK_RELEASE);
+        if (!detail)
+            continue;
+        struct call call = call_at(search->analysis->trace, location, event_call(location, event));
+        PUSH(search->releases,
+             (struct release){detail->id, timeline->thread, call.path, call.enter});
+    }
+}
+
+static int by_lock_and_time(const void *left, const void *right)
+{
+    const struct release *a = left, *b = right;
+    if (a->lock != b->lock)
+        return COMPARE(a->lock, b->lock);
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->thread, b->thread);
+}
+
+static size_t releases_before(const struct search *search, uint32_t lock, ticks time)
+{
+    struct release key = {.lock = lock, .time = time};
+    size_t low = 0, high = search->releases.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (by_lock_and_time(&search->releases.at[middle], &key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Returns how much of the wait has a holder. The rest is the time that waking up takes. */
+static ticks cut_wait(struct search *search, struct call call, enum wait_kind kind, uint32_t lock)
+{
+    ticks from = call.enter;
+    for (size_t i = releases_before(search, lock, from); i < search->releases.count; i++) {
+        const struct release *release = &search->releases.at[i];
+        if (release->lock != lock || release->time > call.leave)
+            break;
+        struct holding *holding =
+            ENTRY(search->holdings, pair(release->thread, release->path), call.path);
+        holding->kind = kind;
+        PUSH(holding->edges, (struct edge){from, 1});
+        PUSH(holding->edges, (struct edge){release->time, -1});
+        from = release->time;
+    }
+    return from - call.enter;
+}
+
+static void find_wait(struct search *search, struct timeline *timeline, uint32_t enter)
+{
+    const struct location *location = timeline->location;
+    struct call call = call_at(search->analysis->trace, location, enter);
+    ticks length = call.leave - call.enter;
+    if (call.role == ROLE_CONDITION_WAIT)
+        timeline_add(timeline, METRIC_CONDITION_WAIT, call.path, (double)length);
+    if (call.role != ROLE_MUTEX_LOCK && call.role != ROLE_RWLOCK &&
+        call.role != ROLE_THREAD_BARRIER)
+        return;
+    enum wait_kind kind = call.role == ROLE_MUTEX_LOCK ? WAIT_MUTEX
+                          : call.role == ROLE_RWLOCK   ? WAIT_RWLOCK
+                                                       : WAIT_THREAD_BARRIER;
+    uint32_t last = event_leave(location, enter) - 1;
+    const struct detail *acquire = NULL;
+    for (uint32_t event = last; event > enter && !acquire; event--) {
+        if (lock_detail(location, event, DETAIL_LOCK_RELEASE))
+            return;
+        acquire = lock_detail(location, event, DETAIL_LOCK_ACQUIRE);
+    }
+    timeline_add(timeline, wait_kinds[kind].wait, call.path, (double)length);
+    ticks explained = acquire ? cut_wait(search, call, kind, acquire->id) : 0;
+    timeline_add(timeline, METRIC_DELAY_UNEXPLAINED, call.path, (double)(length - explained));
+}
+
+/* What a holder did while others waited, weighted by their number. */
+struct doings {
+    sum_table calls;             /* ticks, by path */
+    TABLE(struct share) samples; /* by path; a part is a weight */
+    double computing, sample_weight;
+};
+
+static uint32_t first_event_after(const struct location *location, ticks time)
+{
+    uint32_t low = 0, high = location->events.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (event_time(location, middle) <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The path of the call that holds the time just before an event, or NONE. Calls never nest. */
+static uint32_t call_before(const struct location *location, uint32_t event)
+{
+    for (; event < location->events.count; event++) {
+        enum event_kind kind = event_kind(location, event);
+        if (kind == EVENT_LEAVE)
+            return event_reference(location, event);
+        if (kind == EVENT_BURST || kind == EVENT_ENTER)
+            break;
+    }
+    return NONE;
+}
+
+static void add_stretch(struct doings *doings, const struct location *location,
+                        struct period period, int waiters)
+{
+    uint32_t event = first_event_after(location, period.begin), call = call_before(location, event);
+    for (ticks from = period.begin; from < period.end && event < location->events.count; event++) {
+        ticks time = event_time(location, event), to = smaller(time, period.end);
+        *(call == NONE ? &doings->computing : ENTRY(doings->calls, call, 0)) +=
+            (double)waiters * (double)(to - from);
+        from = to;
+        enum event_kind kind = event_kind(location, event);
+        if (kind == EVENT_ENTER || kind == EVENT_LEAVE) {
+            call = kind == EVENT_ENTER ? event_path(location, event) : NONE;
+        } else if (kind == EVENT_SAMPLE && call == NONE && time <= period.end) {
+            uint32_t path = location->samples.at[event_reference(location, event)].path;
+            struct share *share = ENTRY(doings->samples, path, 0);
+            *share = (struct share){path, share->count + 1, share->part + waiters};
+            doings->sample_weight += waiters;
+        }
+    }
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return COMPARE(((const struct edge *)a)->time, ((const struct edge *)b)->time);
+}
+
+static void charge(struct timeline *holder, struct blame blame, uint32_t path, uint32_t samples,
+                   double amount)
+{
+    if (amount <= 0)
+        return;
+    blame.path = path;
+    blame.samples = samples;
+    blame.seconds = amount;
+    PUSH(holder->blames, blame);
+    timeline_add(holder, wait_kinds[blame.kind].short_term, path, amount);
+}
+
+/* Pools would not do here: a burst holds the work outside the lock too, since taking a free lock
+ * leaves no record. So only the samples that fell within the stretches count. */
+static void blame_holder(struct search *search, struct holding *holding)
+{
+    struct key key = KEY_OF(search->holdings, holding);
+    struct timeline *holder = &search->timelines[key.a >> 32];
+    struct doings doings = {0};
+    int waiters = 0;
+    SORT(holding->edges, by_time);
+    EACH (edge, holding->edges) {
+        if (waiters > 0 && edge[-1].time < edge->time)
+            add_stretch(&doings, holder->location, (struct period){edge[-1].time, edge->time},
+                        waiters);
+        waiters += edge->step;
+    }
+
+    struct blame blame = {.process = holder->process,
+                          .thread = holder->thread,
+                          .waiting_path = key.b,
+                          .kind = holding->kind,
+                          .victim = holder->process,
+                          .victim_count = 1,
+                          .direct_share = 1};
+    EACH (time, doings.calls.values)
+        charge(holder, blame, KEY_OF(doings.calls, time).a, 0, *time);
+    EACH (share, doings.samples.values)
+        charge(holder, blame, share->path, share->count,
+               doings.computing * share->part / doings.sample_weight);
+    if (doings.sample_weight == 0)
+        charge(holder, blame, search->analysis->trace->tree.paths.at[(uint32_t)key.a].parent, 0,
+               doings.computing);
+    TABLE_RELEASE(doings.calls);
+    TABLE_RELEASE(doings.samples);
+    RELEASE(holding->edges);
+}
+
+static void find_waits(struct analysis *analysis, const struct process *process)
+{
+    if (!analysis->trace->is_sampled)
+        return;
+    struct search search = {analysis, .timelines = analysis->timelines[process->id]};
+    EACH_TIMELINE (timeline, analysis, process)
+        if (timeline->location->details.count)
+            collect_releases(&search, timeline);
+    SORT(search.releases, by_lock_and_time);
+    EACH_TIMELINE (timeline, analysis, process)
+        for (uint32_t event = 0; event < timeline->location->events.count; event++)
+            if (event_kind(timeline->location, event) == EVENT_ENTER)
+                find_wait(&search, timeline, event);
+    EACH (holding, search.holdings.values)
+        blame_holder(&search, holding);
+    RELEASE(search.releases);
+    TABLE_RELEASE(search.holdings);
+}
+
+const struct pattern lock_holders_pattern = {.process = find_waits};

@@ -1,0 +1,96 @@
+#include "record/files.h"
+
+#include "record/clock.h"
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    GENERATIONS = 1024, /* higher descriptors share them, which only costs a needless look */
+    /* A raw system call can close a descriptor unseen, so no answer is trusted for longer. */
+    TRUSTED_TICKS = 500 * ROUGH_TICKS_PER_US,
+};
+
+static uint32_t generations[GENERATIONS];
+
+void files_forget(unsigned first, unsigned last)
+{
+    for (unsigned i = 0; i < GENERATIONS && i <= last - first; i++)
+        __atomic_fetch_add(&generations[(first + i) % GENERATIONS], 1, __ATOMIC_RELAXED);
+}
+
+static const char *read_name(struct file_table *table, int descriptor)
+{
+    static const char folder[] = "/proc/thread-self/fd/";
+    char link[sizeof folder + 10], *at = link + sizeof link;
+    *--at = 0;
+    do
+        *--at = (char)('0' + descriptor % 10);
+    while (descriptor /= 10);
+    at = memcpy(at - (sizeof folder - 1), folder, sizeof folder - 1);
+    ssize_t length = readlink(at, table->name, sizeof table->name - 1);
+    if (length <= 0)
+        return "[unnamed file]";
+    table->name[length] = 0;
+    return table->name;
+}
+
+/* The kernel's names for pipes and sockets are serial numbers, which tell a reader nothing. */
+static const char *name_of(struct file_table *table, int descriptor, mode_t mode)
+{
+    if (S_ISSOCK(mode))
+        return "[socket]";
+    const char *name = read_name(table, descriptor);
+    return S_ISFIFO(mode) && *name != '/' ? "[pipe]" : name;
+}
+
+static uint32_t text_of(struct file_table *table, const char *name)
+{
+    uint64_t hash = 0;
+    uint32_t length = 0;
+    for (; name[length]; length++)
+        hash = hash_spread(hash ^ hash >> 32 ^ (unsigned char)name[length]);
+    uint32_t *place = pair_map_place(&table->texts, length, hash);
+    if (!place)
+        return LOG_WRITE_FAILED;
+    if (!*place)
+        *place =
+            log_define(&recorder_log, &(struct definition){DEFINE_TEXT, .strings = {name}}) + 1;
+    return *place - 1;
+}
+
+static bool look_up(struct file_table *table, struct open_file *file, int descriptor, bool is_known)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    if (is_known && file->device == status.st_dev && file->inode == status.st_ino)
+        return true;
+    *file = (struct open_file){.text = text_of(table, name_of(table, descriptor, status.st_mode)),
+                               .is_stored = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode),
+                               .descriptor = descriptor,
+                               .device = status.st_dev,
+                               .inode = status.st_ino};
+    return file->text != LOG_WRITE_FAILED;
+}
+
+const struct open_file *files_find(struct file_table *table, int descriptor, uint64_t now_ticks)
+{
+    if (descriptor < 0)
+        return NULL;
+    struct open_file *file = &table->open[descriptor % REMEMBERED_FILES];
+    uint32_t generation = __atomic_load_n(&generations[descriptor % GENERATIONS], __ATOMIC_RELAXED);
+    bool is_known =
+        file->checked_ticks && file->descriptor == descriptor && file->generation == generation;
+    if (is_known && now_ticks - file->checked_ticks < TRUSTED_TICKS)
+        return file;
+    int saved_errno = errno;
+    bool found = look_up(table, file, descriptor, is_known);
+    errno = saved_errno;
+    file->generation = generation;
+    file->checked_ticks = found ? now_ticks : 0;
+    return found ? file : NULL;
+}

@@ -1,0 +1,1 @@
+from recorded import built  # noqa: F401
