@@ -19,6 +19,14 @@ void sites_forget_stacks(struct site_table *table)
     arena_clear(&table->stack_arena);
 }
 
+void sites_release(struct site_table *table)
+{
+    arena_clear(&table->stack_arena);
+    arena_clear(&table->site_arena);
+    pair_map_clear(&table->numbers);
+    pages_give_back(table->sites, table->capacity * sizeof *table->sites);
+}
+
 static uint32_t call_number(struct call_type *type)
 {
     uint64_t known = __atomic_load_n(&type->definition, __ATOMIC_ACQUIRE);

@@ -72,3 +72,6 @@ static inline struct site *sites_recall(struct site_table *table, const struct c
 struct site *sites_find(struct thread *thread, struct call_type *type);
 
 void sites_forget_stacks(struct site_table *table);
+
+/* Frees all. The table cannot be used again. */
+void sites_release(struct site_table *table);

@@ -9,7 +9,11 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-enum { GUARD_BYTES = 4096 };
+enum {
+    GUARD_BYTES = 4096,
+    MAPPING_BYTES = GUARD_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread),
+    MOST_SPARE = 32,
+};
 
 __thread struct thread *current_thread;
 static __thread bool has_ended;
@@ -18,13 +22,14 @@ static pthread_key_t end_key;
 static struct thread_pool {
     bool lock;
     struct thread *made, *free;
-    uint32_t next_number;
+    uint32_t next_number, free_count;
+    uint32_t visitors; /* of `made`; they may be in a signal handler, so they take no lock */
 } pool;
 
 /* One mapping holds a guard page, the signal stack and the state. Most of it is never touched. */
 static struct thread *make_thread(void)
 {
-    char *pages = pages_take(GUARD_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread));
+    char *pages = pages_take(MAPPING_BYTES);
     if (!pages)
         return NULL;
     mprotect(pages, GUARD_BYTES, PROT_NONE);
@@ -33,6 +38,8 @@ static struct thread *make_thread(void)
     thread->writer.file = &recorder_log;
     spin_lock(&pool.lock);
     thread->next_made = pool.made;
+    if (pool.made)
+        pool.made->previous_made = thread;
     __atomic_store_n(&pool.made, thread, __ATOMIC_RELEASE);
     spin_unlock(&pool.lock);
     return thread;
@@ -43,8 +50,10 @@ struct thread *thread_prepare(void)
     spin_lock(&pool.lock);
     uint32_t number = pool.next_number++;
     struct thread *thread = pool.free;
-    if (thread)
+    if (thread) {
         pool.free = thread->next_free;
+        pool.free_count--;
+    }
     spin_unlock(&pool.lock);
     if (thread || (thread = make_thread()))
         thread->number = number;
@@ -53,12 +62,39 @@ struct thread *thread_prepare(void)
     return thread;
 }
 
+/* Under the pool's lock. */
+static void unlist(struct thread *thread)
+{
+    struct thread *next = thread->next_made, *previous = thread->previous_made;
+    __atomic_store_n(previous ? &previous->next_made : &pool.made, next, __ATOMIC_SEQ_CST);
+    if (next)
+        next->previous_made = previous;
+}
+
+static void destroy(struct thread *thread)
+{
+    pages_give_back(thread->writer.chunk, thread->writer.chunk ? thread->writer.chunk->size : 0);
+    sites_release(&thread->sites);
+    pair_map_clear(&thread->paths.children);
+    pair_map_clear(&thread->files.texts);
+    if (__atomic_load_n(&pool.visitors, __ATOMIC_SEQ_CST) == 0)
+        pages_give_back(thread->signal_stack - GUARD_BYTES, MAPPING_BYTES);
+}
+
 void thread_discard(struct thread *thread)
 {
     spin_lock(&pool.lock);
-    thread->next_free = pool.free;
-    pool.free = thread;
+    bool is_kept = pool.free_count < MOST_SPARE;
+    if (is_kept) {
+        thread->next_free = pool.free;
+        pool.free = thread;
+        pool.free_count++;
+    } else {
+        unlist(thread);
+    }
     spin_unlock(&pool.lock);
+    if (!is_kept)
+        destroy(thread);
 }
 
 static void find_stack(struct thread *thread)
@@ -149,6 +185,7 @@ void threads_note_end(void)
         placement_end(thread);
         thread_release(thread);
     }
+    __atomic_fetch_add(&pool.visitors, 1, __ATOMIC_SEQ_CST);
     for (thread = __atomic_load_n(&pool.made, __ATOMIC_ACQUIRE); thread;
          thread = thread->next_made) {
         if (!__atomic_load_n(&thread->is_alive, __ATOMIC_ACQUIRE))
@@ -156,6 +193,7 @@ void threads_note_end(void)
         uint64_t numbers[] = {thread->writer.stream, clock_ns(thread->cpu_clock)};
         log_define(&recorder_log, &(struct definition){DEFINE_LAST_CPU, numbers, 2, {0}});
     }
+    __atomic_fetch_sub(&pool.visitors, 1, __ATOMIC_SEQ_CST);
 }
 
 void thread_write_deferred_samples(struct thread *thread)

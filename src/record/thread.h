@@ -1,6 +1,6 @@
 /* What the recorder keeps for each thread. A thread's wrappers and its signal handler write one
- * stream, and take turns by the `busy` flag. When a thread ends, a later one takes over its stream
- * and tables. */
+ * stream, and take turns by the `busy` flag. When a thread ends, its stream and tables are kept for
+ * a later one, unless enough are spare. */
 #pragma once
 
 #include "format/log_records.h"
@@ -51,7 +51,7 @@ struct thread {
     char *signal_stack;
     struct unwind_stack stack;
     struct thread_start start;
-    struct thread *next_made, *next_free;
+    struct thread *next_made, *previous_made, *next_free;
 
     struct file_table files;
     struct site_table sites;
