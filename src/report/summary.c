@@ -51,8 +51,8 @@ static void print_headline(FILE *out, const struct profile *profile,
 static void print_uses(FILE *out, const struct overview *overview)
 {
     static const char *const names[USE_COUNT] = {
-        "Computing",         "Waiting",         "Communicating", "Starting and ending MPI",
-        "I/O", "Asleep or off CPU", "OpenMP overhead", "Idle threads"};
+        "Computing", "Waiting",           "Communicating",   "Starting and ending MPI",
+        "I/O",       "Asleep or off CPU", "OpenMP overhead", "Idle threads"};
     for (int use = 0; use < USE_COUNT; use++) {
         bool is_expected =
             use == USE_COMPUTING || (use <= USE_COMMUNICATING && overview->mpi_calls > 0);

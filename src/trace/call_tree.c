@@ -21,6 +21,9 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame f
         if (plain == tree->plain_paths.count)
             PUSH(tree->plain_paths, (struct plain_path){plain_parent, frame.name});
         enum role role = role_of(call_tree_text(tree, frame.name));
+        /* A program may have its own `wait` or `read`. Recorded calls belong to no module. */
+        if (role_is_blocking(role) && frame.module != NO_TEXT)
+            role = ROLE_NONE;
         PUSH(tree->paths, (struct path){parent, plain, frame, role});
     }
     return path;

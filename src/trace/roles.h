@@ -66,3 +66,9 @@ static inline bool role_is_mpi(enum role role)
 {
     return role >= ROLE_MPI && role <= ROLE_LAST_OF_MPI;
 }
+
+/* A function of libc in which a thread may leave the CPU. */
+static inline bool role_is_blocking(enum role role)
+{
+    return role >= ROLE_MUTEX_LOCK && role <= ROLE_SLEEP;
+}

@@ -119,10 +119,15 @@ static void *idle(void *unused)
     return unused;
 }
 
+/* It has the name of a function of libc, and is still computation. */
+APART static void poll(void)
+{
+    compute(0.16);
+}
+
 static void *work(void *unused)
 {
-    innocent();
-    innocent();
+    poll();
     return unused;
 }
 
