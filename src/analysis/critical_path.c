@@ -30,7 +30,7 @@ static void offer_end(void *context, struct process *process)
 {
     struct walking *walking = context;
     walking->routes[process->id] = NEW(struct route, process->threads.count);
-    if (!process->threads.count || !process->threads.at->events.count)
+    if (process->is_helper || !process->threads.count || !process->threads.at->events.count)
         return;
     struct place place = {process->id, 0, NONE};
     ticks time = process->threads.at->end;
@@ -44,7 +44,8 @@ static void offer_end(void *context, struct process *process)
     pack_signed(&walking->ends[process->id], time);
 }
 
-/* The rank that came last to its end. Without ranks, the first process. */
+/* The rank that came last to its end. Without ranks, the last of a run's processes that is no
+ * script, or the first of another tool's. */
 static struct place find_end(struct walking *walking)
 {
     struct trace *trace = walking->analysis->trace;
@@ -53,7 +54,9 @@ static struct place find_end(struct walking *walking)
     workers_share(trace, walking->ends, TO_ALL);
     struct place end = {NONE, 0, 0};
     ticks latest = INT64_MIN;
-    for (size_t i = 0; i < trace->processes.count && (i < trace->rank_count || end.process == NONE);
+    for (size_t i = 0;
+         i < trace->processes.count && (i < trace->rank_count || end.process == NONE ||
+                                        (trace->is_sampled && !trace->rank_count));
          i++) {
         struct unpacker in = unpacker_of(&walking->ends[i]);
         if (!unpack_more(&in))

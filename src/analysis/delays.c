@@ -31,7 +31,8 @@ static struct bucket *bucket_of(struct ledger *ledger, const struct link *link,
     struct bucket *bucket = ENTRY(ledger->buckets, request->path, request->kind);
     size_t known = ledger->victims.keys.count;
     if (map_intern(&ledger->victims, bucket - ledger->buckets.values.at,
-                   pair(link->waiter, request->thread)) == known)
+                   pair(link->waiter, request->kind == WAIT_OMP_BARRIER ? request->thread : 0)) ==
+        known)
         bucket->victim =
             bucket->victim_count++ ? smaller(bucket->victim, link->waiter) : link->waiter;
     return bucket;

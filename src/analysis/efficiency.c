@@ -45,6 +45,7 @@ static void measure(void *context, struct process *process)
     EACH_TIMELINE (timeline, analysis, process)
         synchronises |= timeline->course->odometer.skipped > 0 || timeline->course->start.is_known;
     pack(out, synchronises);
+    pack(out, process->flaws[FLAW_DROPPED_CALLS] > 0);
     EACH_TIMELINE (timeline, analysis, process) {
         const struct course *course = timeline->course;
         if (timeline->is_participant && timeline->location->events.count)
@@ -66,7 +67,7 @@ void efficiency_find(struct analysis *analysis)
     ticks most = 0;
     double sum = 0;
     uint32_t threads = 0;
-    bool synchronises = false;
+    bool synchronises = false, lacks_calls = false;
     for (size_t id = 0; id < trace->processes.count; id++) {
         struct unpacker in = unpacker_of(&measuring.results[id]);
         if (!unpack_more(&in))
@@ -74,6 +75,7 @@ void efficiency_find(struct analysis *analysis)
         run.begin = smaller(run.begin, unpack_signed(&in));
         run.end = larger(run.end, unpack_signed(&in));
         synchronises |= unpack(&in);
+        lacks_calls |= unpack(&in);
         for (; unpack_more(&in); threads++) {
             ticks useful = (ticks)unpack(&in);
             most = larger(most, useful);
@@ -81,7 +83,8 @@ void efficiency_find(struct analysis *analysis)
         }
     }
     packets_free(measuring.results, trace->processes.count);
-    if (threads < 2 || !synchronises || most == 0)
+    /* The waiting in calls that were dropped would pass for useful work. */
+    if (threads < 2 || !synchronises || lacks_calls || most == 0)
         return;
 
     /* Tasks that run inside a barrier, or mismatched messages, can put the replay out of bounds. */

@@ -104,7 +104,8 @@ static void offer_relief(void *context, struct process *process)
     struct weighing *weighing = context;
     const struct trace *trace = weighing->analysis->trace;
     /* Processes and threads that merely run beside the job do not idle for its sake. */
-    if (trace->is_sampled && process->id >= larger(1, trace->rank_count))
+    if (trace->is_sampled && process->id >= trace->rank_count &&
+        (trace->rank_count || trace->processes.count > 1))
         return;
     EACH_TIMELINE (timeline, weighing->analysis, process)
         if (trace->is_sampled ? timeline->is_participant

@@ -61,7 +61,7 @@ struct profile {
 static inline bool thread_is_helper(const struct trace *trace, uint32_t process,
                                     bool is_participant)
 {
-    return !is_participant || process >= larger(1, trace->rank_count);
+    return !is_participant || trace->processes.at[process].is_helper;
 }
 
 /* Uses up the trace's events, and keeps its definitions. Only the leading worker's profile has

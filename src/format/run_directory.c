@@ -56,7 +56,8 @@ static bool check_manifest(const char *directory, struct error *error)
         return error_set(error, "cannot open %s: %s", directory, strerror(errno));
     if (!read_manifest(directory, text)) {
         if (errno == ENOENT || errno == ENOTDIR)
-            return error_set(error, "%s is not a run: it has no " MANIFEST, directory);
+            return error_set(error, "%s is not a run that 'nacre record' wrote, nor an OTF2 trace",
+                             directory);
         return error_set(error, "cannot read %s/" MANIFEST ": %s", directory, strerror(errno));
     }
     unsigned long version = has_title(text) ? strtoul(text + strlen(MANIFEST_TITLE), NULL, 10) : 0;

@@ -106,8 +106,8 @@ void notes_find(struct overview *overview, const struct profile *profile)
     notes_find_gaps(overview, profile);
     if (trace->is_sampled && overview->samples < FEW_SAMPLES)
         PUSH(overview->notes,
-             heap_printf("The run is too short to have %s: there is one for every few milliseconds "
-                         "of CPU time. Record a longer run to see where the computing goes.",
+             heap_printf("This is too short to have %s: there is one for every few milliseconds "
+                         "of CPU time, so it takes longer to see where the computing goes.",
                          overview->samples > 0 ? "enough samples" : "samples"));
     note_missing_lines(overview, &trace->tree);
 }

@@ -4,7 +4,8 @@
 #include "report/words.h"
 
 enum { MOST_FINDINGS = 5, MOST_HOT_SPOTS = 10, WIDEST_NAME = 48, PAGE_WIDTH = 100 };
-static const double least_shown = 0.005, little_waiting = 0.02, much_passed_on = 0.2;
+static const double least_shown = 0.005, little_waiting = 0.02, much_communication = 0.05,
+                    much_passed_on = 0.2;
 
 static void print_headline(FILE *out, const struct profile *profile,
                            const struct overview *overview)
@@ -160,7 +161,13 @@ static void print_findings(FILE *out, const struct trace *trace, const struct ov
         fprintf(out, "\nWhy %s wait\n", has_ranks ? "ranks" : "threads");
     else if (has_ranks && overview->uses[USE_WAITING] >= little_waiting * overview->working)
         fputs("\nNo one cause of the waiting stands out.\n", out);
-    else if (has_ranks)
+    else if (has_ranks &&
+             overview->uses[USE_COMMUNICATING] >= much_communication * overview->working)
+        fputs("\nLittle waiting was found. The rest of the time in MPI is the transfer of data, or "
+              "waiting\n"
+              "that cannot be told from it.\n",
+              out);
+    else if (has_ranks && overview->recorded_ranks == trace->rank_count)
         fputs("\nThe ranks hardly wait for each other.\n", out);
     for (size_t i = 0; i < overview->findings.count && i < MOST_FINDINGS; i++)
         print_finding(out, trace, &overview->findings.at[i]);

@@ -29,7 +29,40 @@ static void add_flat_totals(struct table *table, const double *by_path)
     heap_free(counted_for);
 }
 
-static void fill(struct table *table, const struct profile *profile, enum metric metric)
+/* Follows callers outward a level at a time, and only from entries that will be shown: every path's
+ * whole chain would take memory that grows with the square of its depth. */
+static void add_callers(struct table *table, const double *by_path, double least)
+{
+    struct climber {
+        uint32_t path, node;
+        double value;
+    };
+    const struct call_tree *tree = table->view.tree;
+    ARRAY(struct climber) climbers = {0};
+    ARRAY(double) totals = {0};
+    for (uint32_t path = 1; path < tree->paths.count; path++)
+        if (by_path[path] != 0)
+            PUSH(climbers, (struct climber){path, 0, by_path[path]});
+    PUSH(totals, 0);
+    while (climbers.count) {
+        EACH (climber, climbers) {
+            climber->node = view_child(&table->view, climber->node, climber->path);
+            climber->path = tree->paths.at[climber->path].parent;
+            if (climber->node >= totals.count)
+                PUSH(totals, 0);
+            totals.at[climber->node] += climber->value;
+        }
+        size_t kept = 0;
+        EACH (climber, climbers)
+            if (climber->path != PATH_ROOT && totals.at[climber->node] >= least)
+                climbers.at[kept++] = *climber;
+        climbers.count = kept;
+    }
+    table->self = table->total = totals.at;
+}
+
+static void fill(struct table *table, const struct profile *profile, enum metric metric,
+                 double least_share)
 {
     struct view *view = &table->view;
     size_t paths = view->tree->paths.count, location = 0;
@@ -39,16 +72,20 @@ static void fill(struct table *table, const struct profile *profile, enum metric
             (metric != METRIC_TIME || !row_is_idle_helper(profile, row, &location)))
             by_path[row->path] += row->value;
     for (uint32_t path = 1; path < paths; path++)
+        table->sum += by_path[path];
+    if (view->kind == VIEW_BOTTOM_UP) {
+        add_callers(table, by_path, least_share * table->sum);
+        return;
+    }
+    for (uint32_t path = 1; path < paths; path++)
         if (by_path[path] != 0 || view->kind == VIEW_FLAT)
             view_node(view, path);
 
     size_t nodes = view->nodes.values.count;
     table->self = NEW(double, nodes);
     table->total = NEW(double, nodes);
-    for (uint32_t path = 1; path < paths; path++) {
+    for (uint32_t path = 1; path < paths; path++)
         table->self[view->node_of[path]] += by_path[path];
-        table->sum += by_path[path];
-    }
     if (view->kind == VIEW_FLAT)
         add_flat_totals(table, by_path);
     else
@@ -127,7 +164,7 @@ void report_tree(FILE *out, const struct profile *profile, const struct report_o
     facts.meaning = words_plain(facts.meaning);
     struct table table = {0};
     view_start(&table.view, &profile->trace->tree, options->view, options->lines);
-    fill(&table, profile, id);
+    fill(&table, profile, id, options->least_share);
     if (table.sum <= 0) {
         fprintf(out, "%s (%s) is zero throughout this run.\n", metric->name, metric->meaning);
         return;
@@ -141,6 +178,6 @@ void report_tree(FILE *out, const struct profile *profile, const struct report_o
                 options->view == VIEW_FLAT ? "total" : "self");
     size_t hidden = print_nodes(out, &table, metric->unit, options->least_share * table.sum);
     if (hidden)
-        fprintf(out, "\n%s under %g%% left out; --min 0 shows all.\n",
-                words_counted((double)hidden, "entry", "entries"), 100 * options->least_share);
+        fprintf(out, "\nEntries under %g%% are left out; --min 0 shows all.\n",
+                100 * options->least_share);
 }

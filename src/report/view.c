@@ -29,7 +29,7 @@ uint32_t view_label(struct view *view, uint32_t path)
     return *label - 1;
 }
 
-static uint32_t child_of(struct view *view, uint32_t parent, uint32_t path)
+uint32_t view_child(struct view *view, uint32_t parent, uint32_t path)
 {
     uint32_t label = view_label(view, path);
     struct view_node *node = ENTRY(view->nodes, parent, label);
@@ -49,13 +49,13 @@ uint32_t view_node(struct view *view, uint32_t path)
              up = paths[up].parent)
             PUSH(unknown, up);
         for (size_t i = unknown.count; i-- > 0;)
-            node = view->node_of[unknown.at[i]] = child_of(view, node, unknown.at[i]);
+            node = view->node_of[unknown.at[i]] = view_child(view, node, unknown.at[i]);
         RELEASE(unknown);
         return node;
     }
     for (uint32_t up = path; up != PATH_ROOT && (!node || view->kind == VIEW_BOTTOM_UP);
          up = paths[up].parent)
-        node = child_of(view, node, up);
+        node = view_child(view, node, up);
     return view->node_of[path] = node;
 }
 

@@ -30,6 +30,9 @@ void view_start(struct view *view, const struct call_tree *tree, enum view_kind 
 
 uint32_t view_label(struct view *view, uint32_t path);
 
+/* The node for a path's innermost frame, under another node. */
+uint32_t view_child(struct view *view, uint32_t parent, uint32_t path);
+
 /* The node that takes a path's values. */
 uint32_t view_node(struct view *view, uint32_t path);
 

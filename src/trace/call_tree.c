@@ -20,10 +20,9 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame f
         uint32_t plain = map_intern(&tree->plain_children, plain_parent, frame.name);
         if (plain == tree->plain_paths.count)
             PUSH(tree->plain_paths, (struct plain_path){plain_parent, frame.name});
-        enum role role = role_of(call_tree_text(tree, frame.name));
-        /* A program may have its own `wait` or `read`. Recorded calls belong to no module. */
-        if (role_is_blocking(role) && frame.module != NO_TEXT)
-            role = ROLE_NONE;
+        /* A frame with a module was found on a stack: it is somebody's code, whatever its name. */
+        enum role role =
+            frame.module == NO_TEXT ? role_of(call_tree_text(tree, frame.name)) : ROLE_NONE;
         PUSH(tree->paths, (struct path){parent, plain, frame, role});
     }
     return path;

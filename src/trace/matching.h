@@ -26,6 +26,7 @@ struct meeting {
     ticks earliest_end;
     uint32_t sequence;         /* among the communicator's */
     uint32_t present, awaited; /* members in the trace, and those of them that others wait for */
+    bool is_joint; /* of one group, and no member left before the last awaited one came */
     bool is_awaited;
     bool may_wait;  /* this member gets something from the awaited ones */
     bool must_wait; /* from every one of them, so it cannot end before they have begun */

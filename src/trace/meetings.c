@@ -12,7 +12,8 @@ enum part_flag {
     PART_ENDS = 2,    /* it can end only once they have */
     PART_SCAN = 4,
     PART_MUST_WAIT = 8,
-    PART_FLAG_BITS = 4,
+    PART_LOOSE = 16, /* it may need only some of the awaited members */
+    PART_FLAG_BITS = 5,
 };
 
 struct seat {
@@ -27,11 +28,17 @@ struct part {
     ticks begin, end;
 };
 
+struct arrival {
+    ticks begin;
+    struct place place;
+};
+
 struct tally {
     struct meeting meeting;
     uint32_t present;
-    ticks *begins; /* of a scan, by rank */
-    bool has_prefixes;
+    ticks *begins;                  /* of a scan, by rank */
+    ARRAY(struct arrival) arrivals; /* of the awaited members, if it is loose */
+    bool has_prefixes, is_sorted;
 };
 
 static bool is_started(const struct stop *stop)
@@ -44,6 +51,18 @@ static enum role operation_of(const struct stop *stop)
 {
     return is_started(stop) ? stop->location->collectives.at[stop->reference].role
                             : stop->call.role;
+}
+
+static bool has_two_sides(const struct trace *trace, uint32_t communicator)
+{
+    return communicator != NONE && trace->communicators.at[communicator].other_group != NONE;
+}
+
+static uint32_t size_of(const struct trace *trace, uint32_t communicator)
+{
+    uint32_t other = trace->communicators.at[communicator].other_group;
+    return trace_group_of(trace, communicator)->size +
+           (other == NONE ? 0 : trace->groups.at[other].size);
 }
 
 static bool take_seat(struct matching *matching, const struct process *process,
@@ -65,12 +84,20 @@ static bool take_seat(struct matching *matching, const struct process *process,
         uint32_t *count = ENTRY(matching->processes[process->id].sequences, seat->communicator, 0);
         seat->sequence = SEQUENCE_FIRST + (*count)++;
     }
-    if (seat->communicator == NONE ||
-        trace->communicators.at[seat->communicator].other_group != NONE)
+    if (seat->communicator == NONE)
         return false;
     const struct group *group = trace_group_of(trace, seat->communicator);
+    uint32_t other = trace->communicators.at[seat->communicator].other_group;
     seat->rank = group_rank(group, process->id);
-    if (seat->rank == NONE || (group->size == 1 && stop->kind != EVENT_LEAVE))
+    /* Both sides of an inter-communicator meet as one, where no root sets one apart. */
+    if (other != NONE &&
+        (is_started(stop) || (stop->call.role != ROLE_BARRIER && stop->call.role != ROLE_N_TO_N)))
+        return false;
+    if (other != NONE && seat->rank == NONE &&
+        group_rank(&trace->groups.at[other], process->id) != NONE)
+        seat->rank = group->size + group_rank(&trace->groups.at[other], process->id);
+    if (seat->rank == NONE || !group->size || group->members[0].process == NONE ||
+        (size_of(trace, seat->communicator) == 1 && stop->kind != EVENT_LEAVE))
         return false;
     seat->host =
         group->processes[(seat->communicator + seat->sequence / MEETINGS_A_HOST) % group->size];
@@ -101,11 +128,25 @@ static unsigned flags_of(const struct stop *stop, uint32_t rank)
 
 static bool may_wait(const struct stop *stop, uint32_t rank)
 {
-    if (stop->kind != EVENT_COLLECTIVE_END || operation_of(stop) == ROLE_BARRIER)
+    if (stop->kind != EVENT_COLLECTIVE_END || operation_of(stop) == ROLE_BARRIER ||
+        operation_of(stop) == ROLE_NEW_COMMUNICATOR)
         return true;
     const struct collective *collective = &stop->location->collectives.at[stop->reference];
     return collective->bytes_received &&
            (operation_of(stop) != ROLE_N_TO_ONE || collective->root == rank);
+}
+
+/* In MPI_Alltoallv and MPI_Alltoallw, or on an inter-communicator, a member may exchange with
+ * only some of the others, and a library may make a communicator without asking anyone. */
+static bool is_loose(const struct trace *trace, const struct stop *stop)
+{
+    static const char dense[] = "MPI_Alltoall";
+    const char *name =
+        stop->call.role == ROLE_N_TO_N ? call_tree_name(&trace->tree, stop->call.path) : "";
+    return stop->call.role == ROLE_NEW_COMMUNICATOR ||
+           (stop->kind == EVENT_COLLECTIVE_END &&
+            has_two_sides(trace, stop->location->collectives.at[stop->reference].communicator)) ||
+           (strncmp(name, dense, strlen(dense)) == 0 && name[strlen(dense)]);
 }
 
 static bool must_wait(const struct trace *trace, const struct process *process,
@@ -120,12 +161,7 @@ static bool must_wait(const struct trace *trace, const struct process *process,
     /* MPI_Init and MPI_Finalize synchronise by custom alone, which a shared clock overrules. */
     if (stop->kind == EVENT_LEAVE)
         return !trace->has_one_clock;
-    /* In MPI_Alltoallv and MPI_Alltoallw a member may exchange with a few of the others only. */
-    static const char dense[] = "MPI_Alltoall";
-    const char *name =
-        stop->call.role == ROLE_N_TO_N ? call_tree_name(&trace->tree, stop->call.path) : "";
-    return may_wait(stop, rank) &&
-           !(strncmp(name, dense, strlen(dense)) == 0 && name[strlen(dense)]);
+    return may_wait(stop, rank) && !is_loose(trace, stop);
 }
 
 void meetings_announce(struct matching *matching, const struct process *process,
@@ -139,6 +175,7 @@ void meetings_announce(struct matching *matching, const struct process *process,
     pack(out, seat.sequence);
     pack(out, seat.rank);
     pack(out, (uint64_t)stop->thread << PART_FLAG_BITS | flags_of(stop, seat.rank) |
+                  (is_loose(matching->trace, stop) ? PART_LOOSE : 0) |
                   (must_wait(matching->trace, process, stop, seat.rank) ? PART_MUST_WAIT : 0));
     pack(out, stop->event);
     pack_signed(out, stop->begin);
@@ -174,6 +211,8 @@ static void count_part(struct tally *tally, const struct part *part, uint32_t si
         meeting->latest = part->place;
         meeting->rank = part->seat.rank;
     }
+    if ((part->flags & PART_AWAITED) && (part->flags & PART_LOOSE))
+        PUSH(tally->arrivals, (struct arrival){part->begin, part->place});
     if (part->flags & PART_ENDS)
         meeting->earliest_end = smaller(meeting->earliest_end, part->end);
     if (part->flags & PART_SCAN) {
@@ -186,6 +225,30 @@ static void count_part(struct tally *tally, const struct part *part, uint32_t si
     }
 }
 
+static int by_begin(const void *left, const void *right)
+{
+    const struct arrival *a = left, *b = right;
+    return a->begin != b->begin ? COMPARE(a->begin, b->begin)
+                                : COMPARE(b->place.process, a->place.process);
+}
+
+/* A member that left before the last came can have waited only for one that came before that. */
+static struct arrival last_before_end(struct tally *tally, const struct part *part)
+{
+    if (!tally->is_sorted)
+        SORT(tally->arrivals, by_begin);
+    tally->is_sorted = true;
+    size_t low = 0, high = tally->arrivals.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (tally->arrivals.at[middle].begin <= part->end)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? tally->arrivals.at[low - 1] : (struct arrival){part->begin, part->place};
+}
+
 /* Times travel as differences from the member's begin, which wrap for the two extremes.
  * Returns whether the member ended before it can have. */
 static bool pack_reply(packet *out, struct tally *tally, const struct part *part, uint32_t size)
@@ -196,15 +259,19 @@ static bool pack_reply(packet *out, struct tally *tally, const struct part *part
         tally->has_prefixes = true;
     }
     const struct meeting *meeting = &tally->meeting;
-    ticks latest = tally->begins ? tally->begins[part->seat.rank] : meeting->latest_begin;
-    pack(out, meeting->latest.process);
-    pack(out, meeting->latest.thread);
-    pack(out, meeting->latest.event);
-    pack_signed(out, (uint64_t)latest - part->begin);
+    struct arrival latest = {tally->begins ? tally->begins[part->seat.rank] : meeting->latest_begin,
+                             meeting->latest};
+    if (tally->arrivals.count && part->end < latest.begin)
+        latest = last_before_end(tally, part);
+    pack(out, latest.place.process);
+    pack(out, latest.place.thread);
+    pack(out, latest.place.event);
+    pack(out, meeting->latest_begin <= meeting->earliest_end);
+    pack_signed(out, (uint64_t)latest.begin - part->begin);
     pack_signed(out, (uint64_t)meeting->earliest_end - part->begin);
     pack(out, tally->present);
     pack(out, meeting->awaited);
-    return (part->flags & PART_MUST_WAIT) && part->end < latest;
+    return (part->flags & PART_MUST_WAIT) && part->end < latest.begin;
 }
 
 void meetings_settle(struct matching *matching, struct process *process)
@@ -216,7 +283,7 @@ void meetings_settle(struct matching *matching, struct process *process)
         EACH (letter, box->in)
             for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
                 struct part part = unpack_part(&in, letter->from);
-                uint32_t size = trace_group_of(trace, part.seat.communicator)->size;
+                uint32_t size = size_of(trace, part.seat.communicator);
                 struct tally *tally = ENTRY(tallies, part.seat.communicator, part.seat.sequence);
                 if (answering)
                     matching->processes[process->id].saw_early_end |= pack_reply(
@@ -227,8 +294,9 @@ void meetings_settle(struct matching *matching, struct process *process)
     EACH (tally, tallies.values) {
         process->flaws[FLAW_INCOMPLETE_COLLECTIVES] +=
             KEY_OF(tallies, tally).b >= SEQUENCE_FIRST &&
-            tally->present < trace_group_of(trace, tally->meeting.communicator)->size;
+            tally->present < size_of(trace, tally->meeting.communicator);
         heap_free(tally->begins);
+        RELEASE(tally->arrivals);
     }
     TABLE_RELEASE(tallies);
     mail_discard(box);
@@ -253,6 +321,7 @@ bool matching_next_meeting(struct matching *matching, const struct process *proc
     meeting->latest.process = unpack(in);
     meeting->latest.thread = unpack(in);
     meeting->latest.event = unpack(in);
+    meeting->is_joint = unpack(in) && !has_two_sides(matching->trace, seat.communicator);
     meeting->latest_begin = (uint64_t)unpack_signed(in) + stop->begin;
     meeting->earliest_end = (uint64_t)unpack_signed(in) + stop->begin;
     meeting->present = unpack(in);

@@ -52,6 +52,7 @@ struct process {
     uint32_t id; /* the rank in MPI_COMM_WORLD; other processes follow the ranks */
     const char *program, *host;
     bool is_recorded;
+    bool is_helper; /* it runs beside the ranks, or it is a script that starts other processes */
     uint32_t clock_before; /* it reads the clock of the process that has an id so much lower */
 
     /* Only on the worker that owns it. */

@@ -4,7 +4,7 @@ import _otf2 as otf2
 import pytest
 
 from support import nacre, table, total
-from tracing import TICK, WORLD, Trace, parallel_region
+from tracing import NO_ROOT, TICK, WORLD, Trace, parallel_region
 
 
 @pytest.fixture(name="ticks")
@@ -234,3 +234,34 @@ def test_a_trace_that_stops_short_is_analysed_as_far_as_it_goes(tmp_path):
     for words in ("1 message has no other end", "1 collective lacks", "4 enters and leaves"):
         assert words in nacre("report", anchor).stdout
         assert words in nacre("report", anchor, "--tsv").stderr
+
+
+def test_a_sparse_exchange_waits_only_for_those_who_came_before_it_ended(ticks):
+    trace = Trace(4).start()
+    trace[0].collective("MPI_Alltoallv", until=115)
+    trace[1].work("a_little", 100).collective("MPI_Alltoallv", until=115)
+    trace[2].collective("MPI_Alltoallv", until=915)
+    trace[3].work("a_lot", 900).collective("MPI_Alltoallv", until=915)
+    found = ticks(trace.finish())
+    assert [found("mpi_wait_nxn", rank=rank) for rank in range(4)] == [100, 0, 900, 0]
+    assert found("delay_n2n", "a_little", rank=1) == 100
+    assert found("delay_n2n", "a_lot", rank=3) == 900
+
+
+def test_making_a_communicator_waits_for_the_last_rank(ticks):
+    trace = Trace(2).start()
+    trace[1].work("busy", 300)
+    for rank in trace:
+        rank.call("MPI_Comm_split", 315, start=[("MpiCollectiveBegin",)], end=[
+            ("MpiCollectiveEnd", otf2.COLLECTIVE_OP_CREATE_HANDLE, WORLD, NO_ROOT, 0, 0)])
+    found = ticks(trace.finish())
+    assert found("mpi_wait_nxn", "MPI_Comm_split") == found("critical_path", "busy") == 300
+
+
+def test_a_probe_belongs_to_its_receive_and_not_to_one_posted_meanwhile(ticks):
+    trace = Trace(3).start()
+    trace[0].call("MPI_Probe", 262).irecv(1).receive(1, until=264)
+    trace[0].call("MPI_Wait", 265, end=[("MpiIrecv", 2, WORLD, 0, 8, 1)])
+    trace[1].work("busy", 250).send(0, until=261)
+    trace[2].send(0, until=11)
+    assert ticks(trace.finish())("mpi_latesender", "MPI_Probe") == 250

@@ -9,6 +9,7 @@ static const struct operation {
 } operations[] = {
     {ROLE_N_TO_N, WAIT_N_TO_N, METRIC_WAIT_NXN, METRIC_NXN_COMPLETION},
     {ROLE_BARRIER, WAIT_BARRIER, METRIC_BARRIER_WAIT, METRIC_BARRIER_COMPLETION},
+    {ROLE_NEW_COMMUNICATOR, WAIT_N_TO_N, METRIC_WAIT_NXN, METRIC_NONE},
     {ROLE_INIT, WAIT_INIT, METRIC_NONE, METRIC_INIT_COMPLETION},
     {ROLE_FINALIZE, WAIT_FINALIZE, METRIC_FINALIZE_WAIT, METRIC_NONE},
 };
@@ -33,9 +34,17 @@ static void find_wait(struct replay *replay, const struct collective *part,
     if (receives && sends && operation->completion != METRIC_NONE)
         replay_add(replay, operation->completion, end - larger(latest, first_end));
 
-    /* A member that left before the last came shows that this did not synchronise after all. */
-    if (part && first_end < latest)
+    /* If it did not hold all its members at once, each is in step only with the one it waited for.
+     */
+    if (part && !meeting->is_joint) {
+        if (receives && stop->begin < latest) {
+            replay_wait(replay, stop->event, operation->kind, smaller(latest, end) - stop->begin,
+                        meeting->latest);
+            replay_point(replay, stop->event, SCOPE_PROCESS, meeting->latest.process, 0);
+            replay_far_point(replay, meeting->latest, SCOPE_PROCESS, 0);
+        }
         return;
+    }
     uint32_t group = replay->analysis->trace->communicators.at[meeting->communicator].group;
     replay_point(replay, stop->event, SCOPE_GROUP, group, end - first_end);
     if (latest > stop->begin || operation->kind == WAIT_INIT)

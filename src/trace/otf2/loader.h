@@ -52,7 +52,8 @@ struct reading {
     bool starts_task;
     uint32_t creator_path; /* of a pthread, or NONE */
 
-    uint32_t probe; /* the end of a probe whose receive is not posted yet, or NONE */
+    uint32_t probe; /* the end of a probe whose message is not received yet, or NONE */
+    bool probe_has_receive;
 };
 
 struct loader {

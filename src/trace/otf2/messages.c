@@ -32,17 +32,23 @@ static uint32_t add_end(struct loader *loader, ticks time, enum event_kind kind,
     location_add(loader->now.location, time, kind, end);
     PUSH(process->ends, (struct message_end){channel, kind == EVENT_PROBE ? END_PROBE : 0,
                                              narrow(&process->wide, bytes)});
-    if (loader->now.probe != NONE && (kind == EVENT_RECEIVE || kind == EVENT_RECEIVE_REQUEST)) {
-        PUSH(loader->probes, (struct probe){loader->now.probe, end});
-        loader->now.probe = NONE;
+    struct reading *now = &loader->now;
+    if (now->probe != NONE &&
+        (kind == EVENT_RECEIVE || (kind == EVENT_RECEIVE_REQUEST && !now->probe_has_receive))) {
+        PUSH(loader->probes, (struct probe){now->probe, end});
+        now->probe_has_receive = true;
     }
+    if (kind == EVENT_RECEIVE)
+        now->probe = NONE;
     return end;
 }
 
-/* OTF2 does not say what a probe found. It is taken to be the message that is received next. */
+/* OTF2 does not say what a probe found. It is taken to be the next message that is received: by a
+ * blocking receive, or else by the first one that is posted. */
 void messages_leave_probe(struct loader *loader, ticks time)
 {
     loader->now.probe = add_end(loader, time, EVENT_PROBE, NO_CHANNEL, 0);
+    loader->now.probe_has_receive = false;
 }
 
 void messages_resolve_probes(struct loader *loader)
@@ -125,6 +131,8 @@ static OTF2_CallbackCode on_receive_complete(EVENT, uint32_t peer, OTF2_CommRef 
     loader->process->ends.at[end] =
         (struct message_end){channel, 0, narrow(&loader->process->wide, bytes)};
     location_add(loader->now.location, time, EVENT_RECEIVE_COMPLETE, end);
+    if (loader->now.probe_has_receive)
+        loader->now.probe = NONE;
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -65,7 +65,8 @@ void run_identify_communicators(struct run *run)
     struct trace *trace = run->trace;
     struct identities known = {.run = run};
     if (run->jobs.count) {
-        uint32_t group = trace_add_group(trace, run->jobs.at->processes, run->jobs.at->size);
+        const struct job *world = &run->jobs.at[run->world];
+        uint32_t group = trace_add_group(trace, world->processes, world->size);
         trace->world = map_intern(&known.communicators, pair(group, NONE), pair(NONE, 0));
         PUSH(trace->communicators, (struct communicator){group, NONE});
     }

@@ -1,5 +1,5 @@
 /* Groups a run's logs into processes and MPI jobs, and numbers the processes: first the ranks of
- * the earliest job, then all others in order of start. */
+ * the largest job, then all others in order of start. */
 #include "trace/run/reader.h"
 
 enum { MOST_RANKS = 1 << 22 };
@@ -97,17 +97,55 @@ static void add_process(struct run *run, const struct candidate *candidate)
     PUSH(run->processes, candidate ? candidate->process : (struct run_process){.job = NONE});
 }
 
+static void find_helpers(struct run *run)
+{
+    struct strings hosts = {0};
+    struct map parents = {0};
+    EACH (image, run->images)
+        map_intern(&parents, strings_intern(&hosts, image->facts->host), image->facts->parent_pid);
+    EACH (process, run->trace->processes) {
+        const struct run_process *source = &run->processes.at[process->id];
+        if (!source->image_count || source->job != NONE)
+            continue;
+        const struct log_process *facts = source->images->facts;
+        process->is_helper =
+            run->jobs.count ||
+            map_find(&parents, strings_intern(&hosts, facts->host), facts->pid) != NONE;
+    }
+    map_release(&parents);
+}
+
+/* The job whose ranks come first: the largest of those that use MPI, and then the earliest. */
+static uint32_t choose_world(struct run *run, size_t mpi_jobs)
+{
+    uint32_t world = 0;
+    for (uint32_t job = 1; job < mpi_jobs; job++)
+        if (run->jobs.at[job].size > run->jobs.at[world].size)
+            world = job;
+    if (mpi_jobs > 1)
+        strings_intern(
+            &run->trace->notes,
+            heap_printf(
+                "The run holds %zu MPI jobs. The ranks, the efficiency and the critical path are "
+                "those of the largest; the others' ranks are further processes.",
+                mpi_jobs));
+    return world;
+}
+
 void run_find_processes(struct run *run)
 {
     candidate_array candidates = join_images(run);
     struct strings keys = {0};
-    for (int uses_mpi = 1; uses_mpi >= 0; uses_mpi--)
-        EACH (candidate, candidates)
-            if (candidate->facts->uses_mpi == uses_mpi)
-                claim_rank(run, &keys, candidates, candidate);
+    EACH (candidate, candidates)
+        if (candidate->facts->uses_mpi)
+            claim_rank(run, &keys, candidates, candidate);
+    run->world = choose_world(run, run->jobs.count);
+    EACH (candidate, candidates)
+        if (!candidate->facts->uses_mpi)
+            claim_rank(run, &keys, candidates, candidate);
 
     if (run->jobs.count) {
-        struct job *world = run->jobs.at;
+        struct job *world = &run->jobs.at[run->world];
         run->trace->rank_count = world->size;
         for (uint32_t rank = 0; rank < world->size; rank++) {
             uint32_t holder = world->processes[rank];
@@ -117,11 +155,12 @@ void run_find_processes(struct run *run)
     }
     EACH (candidate, candidates) {
         uint32_t job = candidate->process.job;
-        if (job == 0)
+        if (job == run->world)
             continue;
         if (job != NONE)
             run->jobs.at[job].processes[candidate->facts->rank] = run->processes.count;
         add_process(run, candidate);
     }
+    find_helpers(run);
     RELEASE(candidates);
 }

@@ -38,6 +38,7 @@ struct run {
     struct trace *trace;
     ARRAY(struct image) images;
     ARRAY(struct job) jobs;
+    uint32_t world;                      /* the job whose ranks are the trace's */
     ARRAY(struct run_process) processes; /* by the trace's ids */
     ARRAY(struct log_module) modules;
     struct map windows; /* numbered like the trace's, by their communicators */
