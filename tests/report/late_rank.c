@@ -1,0 +1,29 @@
+/* Rank 1 computes, and then all ranks meet: on an inter-communicator if the first argument says so,
+ * and as many times as the second says. */
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* The program's own, in spite of its name. */
+static __attribute__((noinline)) void MPI_pack_halo(void)
+{
+    for (volatile int i = 0; i < 1000000; i++)
+        continue;
+}
+
+int main(int argc, char **argv)
+{
+    int rank, sum;
+    MPI_Comm all = MPI_COMM_WORLD;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (strcmp(argv[1], "inter") == 0)
+        MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, !rank, 0, &all);
+    for (clock_t start = clock(); rank == 1 && clock() - start < CLOCKS_PER_SEC / 4;)
+        MPI_pack_halo();
+    for (long i = strtol(argv[2], NULL, 10); i > 0; i--)
+        MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, all);
+    MPI_Finalize();
+    return 0;
+}

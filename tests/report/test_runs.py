@@ -1,0 +1,48 @@
+"""Which processes, functions and figures of a recorded run the report takes for what."""
+
+import json
+import shlex
+
+import pytest
+
+from support import TESTS, compile_program, mpirun, nacre, table, total
+
+
+@pytest.fixture(scope="module", name="program")
+def late_rank(tmp_path_factory):
+    return compile_program("mpicc.mpich", TESTS / "report" / "late_rank.c",
+                           tmp_path_factory.mktemp("late") / "late_rank")
+
+
+def record(folder, *command):
+    nacre("record", "-o", folder / "run", *command)
+    return json.loads(nacre("report", folder / "run", "--json").stdout), table(folder / "run")
+
+
+def test_a_collective_on_an_inter_communicator_has_a_wait_and_a_cause(program, tmp_path):
+    report, rows = record(tmp_path, *mpirun("mpich", 2), program, "inter", 1)
+    assert total(rows, "mpi_wait_nxn", "MPI_Allreduce", rank=0) > 0.2
+    assert total(rows, "delay_n2n", "MPI_pack_halo", rank=1) > 0.15
+    assert report["time"]["computing"] > 0.15, "a function is no MPI call for its name alone"
+
+
+def test_the_largest_of_several_jobs_has_the_ranks(program, tmp_path):
+    jobs = [shlex.join(map(str, [*mpirun("mpich", ranks), program, "world", 1]))
+            for ranks in (1, 2)]
+    report, rows = record(tmp_path, "sh", "-c", ";".join(jobs))
+    assert report["ranks"] == 2
+    assert total(rows, "critical_path", "MPI_pack_halo", rank=1) > 0.15
+    assert any("2 MPI jobs" in note for note in report["notes"])
+
+
+def test_a_script_is_not_taken_for_its_program(tmp_path):
+    report, rows = record(tmp_path, "sh", "-c", "sleep 0.3; true")
+    assert 0.3 <= report["time"]["off_cpu"] <= report["seconds"]
+    assert total(rows, "critical_path", rank=1) >= 0.3
+
+
+def test_there_is_no_efficiency_without_all_calls(program, tmp_path):
+    report, _ = record(tmp_path, "--size-limit", "100K",
+                       *mpirun("mpich", 2), program, "world", 20000)
+    assert any("size limit" in note for note in report["notes"])
+    assert report["efficiency"] is None
