@@ -10,11 +10,13 @@ import tempfile
 from collections.abc import Callable, Iterator
 
 import analysis
+import openmp
 import recording
 from harness import Bench, Figure, Unavailable
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "calls": recording.mpi_calls,
+    "openmp": openmp.constructs,
     "sample": recording.sample,
     "lammps": recording.lammps,
     "report": analysis.usual,
