@@ -15,9 +15,11 @@ static const char *words_weakest(const struct profile *profile)
                            "busiest.\n",
                            who, 100 * balance);
     if (order <= efficiency->transfer && order < good_factor)
-        return heap_printf("The %ss take turns: even on an ideal network, the busiest would be "
-                           "held up for %s.\n",
-                           who, words_seconds((1 - order) * efficiency->ideal_seconds));
+        return heap_printf("The %ss take turns: %s held up for %s.\n", who,
+                           profile->trace->rank_count
+                               ? "even on an ideal network, the busiest would be"
+                               : "even the busiest is",
+                           words_seconds((1 - order) * efficiency->ideal_seconds));
     if (efficiency->transfer < good_factor)
         return heap_printf("Communication itself is costly: an ideal network would save %s.\n",
                            words_seconds(efficiency->seconds - efficiency->ideal_seconds));

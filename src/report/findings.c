@@ -34,13 +34,19 @@ static bool outweighs(double *heaviest, double weight)
     return true;
 }
 
+/* A worker that is slow to start was asleep, or had no core. */
+static bool is_absence(enum role role)
+{
+    return role == ROLE_OFF_CPU || role == ROLE_OMP_FORK;
+}
+
 /* Returns its candidate. */
 static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
                           struct subject subject)
 {
     const struct path *paths = grouping->profile->trace->tree.paths.at;
     enum finding_kind kind = blame->kind == WAIT_OMP_IDLE                      ? FINDING_SERIAL
-                             : paths[blame->path].role == ROLE_OFF_CPU         ? FINDING_OFF_CPU
+                             : is_absence(paths[blame->path].role)             ? FINDING_OFF_CPU
                              : blame->is_spread && subject.path == blame->path ? FINDING_EVERYTHING
                                                                                : FINDING_CODE;
     if (kind != FINDING_SERIAL && role_is_openmp(paths[blame->path].role))

@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import random
 import re
 
 import pytest
@@ -78,6 +79,21 @@ def test_tasks(constructs, tmp_path):
     recording.expect_sums()
 
 
+def test_recursive_tasks_do_not_multiply_paths(constructs, tmp_path):
+    recording = record_unchanged(tmp_path, *constructs, "recursive")
+    assert visits(recording, "!$omp taskwait") == 1596  # fibonacci(17) - 1
+    assert len({row.path for row in recording.rows if row.path[-1] == "!$omp taskwait"}) < 10
+    assert support.nacre("report", recording.directory, "--tsv", "--lines").stdout.count("\n") < 500
+
+
+def test_a_cancelled_region(constructs, tmp_path):
+    recording = record_unchanged(tmp_path, *constructs, "cancelled",
+                                 env={**PASSIVE, "OMP_CANCELLATION": "true"})
+    assert recording.result.stdout == "1\n"
+    assert visits(recording, FORK) == 2
+    recording.expect_sums()
+
+
 def test_nested_teams_hang_under_both_forks(constructs, tmp_path):
     recording = record_unchanged(tmp_path, *constructs, "nested")
     naps = [row for row in recording.rows if row.metric == "visits" and row.path[-1] == "usleep"]
@@ -100,6 +116,25 @@ def test_a_killed_run_shows_who_was_at_the_barrier(constructs, tmp_path):
     assert recording.result.returncode == -9
     assert visits(recording, FORK) >= 12 + 2
     recording.expect_sums()
+
+
+@pytest.mark.parametrize("case", ["nested", "tasks", "locks"])
+def test_altered_marks_do_no_harm(case, tmp_path):
+    program = teams.build("gcc", "constructs.c", tmp_path, "-pthread")
+    run = teams.Recording(tmp_path / "run", program, case, env=PASSIVE).directory
+    [log] = run.glob("logs/*")
+    whole = log.read_bytes()
+    marks = [match.start() for match in re.finditer(b"\x09[\x80-\xcf]\x01", whole)]
+    chance = random.Random(1)
+    for _ in range(int(os.environ.get("NACRE_DAMAGE_TRIALS", 12))):
+        altered = bytearray(whole)
+        for mark in chance.sample(marks, chance.choice([1, 2, 6])):
+            if chance.random() < 0.5:  # another kind, with as many numbers
+                altered[mark + 1] = 0x80 | chance.randrange(10) << 3 | whole[mark + 1] & 7
+            elif whole[mark + 1] & 7:
+                altered[mark + 4] = chance.randrange(8)
+        log.write_bytes(altered)
+        assert support.nacre("report", run).stderr == ""
 
 
 def test_fortran(tmp_path):

@@ -40,8 +40,8 @@ def test_tasks_in_a_barrier_are_not_waiting(waits, tmp_path):
     recording = record(waits, "tasks", tmp_path)
     assert recording.total("time", "nap") == pytest.approx(recording.facts["waited"], rel=0.1)
     assert recording.total("visits", "usleep") == 16
-    assert not any("usleep" in row.path and "!$omp implicit barrier" in row.path
-                   for row in recording.rows)
+    busy = recording.total("time", "nap") + recording.total(teams.BARRIER_WAITS)
+    assert busy <= recording.total("time")
 
 
 @pytest.mark.parametrize("policy", ["passive", "active"])

@@ -3,6 +3,8 @@
 #include "format/openmp_marks.h"
 #include "record/calls.h"
 
+#include <limits.h>
+
 /* Enough of an address to tell locks apart, in four bytes of the log. */
 enum { LOCK_SHIFT = 2, LOCK_MASK = (1 << 28) - 1 };
 
@@ -21,6 +23,16 @@ static struct call_type types[] = {
 
 /* It says nothing unless the thread is in a call of OpenMP's. */
 static __thread bool is_last_barrier;
+
+/* Tasks that make tasks can give each call a path of its own, at a cost far above theirs. So a call
+ * that lies this deep in tasks takes the last path that its directive had. */
+enum { DEEP_IN_TASKS = 2, DIRECTIVES = 32 };
+
+static __thread unsigned task_depth;
+static __thread struct directive {
+    uintptr_t code;
+    uint32_t epoch, site;
+} directives[DIRECTIVES];
 
 static struct thread *hold(void)
 {
@@ -79,11 +91,36 @@ static struct thread *enter(enum openmp_call call, struct unwind_caller caller, 
     return thread && enter_begun(thread, is_last) ? thread : NULL;
 }
 
-void openmp_enter(enum openmp_call call, struct unwind_caller caller)
+/* Enters a call at a site that the thread has used, with no look at the stack. Returns the thread,
+ * held, or NULL. */
+static struct thread *enter_again(uint32_t site, bool is_last)
 {
-    struct thread *thread = enter(call, caller, false);
-    if (thread)
+    struct thread *thread = hold();
+    if (!thread)
+        return NULL;
+    /* A task may have forked, and a child has none of its parent's sites. */
+    if (thread->call_state != CALL_NONE || site >= thread->writer.site_count ||
+        __atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED)) {
         thread_release(thread);
+        return NULL;
+    }
+    thread->site = thread->sites.sites[site];
+    thread->enter_ticks = clock_ticks();
+    thread->call_state = CALL_TENTATIVE;
+    return enter_begun(thread, is_last) ? thread : NULL;
+}
+
+void openmp_enter(enum openmp_call call, struct unwind_caller caller, const void *code)
+{
+    uintptr_t key = (uintptr_t)code << CHAR_BIT | call;
+    struct directive *last = &directives[(hash_spread(key) >> 32) % DIRECTIVES];
+    bool is_folded =
+        task_depth >= DEEP_IN_TASKS && last->code == key && last->epoch == recorder_epoch;
+    struct thread *thread = is_folded ? enter_again(last->site, false) : enter(call, caller, false);
+    if (!thread)
+        return;
+    *last = (struct directive){key, recorder_epoch, thread->site->number};
+    thread_release(thread);
 }
 
 void openmp_leave(void)
@@ -101,6 +138,9 @@ uint64_t openmp_fork(unsigned requested_threads, struct unwind_caller caller)
     static struct {
         _Alignas(64) uint64_t count; /* alone in its cache line, which workers then never need */
     } teams;
+    /* The runtime may run code from inside a wait without a word, such as a deferred target's. */
+    if (current_thread && is_in_runtime(current_thread))
+        openmp_begin_part(0, true);
     struct thread *thread = enter(OPENMP_FORK, caller, false);
     if (!thread)
         return 0;
@@ -115,6 +155,7 @@ void openmp_begin_part(uint64_t team, bool is_master)
     struct thread *thread = hold();
     if (!thread)
         return;
+    task_depth = 0;
     bool was_in_runtime = is_in_runtime(thread);
     if (was_in_runtime)
         call_leave(thread);
@@ -185,6 +226,7 @@ openmp_suspension openmp_begin_task(uint32_t construct)
     if (!thread)
         return 0;
     openmp_suspension call = 0;
+    task_depth++;
     if (is_in_runtime(thread)) {
         call = (thread->site->number + 1) << 1 | is_last_barrier;
         log_write_mark(&thread->writer, 0, MARK_OMP_TASK_BEGIN, 1, &(uint64_t){construct});
@@ -198,26 +240,17 @@ openmp_suspension openmp_begin_task(uint32_t construct)
 
 void openmp_end_task(uint32_t construct)
 {
+    task_depth -= task_depth > 0;
     note(MARK_OMP_TASK_END, construct);
 }
 
 void openmp_resume(openmp_suspension call)
 {
-    struct thread *thread = call ? hold() : NULL;
+    struct thread *thread = call ? enter_again((call >> 1) - 1, call & 1) : NULL;
     if (!thread)
         return;
-    /* The task may have forked, and a child has none of its parent's sites. */
-    uint32_t site = (call >> 1) - 1;
-    if (thread->call_state == CALL_NONE && site < thread->writer.site_count &&
-        !__atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED)) {
-        thread->site = thread->sites.sites[site];
-        thread->enter_ticks = clock_ticks();
-        thread->call_state = CALL_TENTATIVE;
-        if (!enter_begun(thread, call & 1))
-            return;
-        mark(thread, MARK_OMP_RESUMED);
-        if (is_last_barrier)
-            mark(thread, MARK_OMP_LAST_BARRIER);
-    }
+    mark(thread, MARK_OMP_RESUMED);
+    if (is_last_barrier)
+        mark(thread, MARK_OMP_LAST_BARRIER);
     thread_release(thread);
 }

@@ -17,7 +17,8 @@ enum openmp_call {
     OPENMP_FORK,
 };
 
-void openmp_enter(enum openmp_call call, struct unwind_caller caller);
+/* `code` is the program's return address from the runtime. */
+void openmp_enter(enum openmp_call call, struct unwind_caller caller, const void *code);
 
 /* Does nothing unless the thread is in a call of OpenMP's, other than a region's last barrier. */
 void openmp_leave(void);

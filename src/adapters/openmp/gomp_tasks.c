@@ -57,7 +57,7 @@ WRAPPER(void, GOMP_task, GOMP_2_0, gomp_body *body, void *data, data_copier *cop
         __auto_type real = REAL(runtime, name, GOMP_4_5);                                          \
         body = create_task(runtime, body);                                                         \
         if (runtime->is_recorded)                                                                  \
-            openmp_enter(OPENMP_TASKLOOP, UNWIND_CALLER());                                        \
+            openmp_enter(OPENMP_TASKLOOP, UNWIND_CALLER(), __builtin_return_address(0));           \
         real(body, data, copy, size, alignment, flags, tasks, priority, start, end, step);         \
         if (runtime->is_recorded)                                                                  \
             openmp_leave();                                                                        \

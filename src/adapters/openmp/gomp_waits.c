@@ -5,7 +5,7 @@
 #define ENTER(call)                                                                                \
     const struct gomp_runtime *runtime = CALLERS_RUNTIME();                                        \
     if (runtime->is_recorded)                                                                      \
-    openmp_enter(call, UNWIND_CALLER())
+    openmp_enter(call, UNWIND_CALLER(), __builtin_return_address(0))
 
 #define WAIT(name, version, call, parameter, argument)                                             \
     WRAPPER(void, name, version, parameter)                                                        \

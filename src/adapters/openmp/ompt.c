@@ -109,11 +109,12 @@ static void on_wait(enum sync_kind kind, int scope, uint64_t *team, struct task 
     else if (is_last_barrier(kind, task, code))
         openmp_end_part(UNWIND_CALLER());
     else if (kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP)
-        openmp_enter(kind == SYNC_TASKWAIT ? OPENMP_TASKWAIT : OPENMP_TASKGROUP, UNWIND_CALLER());
+        openmp_enter(kind == SYNC_TASKWAIT ? OPENMP_TASKWAIT : OPENMP_TASKGROUP, UNWIND_CALLER(),
+                     code);
     else if (kind == SYNC_EXPLICIT_BARRIER || kind == SYNC_BARRIER)
-        openmp_enter(OPENMP_BARRIER, UNWIND_CALLER());
+        openmp_enter(OPENMP_BARRIER, UNWIND_CALLER(), code);
     else
-        openmp_enter(OPENMP_IMPLICIT_BARRIER, UNWIND_CALLER());
+        openmp_enter(OPENMP_IMPLICIT_BARRIER, UNWIND_CALLER(), code);
 }
 
 static void on_task_create(struct task *parent, const void *frame, struct task *task, int flags,
@@ -154,12 +155,14 @@ static bool is_in_test(uintptr_t code)
 static void on_mutex_acquire(enum mutex_kind kind, unsigned hint, unsigned implementation,
                              uint64_t lock, const void *code)
 {
-    (void)hint, (void)implementation, (void)lock, (void)code;
+    (void)hint, (void)implementation, (void)lock;
     if (kind == MUTEX_CRITICAL || kind == MUTEX_ORDERED)
-        openmp_enter(kind == MUTEX_CRITICAL ? OPENMP_CRITICAL : OPENMP_ORDERED, UNWIND_CALLER());
+        openmp_enter(kind == MUTEX_CRITICAL ? OPENMP_CRITICAL : OPENMP_ORDERED, UNWIND_CALLER(),
+                     code);
     else if ((kind == MUTEX_LOCK || kind == MUTEX_NEST_LOCK) &&
              !is_in_test((uintptr_t)__builtin_return_address(0)))
-        openmp_enter(kind == MUTEX_LOCK ? OPENMP_SET_LOCK : OPENMP_SET_NEST_LOCK, UNWIND_CALLER());
+        openmp_enter(kind == MUTEX_LOCK ? OPENMP_SET_LOCK : OPENMP_SET_NEST_LOCK, UNWIND_CALLER(),
+                     code);
 }
 
 static void on_mutex_acquired(enum mutex_kind kind, uint64_t lock, const void *code)

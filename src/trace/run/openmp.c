@@ -92,22 +92,25 @@ static bool call_holds(const struct reading *reading, enum openmp_mark kind)
     return false;
 }
 
-/* The barrier has no length yet: all the rest of the call is taken for idleness. */
+/* The barrier has no length yet: all the rest of the call is taken for idleness. So is all
+ * of it if the team was not recorded. */
 static void end_worker(const struct marking *at)
 {
     struct reading *reading = at->reading;
     struct location *location = at->location;
-    if (!reading->in_call || !at->state->part || at->state->forks.count ||
-        call_holds(reading, MARK_OMP_TASK_BEGIN))
+    if (!reading->in_call || at->state->forks.count || call_holds(reading, MARK_OMP_TASK_BEGIN))
+        return;
+    uint32_t barrier = reading->call_path;
+    reading->call_path = outermost_call(reading, NAME_IDLE);
+    if (!at->state->part)
         return;
     add_detail(at, (struct detail){.kind = DETAIL_TEAM_END});
     at->openmp->parts.at[at->state->part - 1].last = location->events.count;
     at->state->part = 0;
-    location_leave(location, at->time, reading->call_path);
+    location_leave(location, at->time, barrier);
     location_add(location, at->time, EVENT_BURST, 0);
     location_enter(location, at->time);
     location_add_detail(location, at->time, (struct detail){.kind = DETAIL_VISITS});
-    reading->call_path = outermost_call(reading, NAME_IDLE);
 }
 
 static void add_lock_use(const struct marking *at, enum detail_kind kind, uint32_t lock)

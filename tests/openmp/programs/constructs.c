@@ -116,6 +116,41 @@ NOINLINE static void tasks(void)
     add(reduced + chain);
 }
 
+static long fibonacci(int n)
+{
+    long a, b;
+    if (n < 2)
+        return n;
+#pragma omp task shared(a)
+    a = fibonacci(n - 1);
+#pragma omp task shared(b)
+    b = fibonacci(n - 2);
+#pragma omp taskwait
+    return a + b;
+}
+
+NOINLINE static void recursive(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp master
+    add(fibonacci(16));
+}
+
+/* Thread 1 goes straight to the end, past a barrier at which thread 0 is waiting. */
+NOINLINE static void cancelled(void)
+{
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 1) {
+            usleep(10000);
+#pragma omp cancel parallel
+        }
+#pragma omp barrier
+        add(1000);
+    }
+    add(1);
+}
+
 NOINLINE static void inner(void)
 {
 #pragma omp parallel num_threads(2)
@@ -164,8 +199,9 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"regions", regions}, {"loops", loops},       {"locks", locks},  {"tasks", tasks},
-                 {"nested", nested},   {"pthreads", pthreads}, {"killed", killed}};
+    } cases[] = {{"regions", regions}, {"loops", loops},         {"locks", locks},
+                 {"tasks", tasks},     {"nested", nested},       {"pthreads", pthreads},
+                 {"killed", killed},   {"recursive", recursive}, {"cancelled", cancelled}};
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(words[1], cases[i].name) == 0)
             cases[i].run();
