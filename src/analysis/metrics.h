@@ -58,11 +58,18 @@ enum wait_kind {
     WAIT_LINKED_KINDS, /* those above pass their cost to a cause */
     WAIT_INIT = WAIT_LINKED_KINDS,
     WAIT_FORK,
-    WAIT_MUTEX, /* these three are blamed without links */
+    WAIT_MUTEX, /* these and the rest are blamed without links */
     WAIT_RWLOCK,
     WAIT_THREAD_BARRIER,
+    WAIT_OMP_CRITICAL,
+    WAIT_OMP_LOCK,
     WAIT_KINDS
 };
+
+static inline bool wait_is_for_thread(enum wait_kind kind)
+{
+    return kind == WAIT_OMP_BARRIER || kind >= WAIT_MUTEX;
+}
 
 struct wait_facts {
     enum metric wait, short_term, long_term;

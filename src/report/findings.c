@@ -65,7 +65,7 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
         finding->subject = subject;
     outweighs(&candidate->heaviest_process,
               *ENTRY(grouping->processes, id, blame->process) += blame->seconds);
-    if (blame->kind == WAIT_OMP_BARRIER)
+    if (wait_is_for_thread(blame->kind))
         outweighs(&candidate->heaviest_thread,
                   *ENTRY(grouping->threads, id, blame->thread) += blame->seconds);
     double *wait = ENTRY(grouping->waits, id, pair(blame->waiting_path, blame->kind));
@@ -123,7 +123,7 @@ static void name_processes(struct grouping *grouping)
     EACH (seconds, grouping->threads.values) {
         struct key key = KEY_OF(grouping->threads, seconds);
         struct candidate *candidate = &grouping->candidates.values.at[key.a];
-        if (candidate->finding.wait == WAIT_OMP_BARRIER &&
+        if (wait_is_for_thread(candidate->finding.wait) &&
             *seconds >= least_share_of_worst * candidate->heaviest_thread)
             PUSH(candidate->finding.threads, key.b);
     }

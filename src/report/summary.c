@@ -117,7 +117,7 @@ static void print_cause(FILE *out, const struct trace *trace, const struct findi
 
 static const char *words_victims(const struct trace *trace, const struct finding *finding)
 {
-    if (finding->wait == WAIT_OMP_BARRIER || finding->wait >= WAIT_MUTEX)
+    if (wait_is_for_thread(finding->wait))
         return "other threads";
     if (finding->processes.count > 1)
         return "other ranks";

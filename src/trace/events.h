@@ -121,8 +121,9 @@ static inline bool detail_is_io(enum detail_kind kind)
     return kind >= DETAIL_READ && kind <= DETAIL_SYNC;
 }
 
-/* OTF2's number. A recorded run does not count the acquisitions of these locks, and gives 0. */
-enum { PARADIGM_PTHREAD = 7 };
+/* OTF2's numbers. A recorded run does not count the acquisitions of pthreads' locks, and gives 0.
+ */
+enum { PARADIGM_OPENMP = 3, PARADIGM_PTHREAD = 7 };
 
 struct detail {
     enum detail_kind kind : 16;

@@ -36,6 +36,16 @@ def test_a_wait_is_as_long_as_the_stopwatch_says(waits, case, metric, tmp_path):
     assert recording.total(metric, case) == pytest.approx(recording.facts["waited"], rel=0.1)
 
 
+@pytest.mark.parametrize("case", ["critical", "lock"])
+def test_the_holder_of_a_lock_is_blamed(waits, case, tmp_path):
+    recording = record(waits, case, tmp_path)
+    waited = recording.total("omp_lock_contention_.*")
+    assert recording.total("delay_lock") == pytest.approx(waited, rel=1e-3)
+    assert recording.by_thread("delay_lock", "hold")[0] >= 0.75 * waited
+    assert ("nap", [0]) in [(finding["function"], finding["threads"])
+                            for finding in recording.overview["findings"]]
+
+
 def test_tasks_in_a_barrier_are_not_waiting(waits, tmp_path):
     recording = record(waits, "tasks", tmp_path)
     assert recording.total("time", "nap") == pytest.approx(recording.facts["waited"], rel=0.1)

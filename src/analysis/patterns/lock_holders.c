@@ -1,11 +1,13 @@
 /* The waits of pthreads in a recorded run, and their causes. The recorder makes a call of a lock
  * only if it is taken, so all of that call is waiting. The releases during the wait cut it into
  * stretches, and each is blamed on what the thread that ended it was doing. A barrier is released
- * once, by the last thread to arrive. */
+ * once, by the last thread to arrive. OpenMP's locks have their holders blamed here too, but their
+ * waits are measured in lock_contention.c. */
 #include "analysis/patterns/pattern.h"
 
 struct release {
-    uint32_t lock, thread, path;
+    uint64_t lock; /* its paradigm and id */
+    uint32_t thread, path;
     ticks time;
 };
 
@@ -25,6 +27,7 @@ struct search {
     struct analysis *analysis;
     struct timeline *timelines;
     ARRAY(struct release) releases;
+    TABLE(ticks) acquisitions;      /* of OpenMP's locks, by id and order */
     TABLE(struct holding) holdings; /* by pair(holder, releasing path) and waiting path */
 };
 
@@ -33,6 +36,47 @@ static const struct detail *lock_detail(const struct location *location, uint32_
 {
     const struct detail *detail = event_detail(location, event, kind);
     return detail && detail->flag == PARADIGM_PTHREAD ? detail : NULL;
+}
+
+static uint64_t lock_of(const struct detail *detail)
+{
+    return pair(detail->flag, detail->id);
+}
+
+static bool is_openmp(const struct detail *detail)
+{
+    return detail && detail->flag == PARADIGM_OPENMP;
+}
+
+static void collect_acquisitions(struct search *search, const struct location *location)
+{
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        const struct detail *acquire = event_detail(location, event, DETAIL_LOCK_ACQUIRE);
+        if (is_openmp(acquire))
+            *ENTRY(search->acquisitions, acquire->id, acquire->value) = event_time(location, event);
+    }
+}
+
+/* These are no calls, so the thread's last OpenMP call stands in. OMPT tells of a release only
+ * afterwards, when the next thread may have the lock already. */
+static void collect_openmp_releases(struct search *search, const struct timeline *timeline)
+{
+    const struct location *location = timeline->location;
+    const struct path *paths = search->analysis->trace->tree.paths.at;
+    uint32_t path = PATH_ROOT;
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        if (event_kind(location, event) == EVENT_LEAVE &&
+            role_is_openmp(paths[event_reference(location, event)].role))
+            path = event_reference(location, event);
+        const struct detail *release = event_detail(location, event, DETAIL_LOCK_RELEASE);
+        if (!is_openmp(release))
+            continue;
+        uint32_t next = map_find(&search->acquisitions.map, release->id, release->value + 1);
+        if (next != NONE)
+            PUSH(search->releases, (struct release){lock_of(release), timeline->thread, path,
+                                                    smaller(event_time(location, event),
+                                                            search->acquisitions.values.at[next])});
+    }
 }
 
 static void collect_releases(struct search *search, const struct timeline *timeline)
@@ -44,7 +88,7 @@ static void collect_releases(struct search *search, const struct timeline *timel
             continue;
         struct call call = call_at(search->analysis->trace, location, event_call(location, event));
         PUSH(search->releases,
-             (struct release){detail->id, timeline->thread, call.path, call.enter});
+             (struct release){lock_of(detail), timeline->thread, call.path, call.enter});
     }
 }
 
@@ -56,7 +100,7 @@ static int by_lock_and_time(const void *left, const void *right)
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->thread, b->thread);
 }
 
-static size_t releases_before(const struct search *search, uint32_t lock, ticks time)
+static size_t releases_before(const struct search *search, uint64_t lock, ticks time)
 {
     struct release key = {.lock = lock, .time = time};
     size_t low = 0, high = search->releases.count;
@@ -71,7 +115,7 @@ static size_t releases_before(const struct search *search, uint32_t lock, ticks 
 }
 
 /* Returns how much of the wait has a holder. The rest is the time that waking up takes. */
-static ticks cut_wait(struct search *search, struct call call, enum wait_kind kind, uint32_t lock)
+static ticks cut_wait(struct search *search, struct call call, enum wait_kind kind, uint64_t lock)
 {
     ticks from = call.enter;
     for (size_t i = releases_before(search, lock, from); i < search->releases.count; i++) {
@@ -88,11 +132,23 @@ static ticks cut_wait(struct search *search, struct call call, enum wait_kind ki
     return from - call.enter;
 }
 
+static void cut_openmp_wait(struct search *search, const struct location *location,
+                            struct call call)
+{
+    const struct detail *acquire =
+        event_detail(location, event_leave(location, call.event) - 1, DETAIL_LOCK_ACQUIRE);
+    if (is_openmp(acquire))
+        cut_wait(search, call, call.role == ROLE_OMP_LOCK ? WAIT_OMP_LOCK : WAIT_OMP_CRITICAL,
+                 lock_of(acquire));
+}
+
 static void find_wait(struct search *search, struct timeline *timeline, uint32_t enter)
 {
     const struct location *location = timeline->location;
     struct call call = call_at(search->analysis->trace, location, enter);
     ticks length = call.leave - call.enter;
+    if (call.role == ROLE_OMP_CRITICAL || call.role == ROLE_OMP_LOCK)
+        cut_openmp_wait(search, location, call);
     if (call.role == ROLE_CONDITION_WAIT)
         timeline_add(timeline, METRIC_CONDITION_WAIT, call.path, (double)length);
     if (call.role != ROLE_MUTEX_LOCK && call.role != ROLE_RWLOCK &&
@@ -109,7 +165,7 @@ static void find_wait(struct search *search, struct timeline *timeline, uint32_t
         acquire = lock_detail(location, event, DETAIL_LOCK_ACQUIRE);
     }
     timeline_add(timeline, wait_kinds[kind].wait, call.path, (double)length);
-    ticks explained = acquire ? cut_wait(search, call, kind, acquire->id) : 0;
+    ticks explained = acquire ? cut_wait(search, call, kind, lock_of(acquire)) : 0;
     timeline_add(timeline, METRIC_DELAY_UNEXPLAINED, call.path, (double)(length - explained));
 }
 
@@ -226,8 +282,14 @@ static void find_waits(struct analysis *analysis, const struct process *process)
         return;
     struct search search = {analysis, .timelines = analysis->timelines[process->id]};
     EACH_TIMELINE (timeline, analysis, process)
-        if (timeline->location->details.count)
+        if (timeline->location->details.count) {
             collect_releases(&search, timeline);
+            collect_acquisitions(&search, timeline->location);
+        }
+    EACH_TIMELINE (timeline, analysis, process)
+        if (search.acquisitions.values.count)
+            collect_openmp_releases(&search, timeline);
+    TABLE_RELEASE(search.acquisitions);
     SORT(search.releases, by_lock_and_time);
     EACH_TIMELINE (timeline, analysis, process)
         for (uint32_t event = 0; event < timeline->location->events.count; event++)

@@ -5,9 +5,6 @@
 
 #include "format/openmp_marks.h"
 
-/* OTF2's number for it, which keeps these locks apart from others. */
-enum { PARADIGM_OPENMP = 3 };
-
 struct marking {
     struct reading *reading;
     struct openmp_reading *openmp;
