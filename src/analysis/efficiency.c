@@ -45,7 +45,8 @@ static void measure(void *context, struct process *process)
     EACH_TIMELINE (timeline, analysis, process)
         synchronises |= timeline->course->odometer.skipped > 0 || timeline->course->start.is_known;
     pack(out, synchronises);
-    pack(out, process->flaws[FLAW_DROPPED_CALLS] > 0);
+    pack(out, process->flaws[FLAW_DROPPED_CALLS] > 0 || process->flaws[FLAW_PROFILED] ||
+                  process->flaws[FLAW_STOPPED]);
     EACH_TIMELINE (timeline, analysis, process) {
         const struct course *course = timeline->course;
         if (timeline->is_participant && timeline->location->events.count)

@@ -74,7 +74,8 @@ static void replay_message(struct replaying *replaying, const struct process *pr
     if (stop->kind == EVENT_RECEIVE_REQUEST || (end.channel == NO_CHANNEL && !sends))
         return;
     struct message message = {stop->event, stop->reference,
-                              .is_cancelled = end.flags & END_CANCELLED};
+                              .is_cancelled = end.flags & END_CANCELLED,
+                              .is_far_missed = end.flags & END_FAR_MISSED};
     if (end.channel != NO_CHANNEL)
         message.peer_rank = process->channels.values.at[end.channel].peer_rank;
     message.is_matched =
@@ -109,6 +110,8 @@ static void replay_collective(struct replaying *replaying, const struct process 
                               struct thread_replay *thread, const struct stop *stop,
                               started_table *started)
 {
+    if (stop->call.role == ROLE_STOPPED)
+        return;
     const struct collective *part =
         stop->kind == EVENT_LEAVE ? NULL : &stop->location->collectives.at[stop->reference];
     if (part && part->phase == COLLECTIVE_FINISHES) {

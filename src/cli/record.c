@@ -4,36 +4,43 @@
 #include "cli/installation.h"
 #include "format/run_directory.h"
 #include "launch/injection.h"
+#include "launch/settings.h"
+#include "launch/task_clock.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 /* As a shell has them. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
-enum { SMALLEST_LIMIT_BYTES = 100000, PROCEED = -1 };
+enum { SMALLEST_LIMIT_BYTES = 100000, FASTEST_RATE_HZ = 20000, PROCEED = -1 };
 
 struct recording {
     char **command;
     const char *output; /* as the user gave it, or NULL */
     bool output_existed;
     enum run_claim claim;
-    char size_limit[32]; /* in bytes, or empty */
-    struct job job;      /* that this process is a rank of */
+    struct settings settings;
+    struct job job; /* that this process is a rank of */
     char library[PATH_MAX];
     char run[PATH_MAX], absolute_run[PATH_MAX];
 };
 
 static const char usage[] =
-    "Usage: nacre record [-o DIR] [--size-limit SIZE] [--] COMMAND...\n"
+    "Usage: nacre record [-o DIR] [OPTIONS] [--] COMMAND...\n"
     "\n"
     "Runs COMMAND, samples all its threads and child processes, and traces its MPI calls.\n"
     "\n"
     "  -o, --output DIR     a new or empty directory for the run (default: nacre-PROGRAM-N)\n"
+    "  --rate HZ            samples a second of CPU time, 1 to 20000 (default: the kernel's tick)\n"
+    "  --profile            keep totals and no trace: a small run, in which waits are not "
+    "analysed\n"
+    "  --delay SECONDS      measure nothing until then\n"
     "  --size-limit SIZE    the most that one process writes, such as 200M (default: 1G)\n"
     "\n"
     "Examples:\n"
@@ -51,8 +58,22 @@ static bool parse_size(const char *text, struct recording *recording)
         bytes *= 1000;
     if (!(bytes >= SMALLEST_LIMIT_BYTES && bytes < 1e18) || (unit ? *end : !isdigit(end[-1])))
         return false;
-    snprintf(recording->size_limit, sizeof recording->size_limit, "%.0f", bytes);
+    recording->settings.size_limit_bytes = (uint64_t)bytes;
     return true;
+}
+
+static bool parse_number(const char *text, double least, double most, double *number)
+{
+    char *end;
+    *number = strtod(text, &end);
+    return end > text && !*end && *number >= least && *number <= most;
+}
+
+static uint64_t realtime_ns_in(double seconds)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec + (uint64_t)(seconds * 1e9);
 }
 
 /* Returns PROCEED or an exit status. */
@@ -60,8 +81,12 @@ static int parse_arguments(int argc, char **argv, struct recording *recording)
 {
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                             {"size-limit", required_argument, NULL, 's'},
+                                            {"rate", required_argument, NULL, 'r'},
+                                            {"profile", no_argument, NULL, 'p'},
+                                            {"delay", required_argument, NULL, 'd'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
+    double number;
     opterr = 0;
     for (int word = 1, option; (option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1;
          word = optind) {
@@ -72,6 +97,20 @@ static int parse_arguments(int argc, char **argv, struct recording *recording)
         case 's':
             if (!parse_size(optarg, recording))
                 return complain(EXIT_USAGE, "'%s' is not a size of at least 100K", optarg);
+            break;
+        case 'r':
+            if (!parse_number(optarg, 1, FASTEST_RATE_HZ, &number))
+                return complain(EXIT_USAGE, "'%s' is not a rate from 1 to %d", optarg,
+                                FASTEST_RATE_HZ);
+            recording->settings.period_ns = (uint64_t)(1e9 / number);
+            break;
+        case 'p':
+            recording->settings.profile_only = true;
+            break;
+        case 'd':
+            if (!parse_number(optarg, 0, 1e9, &number))
+                return complain(EXIT_USAGE, "'%s' is not a number of seconds", optarg);
+            recording->settings.start_realtime_ns = realtime_ns_in(number);
             break;
         case 'h':
             fputs(usage, stdout);
@@ -142,11 +181,12 @@ static bool claim_run(struct recording *recording, struct error *error)
 static int start_command(const struct recording *recording, struct child *child)
 {
     struct injection injection;
-    const char *size_limit = *recording->size_limit ? recording->size_limit : NULL;
-    injection_init(&injection, recording->library, recording->absolute_run, size_limit);
+    char settings[SETTINGS_TEXT_BYTES];
+    injection_init(&injection, recording->library, recording->absolute_run,
+                   settings_write(&recording->settings, settings));
     /* Those of an enclosing recording must not win. */
     unsetenv(RUN_VARIABLE);
-    unsetenv(SIZE_LIMIT_VARIABLE);
+    unsetenv(SETTINGS_VARIABLE);
     char **room = calloc(injection_room(&injection, environ), sizeof *room);
     if (!room)
         return ENOMEM;
@@ -202,6 +242,19 @@ static bool warn_of_obstacle(const struct recording *recording)
     return obstacle;
 }
 
+/* Now, while the job can still be called off. Each thread finds it out for itself too. */
+static void warn_of_refused_rate(const struct recording *recording)
+{
+    uint64_t period_ns = recording->settings.period_ns, tick_ns = kernel_tick_ns();
+    if (!period_ns || period_ns >= tick_ns || (*recording->job.key && recording->job.rank != 0))
+        return;
+    void *clock = task_clock_start(period_ns, SIGURG, 1); /* a signal that is ignored */
+    if (!clock)
+        complain(0, "that rate needs perf events, which are refused (%s); sampling at %.0f Hz",
+                 strerror(errno), 1e9 / (double)tick_ns);
+    task_clock_stop(clock);
+}
+
 static int cannot_run(const char *program, int error)
 {
     return complain(
@@ -239,6 +292,7 @@ int command_record(int argc, char **argv)
                                               : complain(EXIT_BAD_INPUT, "%s", error.text);
 
     bool was_warned = warn_of_obstacle(&recording);
+    warn_of_refused_rate(&recording);
     struct child child;
     failure = start_command(&recording, &child);
     if (failure) {

@@ -108,6 +108,15 @@ static inline uint8_t *put_number(uint8_t *at, uint64_t value)
     return at;
 }
 
+/* The same in a fixed number of bytes, so that it can be changed later. */
+static inline uint8_t *put_padded_number(uint8_t *at, uint64_t value, int bytes)
+{
+    for (; bytes > 1; bytes--, value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at++ = value & 0x7f;
+    return at;
+}
+
 /* Moves the sign to the lowest bit, so that small negative numbers are short too. */
 static inline uint64_t fold_sign(int64_t value)
 {

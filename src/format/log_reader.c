@@ -368,3 +368,13 @@ const struct log_process *log_process(const struct log *log)
 {
     return &log->process;
 }
+
+uint64_t log_ticks_to_ns(const struct log *log, uint64_t ticks)
+{
+    size_t low = 0;
+    for (size_t high = log->clock.count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        *(log->clock.anchors[middle].ticks <= ticks ? &low : &high) = middle;
+    }
+    return clock_map_ns(&log->clock, &low, ticks);
+}

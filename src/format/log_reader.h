@@ -159,6 +159,9 @@ void log_close(struct log *log);
 /* Valid until log_close. */
 const struct log_process *log_process(const struct log *log);
 
+/* For a time that a mark holds among its numbers. */
+uint64_t log_ticks_to_ns(const struct log *log, uint64_t ticks);
+
 /* Different streams may be read on different threads. */
 struct log_stream *log_stream_open(const struct log *log, uint32_t index, struct error *error);
 void log_stream_close(struct log_stream *stream);

@@ -111,14 +111,22 @@ static inline bool log_write_polls(struct log_writer *writer, uint64_t count, ui
     return true;
 }
 
+static inline uint8_t *log_put_mark_head(struct log_writer *writer, uint64_t ticks, unsigned kind,
+                                         unsigned count)
+{
+    uint8_t *at = log_put_head(writer, HEAD_MARK, kind << 3 | count);
+    return put_number(at, log_step(&writer->ticks, ticks));
+}
+
 /* With `ticks` 0 the mark has the time of the record before it. */
 static inline bool log_write_mark(struct log_writer *writer, uint64_t ticks, unsigned kind,
                                   unsigned count, const uint64_t *numbers)
 {
+    if (kind < MARKS_OF_CONTROL && __builtin_expect(writer->divert != NULL, 0))
+        return true;
     if (!log_has_room(writer))
         return false;
-    uint8_t *at = log_put_head(writer, HEAD_MARK, kind << 3 | count);
-    at = put_number(at, log_step(&writer->ticks, ticks));
+    uint8_t *at = log_put_mark_head(writer, ticks, kind, count);
     for (unsigned i = 0; i < count; i++)
         at = put_number(at, numbers[i]);
     log_writer_commit(writer, at);
@@ -150,11 +158,28 @@ struct envelope {
     uint32_t communicator, peer, tag;
 };
 
+struct diverted_operation {
+    enum operation_kind kind;
+    struct envelope envelope;
+    uint64_t request;
+};
+
+static inline bool log_diverts(struct log_writer *writer, enum operation_kind kind,
+                               struct envelope envelope, uint64_t request)
+{
+    if (__builtin_expect(!writer->divert, 1))
+        return false;
+    writer->divert(writer, &(struct diverted_operation){kind, envelope, request});
+    return true;
+}
+
 /* A send, a post, a receive or a probe. Only a started send and a post have a request. */
 static inline bool log_write_message(struct log_writer *writer, struct site_memory *site,
                                      enum operation_kind kind, struct envelope envelope,
                                      uint64_t bytes, uint64_t request)
 {
+    if (log_diverts(writer, kind, envelope, request))
+        return true;
     if (!log_has_room(writer))
         return false;
     if (request != LOG_NO_REQUEST) {
@@ -173,6 +198,8 @@ static inline bool log_write_finish(struct log_writer *writer, struct site_memor
                                     enum operation_kind kind, uint64_t request, uint32_t peer,
                                     uint32_t tag)
 {
+    if (log_diverts(writer, kind, (struct envelope){LOG_NONE, peer, tag}, request))
+        return true;
     if (!log_has_room(writer))
         return false;
     uint64_t step = fold_sign((int64_t)(request - writer->last_finished));
@@ -185,6 +212,8 @@ static inline bool log_write_collective(struct log_writer *writer, struct site_m
                                         uint32_t communicator, uint32_t root, uint64_t bytes_sent,
                                         uint64_t bytes_received)
 {
+    if (log_diverts(writer, OPERATION_COLLECTIVE, (struct envelope){communicator, root, 0}, 0))
+        return true;
     if (!log_has_room(writer))
         return false;
     log_put_operation(writer, site, OPERATION_COLLECTIVE,

@@ -149,11 +149,10 @@ static void read_enter(struct log_stream *stream, struct log_record *record, uin
     record->enter.site = stream->site = site;
 }
 
-/* Every request of the process costs a byte of its log. A reader may size a table by the number. */
+/* Requests that went by while the process was stopped leave gaps in the numbers. */
 static uint64_t checked_request(struct log_stream *stream, uint64_t request)
 {
-    const struct log_process *process = &stream->log->process;
-    require(stream, request < stream->log->size || (process->damaged && request < 1 << 24));
+    require(stream, request != LOG_NO_REQUEST);
     return request;
 }
 

@@ -12,6 +12,8 @@
 #define LOG_WRITE_FAILED UINT32_MAX
 #define UNPUBLISHED_MARK '~'
 
+struct diverted_operation;
+
 /* One stream, which one thread at a time writes. It starts as zeros but for `file`. */
 struct log_writer {
     uint8_t *at, *end;
@@ -21,6 +23,9 @@ struct log_writer {
     uint32_t stream, chunk_count;
     uint64_t mapped_bytes;
     struct log_file *file; /* NULL once orphaned */
+    /* Set while the thread keeps no trace. It gets the operations, and events' marks are dropped.
+     */
+    void (*divert)(struct log_writer *, const struct diverted_operation *);
 };
 
 struct log_file {
@@ -29,7 +34,7 @@ struct log_file {
     uint64_t limit_bytes;
     uint64_t claimed_bytes;
     uint32_t stream_count;
-    bool trace_stopped; /* near the limit: what room is left is for samples */
+    bool trace_stopped; /* near the limit: what room is left is for the profile */
     bool broken;
     bool defining; /* the lock of what follows */
     struct log_writer definitions;

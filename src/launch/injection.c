@@ -14,12 +14,12 @@ static void add(struct injection *injection, const char *name, const char *value
 }
 
 void injection_init(struct injection *injection, const char *library, const char *run,
-                    const char *size_limit)
+                    const char *settings)
 {
     injection->count = 0;
     add(injection, RUN_VARIABLE, run, strlen(run), false);
-    if (size_limit)
-        add(injection, SIZE_LIMIT_VARIABLE, size_limit, strlen(size_limit), false);
+    if (settings)
+        add(injection, SETTINGS_VARIABLE, settings, strlen(settings), false);
     /* The loader splits LD_PRELOAD at spaces, but not its search path. */
     const char *slash = strrchr(library, '/');
     if (slash && strchr(library, ' ')) {

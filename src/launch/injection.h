@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #define RUN_VARIABLE "NACRE_RUN"
-#define SIZE_LIMIT_VARIABLE "NACRE_SIZE_LIMIT"
+#define SETTINGS_VARIABLE "NACRE_SETTINGS"
 
 enum { INJECTION_MOST_VARIABLES = 4 };
 
@@ -20,9 +20,9 @@ struct injection {
     size_t count;
 };
 
-/* The paths are absolute. The size limit may be NULL. */
+/* The paths are absolute. The settings may be NULL. */
 void injection_init(struct injection *injection, const char *library, const char *run,
-                    const char *size_limit);
+                    const char *settings);
 
 /* Arranges for the Open MPI launcher that calls this to set the variables on other hosts too. */
 void injection_forward_to_hosts(const struct injection *injection);

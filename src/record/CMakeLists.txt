@@ -3,7 +3,8 @@
 add_library(nacre_record MODULE
   calls.c clock.c exec.c map.c memory.c next.c paths.c placement.c polls.c recorder.c sampler.c signals.c
   sites.c thread.c thread_creation.c x86_64.S)
-target_sources(nacre_record PRIVATE files.c)
+target_sources(nacre_record PRIVATE files.c
+  control.c missed.c regions.c restart.c system_calls_x86_64.c totals.c triggers.c)
 target_link_libraries(nacre_record PRIVATE
   nacre_launch nacre_log_writer nacre_unwind nacre_adapters Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(nacre_record PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE)
@@ -12,3 +13,5 @@ set_target_properties(nacre_record PROPERTIES
   OUTPUT_NAME nacre-record
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${NACRE_PRIVATE_LIB})
 install(TARGETS nacre_record LIBRARY DESTINATION ${NACRE_PRIVATE_LIB})
+install(FILES ${PROJECT_SOURCE_DIR}/include/nacre/nacre.h ${PROJECT_SOURCE_DIR}/include/nacre/nacre.f90
+  DESTINATION include/nacre)

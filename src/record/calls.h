@@ -23,6 +23,32 @@ void call_abandon(struct thread *thread);
 /* Returns whether a call at `sp` is one to record, though the thread seems to be in another. */
 bool call_displaces(struct thread *thread, uintptr_t sp);
 
+static inline bool control_is_idle(void)
+{
+    return !(__atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED) |
+             __atomic_load_n(&control_is_in_use, __ATOMIC_RELAXED));
+}
+
+/* For a held thread that is in no call, and has an event to write. */
+static inline bool thread_traces(struct thread *thread)
+{
+    return __builtin_expect(control_is_idle(), 1) ||
+           (control_catch_up(thread) && thread->control.mode == MODE_TRACING);
+}
+
+/* Sets the site of a held thread from its `caller`, or counts the call as dropped. */
+__attribute__((always_inline)) static inline bool call_find_site(struct thread *thread,
+                                                                 struct call_type *type)
+{
+    struct site *site = sites_recall(&thread->sites, type, thread->caller);
+    if (__builtin_expect(!site, 0) && !(site = sites_find(thread, type))) {
+        recorder_drop_call();
+        return false;
+    }
+    thread->site = site;
+    return true;
+}
+
 /* Returns the thread, held, or NULL if this call is not to be recorded. */
 __attribute__((always_inline)) static inline struct thread *call_begin(struct call_type *type,
                                                                        struct unwind_caller caller)
@@ -38,27 +64,22 @@ __attribute__((always_inline)) static inline struct thread *call_begin(struct ca
     }
     thread->enter_ticks = clock_ticks();
     thread->caller = caller;
-    struct site *site = NULL;
-    if (__builtin_expect(!__atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED), 1)) {
-        site = sites_recall(&thread->sites, type, caller);
-        if (__builtin_expect(!site, 0))
-            site = sites_find(thread, type);
+    if (__builtin_expect(!control_is_idle(), 0)) {
+        if (control_begin_call(thread, type))
+            return thread;
+    } else if (call_find_site(thread, type)) {
+        thread->call_state = CALL_TENTATIVE;
+        return thread;
     }
-    if (__builtin_expect(!site, 0)) {
-        recorder_drop_call();
-        thread_release(thread);
-        return NULL;
-    }
-    thread->site = site;
-    thread->call_state = CALL_TENTATIVE;
-    return thread;
+    thread_release(thread);
+    return NULL;
 }
 
 /* Writes the enter, unless that is done. If there is no room, the thread is no longer in a call. */
 __attribute__((always_inline)) static inline bool call_enter(struct thread *thread)
 {
     if (thread->call_state != CALL_TENTATIVE)
-        return thread->call_state == CALL_ENTERED;
+        return thread->call_state != CALL_NONE;
     if (__builtin_expect(thread->polls.site_count, 0))
         polls_flush(thread);
     if (!log_write_enter(&thread->writer, thread->enter_ticks, thread->site->number)) {
@@ -91,6 +112,10 @@ static inline bool call_resume(struct thread *thread)
 /* For a call that has been entered. */
 static inline void call_leave(struct thread *thread)
 {
+    if (__builtin_expect(thread->call_state == CALL_UNTRACED, 0)) {
+        control_leave_call(thread);
+        return;
+    }
     uint64_t ticks = clock_ticks();
     log_write_leave(&thread->writer, ticks);
     thread->call_state = CALL_NONE;

@@ -2,7 +2,7 @@
  * become. All but system and popen may run after vfork, so they allocate only on the stack. */
 #include "record/next.h"
 #include "record/recorder.h"
-#include "record/sampler.h"
+#include "record/thread.h"
 
 #include <errno.h>
 #include <spawn.h>
@@ -28,7 +28,7 @@ static void before_exec(void)
     if (!recorder_active())
         return;
     if (current_thread)
-        sampler_pause(current_thread);
+        trigger_pause(current_thread);
     recorder_end(LOG_EXECED);
 }
 
@@ -37,7 +37,7 @@ static int after_failed_exec(int result)
     int saved_errno = errno;
     recorder_resume();
     if (recorder_active() && current_thread)
-        sampler_resume(current_thread);
+        trigger_resume(current_thread);
     errno = saved_errno;
     return result;
 }

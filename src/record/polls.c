@@ -96,6 +96,10 @@ static struct polled_site *place_in_run(struct thread *thread, uint64_t now_tick
 
 static inline void fold(struct thread *thread, struct poll_sum sum)
 {
+    if (thread->call_state == CALL_UNTRACED) {
+        call_leave(thread);
+        return;
+    }
     uint64_t now_ticks = thread->enter_ticks;
     uint64_t inside_ticks = log_step(&now_ticks, clock_ticks());
     if (thread->call_state == CALL_ENTERED) {

@@ -26,5 +26,17 @@ static inline const uintptr_t *processor_return_slot(uintptr_t sp)
     return (const uintptr_t *)sp - 1;
 }
 
+enum { PROCESSOR_EPOLL_PWAIT2 = 441 }; /* a system call that older headers lack */
+
+/* The number of the system call that the signal has just ended with EINTR; else, or if that cannot
+ * be told, -1. */
+long processor_interrupted_call(const ucontext_t *context);
+
+/* Has the call made again when the handler returns. */
+void processor_repeat_call(ucontext_t *context, long number);
+
+/* Hides the interruption, if there is one, from a later processor_interrupted_call. */
+void processor_keep_interruption(ucontext_t *context);
+
 /* Calls function(argument) with the stack pointer at `top`, which is aligned to 16 bytes. */
 void processor_call_on_stack(void *argument, void (*function)(void *), void *top);

@@ -35,6 +35,7 @@ static struct {
     struct job job;
     struct utsname system;
     struct stat standard_error; /* as it was at the start */
+    struct settings settings;
     uint64_t limit_bytes;
     char run[PATH_MAX], program[PATH_MAX], courier[PATH_MAX];
 } recorder;
@@ -158,9 +159,8 @@ static void restart_in_child(void)
     errno = saved_errno;
 }
 
-static uint64_t choose_limit_bytes(const char *setting, uint32_t job_size)
+static uint64_t choose_limit_bytes(uint64_t bytes, uint32_t job_size)
 {
-    uint64_t bytes = setting ? strtoull(setting, NULL, 10) : 0;
     if (bytes)
         return bytes;
     if (job_size != UINT32_MAX && job_size > JOB_LIMIT_BYTES / PROCESS_LIMIT_BYTES)
@@ -171,14 +171,15 @@ static uint64_t choose_limit_bytes(const char *setting, uint32_t job_size)
 /* Returns whether this process is one to record. */
 static bool read_settings(void)
 {
-    const char *run = getenv(RUN_VARIABLE), *size_limit = getenv(SIZE_LIMIT_VARIABLE);
+    const char *run = getenv(RUN_VARIABLE), *settings = getenv(SETTINGS_VARIABLE);
     Dl_info self;
     if (!run || !dladdr(&recorder, &self))
         return false;
     snprintf(recorder.run, sizeof recorder.run, "%s", run);
     snprintf(recorder.courier, sizeof recorder.courier, "%.*snacre-courier",
              (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
-    injection_init(&recorder.injection, self.dli_fname, run, size_limit);
+    injection_init(&recorder.injection, self.dli_fname, run, settings);
+    recorder.settings = settings_read(settings);
 
     const char *started_as = (const char *)getauxval(AT_EXECFN);
     if (readlink("/proc/self/exe", recorder.program, sizeof recorder.program - 1) < 0 && started_as)
@@ -191,7 +192,8 @@ static bool read_settings(void)
         return false;
     uname(&recorder.system);
     job_find(&recorder.job);
-    recorder.limit_bytes = choose_limit_bytes(size_limit, recorder.job.size);
+    recorder.limit_bytes =
+        choose_limit_bytes(recorder.settings.size_limit_bytes, recorder.job.size);
     return true;
 }
 
@@ -199,7 +201,8 @@ static void start_recording(void)
 {
     fstat(STDERR_FILENO, &recorder.standard_error);
     clock_choose();
-    if (!unwind_start() || !threads_start() || !sampler_install() ||
+    control_start(&recorder.settings);
+    if (!unwind_start() || !threads_start() || !sampler_install(recorder.settings.period_ns) ||
         pthread_atfork(NULL, NULL, restart_in_child) != 0)
         recorder_warn("start recording", ENOMEM);
     else if (open_log())

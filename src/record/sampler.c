@@ -1,22 +1,39 @@
 #include "record/sampler.h"
 
 #include "record/calls.h"
+#include "record/restart.h"
 #include "record/signals.h"
-
-#include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* The kernel looks at CPU timers on its tick, so this gives one sample a tick. */
-enum { PERIOD_NS = 1000000, NO_TIMER = -1 };
 
 enum { LONG_CALL_TICKS = 2000 * ROUGH_TICKS_PER_US };
 
-/* Its address tells our timers' signals from the program's. */
-static char timer_mark;
+/* Returns whether the sample is to have a record of its own. */
+static bool prepare_record(struct thread *thread, uint64_t periods)
+{
+    if (thread->call_state == CALL_UNTRACED) {
+        control_sample_call(thread, periods);
+        return false;
+    }
+    if (thread->call_state != CALL_NONE)
+        return periods > 0;
+    if (!control_catch_up(thread)) {
+        recorder_drop_sample();
+        return false;
+    }
+    if (thread->control.mode == MODE_PROFILING) {
+        totals_add_outside(thread, clock_ticks(), 0);
+        regions_write_scope(thread, 0, false);
+    } else if (thread->control.mode == MODE_STOPPED) {
+        clock_keep_anchored(clock_ticks());
+    }
+    return periods > 0 && thread->control.mode != MODE_STOPPED;
+}
 
 void sampler_write(struct thread *thread, uint32_t path)
 {
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t periods = trigger_count_periods(thread, clock_ticks(), cpu_ns);
+    if (!prepare_record(thread, periods))
+        return;
     if (call_enter(thread)) {
         path = LOG_NONE;
     } else if (path == LOG_NONE) {
@@ -25,7 +42,9 @@ void sampler_write(struct thread *thread, uint32_t path)
     }
     polls_flush(thread);
     uint64_t ticks = clock_ticks();
-    if (!log_write_sample(&thread->writer, ticks, clock_ns(CLOCK_THREAD_CPUTIME_ID), path))
+    if (periods > 1)
+        log_write_mark(&thread->writer, 0, MARK_KERNEL_TICKS, 1, (uint64_t[]){periods - 1});
+    if (!log_write_sample(&thread->writer, ticks, cpu_ns, path))
         recorder_drop_sample();
     placement_watch(thread, ticks);
     clock_keep_anchored(ticks);
@@ -59,6 +78,11 @@ static void take_sample(void *context)
         note_what_is_awaited(thread);
         return;
     }
+    if (thread->call_state == CALL_NONE && control_catch_up(thread) &&
+        thread->control.mode == MODE_STOPPED) {
+        sampler_write(thread, LOG_NONE);
+        return;
+    }
     struct unwind_walk walk = paths_new_walk(&thread->paths);
     unwind_from_signal(&walk, &thread->stack, context);
     /* Programs do jump out of sleeps, and few samples hit one, so those get the surer test. */
@@ -71,10 +95,12 @@ static void take_sample(void *context)
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &timer_mark) {
+    if (!trigger_has_sent(info)) {
+        processor_keep_interruption(context);
         signals_deliver_to_program(number, info, context);
         return;
     }
+    restart_if_interrupted(context);
     struct thread *thread = current_thread;
     if (!thread)
         return;
@@ -90,47 +116,22 @@ static void on_signal(int number, siginfo_t *info, void *context)
         processor_call_on_stack(context, take_sample, thread->signal_stack + SIGNAL_STACK_BYTES);
 }
 
-bool sampler_install(void)
+bool sampler_install(uint64_t period_ns)
 {
-    return signals_take_over(on_signal);
-}
-
-/* These are system calls because an older glibc keeps its timer functions in another library. */
-static void set_timer(const struct thread *thread, long first_ns)
-{
-    struct itimerspec times = {.it_interval.tv_nsec = PERIOD_NS, .it_value.tv_nsec = first_ns};
-    if (thread->timer != NO_TIMER)
-        syscall(SYS_timer_settime, thread->timer, 0, &times, NULL);
-}
-
-void sampler_pause(struct thread *thread)
-{
-    set_timer(thread, 0);
-}
-
-/* The first expiry is at once, or a short thread would never be hit. */
-void sampler_resume(struct thread *thread)
-{
-    set_timer(thread, 1);
+    if (!signals_take_over(on_signal))
+        return false;
+    restart_start(triggers_choose(period_ns));
+    return true;
 }
 
 void sampler_begin_thread(struct thread *thread)
 {
     signals_begin_thread(thread->signal_stack, SIGNAL_STACK_BYTES);
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = SAMPLING_SIGNAL,
-                             .sigev_value.sival_ptr = &timer_mark};
-    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->timer) != 0) {
-        thread->timer = NO_TIMER;
-        recorder_warn("sample a thread", errno);
-    }
-    sampler_resume(thread);
+    trigger_begin_thread(thread);
 }
 
 void sampler_end_thread(struct thread *thread)
 {
-    if (thread->timer != NO_TIMER)
-        syscall(SYS_timer_delete, thread->timer);
+    trigger_end_thread(thread);
     signals_end_thread();
 }

@@ -3,13 +3,12 @@
 
 #include "record/thread.h"
 
-bool sampler_install(void);
+/* A period of 0 is the default. */
+bool sampler_install(uint64_t period_ns);
 
 /* Each is for the calling thread. */
 void sampler_begin_thread(struct thread *thread);
 void sampler_end_thread(struct thread *thread);
-void sampler_pause(struct thread *thread);
-void sampler_resume(struct thread *thread);
 
 /* Writes a sample for a held thread: inside its call if it is in one, else on the path. */
 void sampler_write(struct thread *thread, uint32_t path);

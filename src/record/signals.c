@@ -1,6 +1,7 @@
 #include "record/signals.h"
 
 #include "record/next.h"
+#include "record/restart.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -125,10 +126,14 @@ EXPORTED int sigaltstack(const stack_t *stack, stack_t *old)
     return 0;
 }
 
-/* The child of a vfork shares our memory, but has actions of its own and no timer. */
+bool signals_are_owned(void)
+{
+    return owner == getpid();
+}
+
 static bool is_ours(int number)
 {
-    return number == SAMPLING_SIGNAL && owner == getpid();
+    return number == SAMPLING_SIGNAL && signals_are_owned();
 }
 
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
@@ -149,7 +154,7 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
         widened = *action;
         sigaddset(&widened.sa_mask, SAMPLING_SIGNAL);
     }
-    int result = NEXT(sigaction)(number, widens ? &widened : action, old);
+    int result = restart_sigaction(number, widens ? &widened : action, old);
     if (result != 0)
         return result;
     if (old && mask_was_widened[number])
@@ -168,14 +173,15 @@ static sighandler_t swap_handler(sighandler_t handler, int flags)
 
 EXPORTED sighandler_t signal(int number, sighandler_t handler)
 {
-    return is_ours(number) ? swap_handler(handler, SA_RESTART) : NEXT(signal)(number, handler);
+    return is_ours(number) ? swap_handler(handler, SA_RESTART)
+                           : restart_adopt(number, NEXT(signal)(number, handler));
 }
 
 /* What `signal` means in a program compiled as strict ISO C. */
 EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
     return is_ours(number) ? swap_handler(handler, SA_RESETHAND | SA_NODEFER)
-                           : NEXT(__sysv_signal)(number, handler);
+                           : restart_adopt(number, NEXT(__sysv_signal)(number, handler));
 }
 
 EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
@@ -186,7 +192,7 @@ EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
 EXPORTED sighandler_t sigset(int number, sighandler_t handler)
 {
     if (!is_ours(number))
-        return NEXT(sigset)(number, handler);
+        return restart_adopt(number, NEXT(sigset)(number, handler));
     self.seems_blocked = handler == SIG_HOLD;
     return self.seems_blocked ? program_action.sa_handler : swap_handler(handler, 0);
 }

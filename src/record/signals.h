@@ -12,6 +12,10 @@ enum { SAMPLING_SIGNAL = _NSIG - 5 };
 
 bool signals_take_over(void (*handler)(int, siginfo_t *, void *));
 
+/* False in the child of a vfork, which shares our memory but has actions of its own and no timer.
+ */
+bool signals_are_owned(void);
+
 /* For the handler: does what the program asked for with a signal that was meant for it. */
 void signals_deliver_to_program(int number, siginfo_t *info, void *context);
 

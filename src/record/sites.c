@@ -27,7 +27,7 @@ void sites_release(struct site_table *table)
     pages_give_back(table->sites, table->capacity * sizeof *table->sites);
 }
 
-static uint32_t call_number(struct call_type *type)
+uint32_t sites_call_number(struct call_type *type)
 {
     uint64_t known = __atomic_load_n(&type->definition, __ATOMIC_ACQUIRE);
     if (known >> 32 == recorder_epoch)
@@ -60,7 +60,7 @@ static bool make_room(struct site_table *table, uint32_t count)
 static struct site *site_at(struct thread *thread, struct call_type *type, uint32_t path)
 {
     struct site_table *table = &thread->sites;
-    uint32_t call = call_number(type);
+    uint32_t call = sites_call_number(type);
     uint32_t *place = call == LOG_WRITE_FAILED ? NULL : pair_map_place(&table->numbers, path, call);
     if (!place)
         return NULL;

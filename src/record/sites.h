@@ -71,6 +71,9 @@ static inline struct site *sites_recall(struct site_table *table, const struct c
 /* The site of the thread's `caller`. Returns NULL if it could not be written. */
 struct site *sites_find(struct thread *thread, struct call_type *type);
 
+/* Defines the call at its first use. May return LOG_WRITE_FAILED. */
+uint32_t sites_call_number(struct call_type *type);
+
 void sites_forget_stacks(struct site_table *table);
 
 /* Frees all. The table cannot be used again. */

@@ -74,6 +74,7 @@ static void unlist(struct thread *thread)
 static void destroy(struct thread *thread)
 {
     pages_give_back(thread->writer.chunk, thread->writer.chunk ? thread->writer.chunk->size : 0);
+    regions_release(&thread->regions);
     sites_release(&thread->sites);
     pair_map_clear(&thread->paths.children);
     pair_map_clear(&thread->files.texts);
@@ -119,6 +120,7 @@ void thread_begin(struct thread *thread)
         clock_keep_anchored(ticks);
         __atomic_store_n(&thread->is_alive, true, __ATOMIC_RELEASE);
         pthread_setspecific(end_key, thread);
+        control_begin_thread(thread);
         current_thread = thread;
         sampler_begin_thread(thread);
     } else {
@@ -147,6 +149,7 @@ static void end_thread(void *unused)
     thread_hold(thread);
     sampler_end_thread(thread);
     call_abandon(thread);
+    control_end_thread(thread);
     polls_flush(thread);
     placement_end(thread);
     uint64_t ticks = clock_ticks();
@@ -181,6 +184,7 @@ void threads_note_end(void)
     struct thread *thread = current_thread;
     if (thread && !thread->busy) {
         thread_hold(thread);
+        control_end_thread(thread);
         polls_flush(thread);
         placement_end(thread);
         thread_release(thread);

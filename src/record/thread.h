@@ -5,10 +5,15 @@
 
 #include "format/log_records.h"
 #include "record/files.h"
+#include "record/control.h"
+#include "record/missed.h"
 #include "record/paths.h"
 #include "record/placement.h"
 #include "record/polls.h"
+#include "record/regions.h"
 #include "record/sites.h"
+#include "record/totals.h"
+#include "record/triggers.h"
 
 #include <time.h>
 
@@ -18,6 +23,7 @@ enum call_state {
     CALL_NONE,
     CALL_TENTATIVE, /* in a call whose enter is not written, because it may be folded away */
     CALL_ENTERED,
+    CALL_UNTRACED, /* in a call of a thread that profiles or is stopped */
 };
 
 /* How a thread that is being created is to start. */
@@ -46,7 +52,8 @@ struct thread {
     bool is_alive;
     bool serves_mpi; /* the MPI library started it, so its locks and I/O are MPI's own */
     uint32_t number;
-    int timer;
+    struct trigger trigger;
+    struct thread_control control;
     clockid_t cpu_clock;
     char *signal_stack;
     struct unwind_stack stack;
@@ -54,6 +61,9 @@ struct thread {
     struct thread *next_made, *previous_made, *next_free;
 
     struct file_table files;
+    struct regions regions;
+    struct missed missed;
+    struct totals totals;
     struct site_table sites;
     struct path_table paths;
 };

@@ -12,8 +12,14 @@ static const struct {
                          "did not end normally (killed, or still running): the report goes up to "
                          "the last moment recorded."},
     [FLAW_SIZE_LIMIT] = {"process", "processes",
-                         "reached the size limit: calls were recorded up to then, and samples to "
-                         "the end."},
+                         "reached the size limit: the profile goes on to the end, but later waits "
+                         "are not analysed."},
+    [FLAW_MISSED_WINDOWS] = {"process", "processes",
+                             "used MPI windows while stopped, so later waits at fences and epochs "
+                             "are not analysed."},
+    [FLAW_RATE_REFUSED] = {"process was", "processes were",
+                           "refused perf events, and sampled at the kernel's tick and not at the "
+                           "rate asked for."},
     [FLAW_UNPAIRED_CALLS] = {"enter or leave has", "enters and leaves have",
                              "no partner: calls were ended where their callers or the trace end, "
                              "and stray leaves ignored."},
@@ -31,13 +37,21 @@ static void note_rows(struct overview *overview, const struct profile *profile)
                                ? strcmp(call_tree_name(tree, path), NAME_PARTIAL) == 0
                                : is_partial[parent];
     }
-    double samples = 0, partial = 0, unmatched = 0;
+    double samples = 0, partial = 0, unmatched = 0, time = 0, stopped = 0;
     EACH (row, profile->rows) {
         samples += row->metric == METRIC_SAMPLES ? row->value : 0;
         partial += row->metric == METRIC_SAMPLES && is_partial[row->path] ? row->value : 0;
         unmatched += row->metric == METRIC_UNMATCHED ? row->value : 0;
+        time += row->metric == METRIC_TIME ? row->value : 0;
+        if (row->metric == METRIC_TIME && tree->paths.at[row->path].role == ROLE_STOPPED)
+            stopped += row->value;
     }
     heap_free(is_partial);
+    if (stopped > 0)
+        PUSH(overview->notes,
+             heap_printf("Measurement was stopped for %s of the threads' time (%s in all). That is "
+                         "left out of the shares, and so is any wait with one side in it.",
+                         words_share(stopped, time), words_seconds(stopped)));
     if (unmatched > 0)
         PUSH(overview->notes,
              heap_printf("%s no other end in the run, so any waiting for %s is not counted.",
@@ -57,7 +71,7 @@ static void want_lines(struct strings *modules, const struct call_tree *tree,
     if (role_is_mpi(path->role) || path->role == ROLE_SLEEP || path->role == ROLE_IO)
         path = &tree->paths.at[path->parent];
     const char *module = call_tree_text(tree, path->frame.module);
-    if (tree->paths.at[subject.source].frame.file == NO_TEXT && *module &&
+    if (tree->paths.at[subject.source].frame.file == NO_TEXT && *module && *module != '[' &&
         !is_runtime_module(module))
         strings_intern(modules, basename(module));
 }
@@ -91,6 +105,9 @@ void notes_find_gaps(struct overview *overview, const struct profile *profile)
                              words_counted((double)profile->flaws[flaw], flaw_words[flaw].one,
                                            flaw_words[flaw].many),
                              flaw_words[flaw].rest));
+    if (profile->flaws[FLAW_PROFILED] && !profile->flaws[FLAW_SIZE_LIMIT])
+        PUSH(overview->notes, "This is a profile without a trace, so waits are not analysed: they "
+                              "count as the time of the calls that hold them.");
     size_t notes = trace->notes.texts.count;
     for (size_t i = 0; i < notes && i < MOST_NOTES; i++)
         PUSH(overview->notes, trace->notes.texts.at[i]);

@@ -48,6 +48,8 @@ static void add_rows(struct overview *overview, const struct profile *profile, d
         if (row_is_idle_helper(profile, row, &location))
             continue;
         enum role role = profile->trace->tree.paths.at[row->path].role;
+        if (role == ROLE_STOPPED)
+            continue;
         if (row->metric == METRIC_TIME || is_idle_input(profile, row, location)) {
             double seconds = row->metric == METRIC_TIME ? row->value : -row->value;
             overview->total += seconds;

@@ -49,7 +49,7 @@ static void print_headline(FILE *out, const struct profile *profile,
         fputs(", none dropped.\n", out);
 }
 
-static void print_uses(FILE *out, const struct overview *overview)
+static void print_uses(FILE *out, const struct profile *profile, const struct overview *overview)
 {
     static const char *const names[USE_COUNT] = {
         "Computing", "Waiting",           "Communicating",   "Starting and ending MPI",
@@ -57,6 +57,7 @@ static void print_uses(FILE *out, const struct overview *overview)
     for (int use = 0; use < USE_COUNT; use++) {
         bool is_expected =
             use == USE_COMPUTING || (use <= USE_COMMUNICATING && overview->mpi_calls > 0);
+        is_expected &= use != USE_WAITING || !profile->flaws[FLAW_PROFILED];
         if (is_expected || overview->uses[use] >= least_shown * overview->total)
             fprintf(out, "%s%s %s", use ? "   " : "", names[use],
                     words_share(overview->uses[use], overview->total));
@@ -235,8 +236,9 @@ void report_summary(FILE *out, const struct profile *profile)
     print_headline(out, profile, &overview);
     fputc('\n', out);
     fputs(words_efficiency(profile), out);
-    print_uses(out, &overview);
-    print_findings(out, profile->trace, &overview);
+    print_uses(out, profile, &overview);
+    if (overview.findings.count || !profile->flaws[FLAW_PROFILED])
+        print_findings(out, profile->trace, &overview);
     print_hot_spots(out, profile->trace, &overview);
     print_files(out, profile, &overview);
     print_notes(out, &overview);
@@ -255,7 +257,7 @@ void report_verdict(FILE *out, const struct profile *profile)
     struct overview overview = overview_of(profile);
     print_headline(out, profile, &overview);
     fputs(words_efficiency(profile), out);
-    print_uses(out, &overview);
+    print_uses(out, profile, &overview);
     if (overview.findings.count) {
         print_finding(out, profile->trace, overview.findings.at);
     } else if (overview.hot_spots.count && overview.samples >= FEW_SAMPLES) {

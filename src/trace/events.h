@@ -60,6 +60,7 @@ static inline uint64_t widened(const wide_table *table, uint32_t value)
  * finishes it. */
 enum collective_phase { COLLECTIVE_BLOCKS, COLLECTIVE_STARTS, COLLECTIVE_FINISHES };
 
+/* In a `[stopped]` call, it stands for `bytes_sent` collectives that were not recorded. */
 struct collective {
     uint32_t communicator;
     uint32_t root; /* a rank in it, or NONE */

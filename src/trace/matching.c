@@ -11,7 +11,8 @@ static void announce(void *context, struct process *process)
     struct process_matches *matches = &work->matching->processes[process->id];
     size_t channels = process->channels.values.count;
     struct queue *queues = work->queues[process->id] = NEW(struct queue, channels);
-    memset(queues, 0xff, channels * sizeof *queues);
+    for (size_t channel = 0; channel < channels; channel++)
+        queues[channel].first = NONE;
     matches->offsets = heap_resize(NULL, process->ends.count, sizeof(uint32_t));
     memset(matches->offsets, 0xff, process->ends.count * sizeof(uint32_t));
 

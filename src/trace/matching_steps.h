@@ -7,6 +7,7 @@
 /* The ends that wait for a far end, in the order in which they started. */
 struct queue {
     uint32_t first, last;
+    uint64_t missed_taken; /* of the first, if that is END_MISSED */
 };
 
 /* A matching to which nothing has been announced yet. */

@@ -78,7 +78,12 @@ static bool take_seat(struct matching *matching, const struct process *process,
         uint32_t *count = ENTRY(matching->processes[process->id].sequences, window, 1);
         seat->sequence = pair(window + 1, (*count)++);
     } else {
-        if (operation_of(stop) < ROLE_BARRIER || operation_of(stop) > ROLE_SCAN)
+        if (stop->call.role == ROLE_STOPPED) {
+            const struct collective *missed = &stop->location->collectives.at[stop->reference];
+            *ENTRY(matching->processes[process->id].sequences, missed->communicator, 0) +=
+                missed->bytes_sent;
+        }
+        if (!role_meets(operation_of(stop)))
             return false;
         seat->communicator = stop->location->collectives.at[stop->reference].communicator;
         uint32_t *count = ENTRY(matching->processes[process->id].sequences, seat->communicator, 0);

@@ -27,6 +27,10 @@ void messages_announce(struct matching *matching, const struct process *process,
     pack(out, channel->tag);
     size_t size_at = out->count;
     pack(out, 0);
+    if (end.flags & END_MISSED) {
+        pack(out, widened(&process->wide, end.bytes));
+        return;
+    }
     pack(out, stop->thread);
     pack(out, stop->event);
     pack_signed(out, stop->call.enter);
@@ -39,15 +43,28 @@ void messages_announce(struct matching *matching, const struct process *process,
         fail("one rank sends another more than 150 million messages");
 }
 
-/* A probe sees the message that the receive after it takes. */
+/* Gives `count` far ends to the first ends in the queue. More than one have no offset. A probe sees
+ * the message that the receive after it takes. */
 static void give_notice(const struct process *process, uint32_t *offsets, struct queue *queue,
-                        uint32_t offset)
+                        uint32_t offset, uint64_t count, enum end_flag flag)
 {
-    for (bool taken = false; !taken && queue->first != NONE;) {
-        uint32_t end = queue->first;
-        queue->first = offsets[end];
-        offsets[end] = offset;
-        taken = !(process->ends.at[end].flags & END_PROBE);
+    while (count > 0 && queue->first != NONE) {
+        uint32_t id = queue->first;
+        struct message_end *end = &process->ends.at[id];
+        if (end->flags & END_MISSED) {
+            uint64_t left = widened(&process->wide, end->bytes) - queue->missed_taken;
+            if (left > count) {
+                queue->missed_taken += count;
+                return;
+            }
+            queue->missed_taken = 0;
+            count -= left;
+        } else {
+            count -= !(end->flags & END_PROBE);
+            end->flags |= flag;
+        }
+        queue->first = offsets[id];
+        offsets[id] = end->flags & END_MISSED ? NONE : offset;
     }
 }
 
@@ -60,17 +77,20 @@ void messages_settle(struct matching *matching, const struct process *process, s
         for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
             uint64_t route = unpack(&in);
             uint32_t tag = unpack(&in), size = unpack(&in);
+            uint64_t count = size ? 1 : unpack(&in);
             uint32_t channel = channel_find(process, !(route & 1), route >> 1, letter->from, tag);
             if (channel != NONE) {
                 matches->letters[channel] = letter;
-                give_notice(process, matches->offsets, &queues[channel], in.at - letter->bytes.at);
+                give_notice(process, matches->offsets, &queues[channel],
+                            size ? in.at - letter->bytes.at : NONE, count,
+                            size ? 0 : END_FAR_MISSED);
             }
             in.at += size;
         }
     }
     for (size_t channel = 0; channel < channels; channel++)
         while (queues[channel].first != NONE)
-            give_notice(process, matches->offsets, &queues[channel], NONE);
+            give_notice(process, matches->offsets, &queues[channel], NONE, UINT64_MAX, 0);
 }
 
 bool matching_far_end(const struct matching *matching, const struct process *process, uint32_t end,

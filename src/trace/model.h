@@ -18,16 +18,20 @@ struct channel {
 enum end_flag {
     END_CANCELLED = 1,
     END_PROBE = 2,
+    /* It stands for `bytes` messages that went by while its process was stopped. Whatever their
+     * direction, its event is a receive request, which only the matching heeds. */
+    END_MISSED = 4,
+    END_FAR_MISSED = 8, /* its far end is one of those */
 };
 
 /* One side of a message. */
 struct message_end {
-    uint32_t channel : 30; /* NO_CHANNEL for a receive whose source never became known */
-    uint32_t flags : 2;
+    uint32_t channel : 28; /* NO_CHANNEL for a receive whose source never became known */
+    uint32_t flags : 4;
     uint32_t bytes; /* of a send; a wide number */
 };
 
-enum { NO_CHANNEL = (1 << 30) - 1 };
+enum { NO_CHANNEL = (1 << 28) - 1 };
 
 /* What is missing from a trace, or was mended in it. */
 enum flaw {
@@ -35,6 +39,10 @@ enum flaw {
     FLAW_DROPPED_CALLS,
     FLAW_UNFINISHED, /* these two count processes */
     FLAW_SIZE_LIMIT,
+    FLAW_PROFILED, /* these four are 0 or 1 for a process */
+    FLAW_STOPPED,
+    FLAW_MISSED_WINDOWS,
+    FLAW_RATE_REFUSED,
     FLAW_UNPAIRED_CALLS,
     FLAW_INCOMPLETE_COLLECTIVES,
     FLAW_COUNT

@@ -126,6 +126,7 @@ static const struct {
     {"pselect", ROLE_SLEEP},
     {"epoll_wait", ROLE_SLEEP},
     {"epoll_pwait", ROLE_SLEEP},
+    {NAME_STOPPED, ROLE_STOPPED},
     {NAME_OFF_CPU, ROLE_OFF_CPU},
     {"sleep", ROLE_SLEEP},
     {"usleep", ROLE_SLEEP},

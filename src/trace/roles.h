@@ -44,12 +44,16 @@ enum role {
     ROLE_IO,
     ROLE_SLEEP,
     ROLE_OFF_CPU,
+    ROLE_STOPPED,
 };
 
 #define NAME_IDLE "[idle]"
 #define NAME_OFF_CPU "[off CPU]"
 #define NAME_OUTSIDE "[outside calls]"
 #define NAME_PARTIAL "[partial]"
+#define NAME_STOPPED "[stopped]"
+#define NAME_KERNEL "[kernel]"
+#define NAME_REGIONS "[regions]" /* the module of the frames whose names the program chose */
 #define NAME_UNSAMPLED "[unsampled]"
 
 enum role role_of(const char *function);
@@ -61,6 +65,12 @@ char *mpi_name_of(const char *function);
 static inline bool role_is_openmp(enum role role)
 {
     return role >= ROLE_OMP_BARRIER && role <= ROLE_OMP_FORK;
+}
+
+/* Whether it is a collective that takes a place in its communicator's order. */
+static inline bool role_meets(enum role role)
+{
+    return role >= ROLE_BARRIER && role <= ROLE_SCAN;
 }
 
 static inline bool role_is_mpi(enum role role)

@@ -45,7 +45,8 @@ static struct thread *hold(void)
 
 static bool is_in_runtime(const struct thread *thread)
 {
-    return thread->call_state == CALL_ENTERED && thread->site->family == CALL_FAMILY_OPENMP;
+    return (thread->call_state == CALL_ENTERED || thread->call_state == CALL_UNTRACED) &&
+           thread->site->family == CALL_FAMILY_OPENMP;
 }
 
 static void mark(struct thread *thread, enum openmp_mark kind)
@@ -55,8 +56,7 @@ static void mark(struct thread *thread, enum openmp_mark kind)
 
 static void mark_between_calls(struct thread *thread, enum openmp_mark kind, uint64_t number)
 {
-    if (thread->call_state != CALL_NONE ||
-        __atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED))
+    if (thread->call_state != CALL_NONE || !thread_traces(thread))
         return;
     polls_flush(thread);
     log_write_mark(&thread->writer, clock_ticks(), kind, 1, &number);
@@ -100,7 +100,7 @@ static struct thread *enter_again(uint32_t site, bool is_last)
         return NULL;
     /* A task may have forked, and a child has none of its parent's sites. */
     if (thread->call_state != CALL_NONE || site >= thread->writer.site_count ||
-        __atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED)) {
+        !thread_traces(thread)) {
         thread_release(thread);
         return NULL;
     }
@@ -147,7 +147,7 @@ uint64_t openmp_fork(unsigned requested_threads, struct unwind_caller caller)
     uint64_t numbers[] = {__atomic_add_fetch(&teams.count, 1, __ATOMIC_RELAXED), requested_threads};
     bool is_written = log_write_mark(&thread->writer, 0, MARK_OMP_FORK, 2, numbers);
     thread_release(thread);
-    return is_written ? numbers[0] : 0;
+    return is_written && thread->control.mode == MODE_TRACING ? numbers[0] : 0;
 }
 
 void openmp_begin_part(uint64_t team, bool is_master)

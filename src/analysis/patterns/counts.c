@@ -8,7 +8,8 @@ static void count_send(struct replay *replay, void *state, const struct message 
         return;
     replay_add(replay, message->bytes ? METRIC_COMMS_SEND : METRIC_SYNCS_SEND, 1);
     replay_add(replay, METRIC_BYTES_SENT, (ticks)message->bytes);
-    replay_add(replay, METRIC_UNMATCHED, !message->is_matched && !message->is_cancelled);
+    replay_add(replay, METRIC_UNMATCHED,
+               !message->is_far_missed && !message->is_matched && !message->is_cancelled);
 }
 
 static void count_receive(struct replay *replay, void *state, const struct message *message)
@@ -18,7 +19,7 @@ static void count_receive(struct replay *replay, void *state, const struct messa
         return;
     replay_add(replay, message->bytes ? METRIC_COMMS_RECV : METRIC_SYNCS_RECV, 1);
     replay_add(replay, METRIC_BYTES_RCVD, (ticks)message->bytes);
-    replay_add(replay, METRIC_UNMATCHED, !message->is_matched);
+    replay_add(replay, METRIC_UNMATCHED, !message->is_far_missed && !message->is_matched);
 }
 
 static void count_collective(struct replay *replay, const struct collective *part,

@@ -20,6 +20,7 @@ struct message {
     uint32_t peer_rank;
     uint64_t bytes;
     bool is_cancelled, is_matched;
+    bool is_far_missed; /* the other side was stopped */
     struct far_end far; /* if it is matched */
 };
 

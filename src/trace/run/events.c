@@ -1,19 +1,16 @@
 /* Turns the records of one process into events, on raw paths. */
 #include "trace/run/spins.h"
 
-/* A thread that was killed gives no last reading of its CPU clock. After this long without a sample
- * it cannot have been running. */
-static const ticks longest_sampling_period_ns = 10000000;
-
 static void add_sample(struct reading *reading, const struct log_record *record)
 {
     struct location *location = reading->location;
     uint32_t path = record->sample.path;
-    path = path != LOG_NONE ? reading->paths.at[path] : reading->call_path;
-    location->cpu = larger(location->cpu, record->sample.cpu_ns - reading->cpu_origin);
+    path =
+        path != LOG_NONE ? control_in_region(reading, reading->paths.at[path]) : reading->call_path;
+    ticks cpu = larger(location->cpu, record->sample.cpu_ns - reading->cpu_origin);
+    control_add_sample(reading, record->time_ns, (struct sample){path, cpu});
+    location->cpu = cpu;
     reading->last_reading = record->time_ns;
-    location_add(location, record->time_ns, EVENT_SAMPLE, location->samples.count);
-    PUSH(location->samples, (struct sample){path, location->cpu});
 }
 
 static const struct mark_reader *const mark_readers[MARK_FAMILIES + 1] = {
@@ -111,6 +108,7 @@ static void end_thread(struct reading *reading, ticks time)
 {
     if (reading->in_call)
         close_call(reading, time);
+    control_end_thread(reading, time);
     location_add(reading->location, time, EVENT_BURST, 0);
     reading->location = NULL;
 }
@@ -121,7 +119,7 @@ static void end_thread_unseen(struct reading *reading)
         return;
     ticks time = reading->image->facts->end_ns;
     ticks unseen = larger(0, time - reading->last_reading);
-    reading->location->cpu += smaller(unseen, longest_sampling_period_ns);
+    reading->location->cpu += smaller(unseen, control_longest_period_ns(&reading->control));
     end_thread(reading, time);
 }
 
@@ -137,6 +135,7 @@ static void begin_thread(struct reading *reading, const struct log_record *recor
     reading->cpu_origin = record->thread.cpu_ns - reading->location->cpu;
     reading->last_reading = record->time_ns;
     reading->call_path = LOG_PATH_PARTIAL;
+    control_begin_thread(&reading->control);
     location_add(reading->location, record->time_ns, EVENT_BURST, 0);
 }
 
@@ -149,9 +148,9 @@ static void take_timed(struct reading *reading, const struct log_record *record)
     } else if (record->kind == LOG_ENTER || record->kind == LOG_LEAVE) {
         if (reading->in_call)
             close_call(reading, record->time_ns);
-        if (record->kind == LOG_ENTER) {
+        if (record->kind == LOG_ENTER && reading->control.mode == MODE_TRACING) {
             reading->in_call = true;
-            reading->call_path = reading->sites.at[record->enter.site];
+            reading->call_path = control_in_region(reading, reading->sites.at[record->enter.site]);
             reading->enter = record->time_ns;
         }
     } else if (reading->in_call) {

@@ -13,18 +13,29 @@ static uint32_t channel_of(struct reading *reading, enum direction direction, ui
                                tag);
 }
 
+static uint32_t *place_of_request(struct reading *reading, uint64_t number)
+{
+    enum { PAGE = 64 };
+    id_array *places = &reading->requests.places;
+    if (!places->count || number / PAGE != reading->requests.last_page) {
+        reading->requests.last_page = number / PAGE;
+        reading->requests.last_first =
+            (size_t)PAGE * map_intern(&reading->requests.pages, number / PAGE, 0);
+        while (places->count < reading->requests.last_first + PAGE)
+            PUSH(*places, NONE);
+    }
+    return &places->at[reading->requests.last_first + number % PAGE];
+}
+
 static struct request *request_of(struct reading *reading, uint64_t number)
 {
-    /* The log's reader has checked that the number is small enough to be an index. */
-    id_array *places = &reading->requests.places;
-    while (places->count <= number)
-        PUSH(*places, NONE);
-    bool is_new = places->at[number] == NONE;
+    uint32_t *place = place_of_request(reading, number);
+    bool is_new = *place == NONE;
     if (is_new) {
-        places->at[number] = reading->requests.values.count;
+        *place = reading->requests.values.count;
         PUSH(reading->requests.values, (struct request){0});
     }
-    struct request *request = &reading->requests.values.at[places->at[number]];
+    struct request *request = &reading->requests.values.at[*place];
     if (is_new) {
         *request = (struct request){
             reading->process->ends.count, false, RECEIVING, LOG_NONE, LOG_NONE, .tag = LOG_NONE};
@@ -173,6 +184,49 @@ void run_add_finish(struct reading *reading, const struct log_record *record, ti
     }
 }
 
+static void add_missed_messages(struct reading *reading, enum direction direction,
+                                const uint64_t *numbers)
+{
+    struct process *process = reading->process;
+    struct message_end end = {channel_of(reading, direction, numbers[0], numbers[1], numbers[2]),
+                              END_MISSED, narrow(&process->wide, numbers[3])};
+    location_add(reading->location, reading->location->end, EVENT_RECEIVE_REQUEST,
+                 process->ends.count);
+    PUSH(process->ends, end);
+}
+
+static void add_missed_collectives(struct reading *reading, const uint64_t *numbers)
+{
+    const struct log_process *facts = reading->image->facts;
+    bool is_started = numbers[2] != SHAPE_NEIGHBOURS && numbers[2] < SHAPE_COUNT;
+    if (is_started ||
+        (numbers[1] < facts->call_count && role_meets(role_of(facts->calls[numbers[1]].name))))
+        add_collective(reading->location, reading->location->end,
+                       (struct collective){reading->image->communicators[numbers[0]], NONE,
+                                           .bytes_sent = numbers[3]});
+}
+
+void run_add_missed(struct reading *reading, const struct log_record *mark)
+{
+    const uint64_t *numbers = mark->mark.numbers;
+    uint64_t kind = mark->mark.kind;
+    struct log_record message = {LOG_RECEIVE_POST, .message = {numbers[0], numbers[1], numbers[2]}};
+    if (kind == MARK_MISSED_FINISH) {
+        struct request *request = request_of(reading, numbers[0]);
+        learn_source(request, &message);
+        reading->process->ends.at[request->end].flags |= numbers[3] ? END_CANCELLED : 0;
+    } else if (numbers[0] >= reading->image->facts->communicator_count) {
+        return;
+    } else if (kind == MARK_MISSED_POST) {
+        message.message.request = numbers[3];
+        add_request(reading, &message, reading->location->end);
+    } else if (kind == MARK_MISSED_COLLECTIVES) {
+        add_missed_collectives(reading, numbers);
+    } else if (numbers[3] > 0) {
+        add_missed_messages(reading, kind == MARK_MISSED_SENDS ? SENDING : RECEIVING, numbers);
+    }
+}
+
 void run_resolve_requests(struct reading *reading)
 {
     struct process *process = reading->process;
@@ -191,6 +245,7 @@ void run_resolve_requests(struct reading *reading)
             event_set(location, early->event, EVENT_SEND_COMPLETE, request->end);
         }
     }
+    map_release(&reading->requests.pages);
     RELEASE(reading->requests.places);
     RELEASE(reading->requests.values);
     RELEASE(reading->early);

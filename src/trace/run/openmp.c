@@ -40,7 +40,7 @@ static void add_fork(const struct marking *at, uint64_t number, uint64_t request
     struct fork *fork = &at->openmp->forks.values.at[id];
     if (!reading->in_call || fork->team)
         return;
-    uint32_t caller = reading->source->raw_paths.keys.at[reading->call_path].a >> 32;
+    uint32_t caller = control_caller(reading);
     *fork = (struct fork){team + 1, caller, at->state->part - 1, at->time, INT64_MAX};
     PUSH(process->teams, (struct thread_team){at->thread, at->location->events.count,
                                               at->state->part || at->state->forks.count, .size = 1,
@@ -161,6 +161,18 @@ static void take(struct reading *reading, void *state, const struct log_record *
     default:
         break;
     }
+}
+
+void openmp_leave_teams(struct reading *reading, ticks time)
+{
+    struct openmp_reading *openmp = reading->states[MARKS_OF_OPENMP / MARKS_A_FAMILY];
+    if (!openmp)
+        return;
+    struct openmp_thread *state = ENTRY(openmp->threads, reading->image - reading->source->images,
+                                        reading->location - reading->process->threads.at);
+    for (size_t teams = state->forks.count + (state->part > 0); teams > 0; teams--)
+        location_add_detail(reading->location, time, (struct detail){.kind = DETAIL_TEAM_END});
+    state->forks.count = state->part = 0;
 }
 
 static int by_time(const void *left, const void *right)

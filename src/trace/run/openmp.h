@@ -40,3 +40,7 @@ struct openmp_reading {
 /* Lays each worker's time out between its teams' forks and joins, and hangs its paths under the
  * forks'. */
 void openmp_place_workers(struct reading *reading, struct openmp_reading *openmp);
+
+/* For a thread that ceases to trace. It will miss barriers, so later ones cannot be matched with
+ * those of the teams that it is in. */
+void openmp_leave_teams(struct reading *reading, ticks time);

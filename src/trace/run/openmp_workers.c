@@ -1,6 +1,7 @@
 /* Gives workers what only their masters' records tell. Blame compares threads path by path, so the
  * same code must have the same path on all members of a team. */
 #include "trace/run/openmp.h"
+#include "trace/run/regions.h"
 
 /* From the enter of a worker's fork, and from the leave of its last barrier. */
 enum { TO_TEAM_BEGIN = 2, TO_IDLE_ENTER = 2 };
@@ -8,16 +9,35 @@ enum { TO_TEAM_BEGIN = 2, TO_IDLE_ENTER = 2 };
 struct placing {
     struct reading *reading;
     struct openmp_reading *openmp;
-    TABLE(uint32_t) grafts; /* by the path of a fork and a worker's own */
+    TABLE(uint32_t) grafts;  /* by the path of a fork and a worker's own */
+    TABLE(uint32_t) regions; /* the same, for a region of nacre.h; plus 1 */
     id_array chain;
 };
+
+static uint32_t graft(struct placing *placing, uint32_t fork, uint32_t own);
+
+static uint32_t graft_region(struct placing *placing, uint32_t fork, uint32_t own)
+{
+    struct run_process *source = placing->reading->source;
+    if (own == NONE)
+        return NONE;
+    if (!*ENTRY(placing->regions, fork, own)) {
+        struct raw_region region = source->regions.at[own];
+        region.around = graft_region(placing, fork, region.around);
+        region.begin = graft(placing, fork, region.begin);
+        region.end = graft(placing, fork, region.end);
+        PUSH(source->regions, region);
+        *ENTRY(placing->regions, fork, own) = source->regions.count;
+    }
+    return *ENTRY(placing->regions, fork, own) - 1;
+}
 
 /* A worker's own path, under that of a fork. A partial one stays as it is. */
 static uint32_t graft(struct placing *placing, uint32_t fork, uint32_t own)
 {
     const struct map *paths = &placing->reading->source->raw_paths;
     uint32_t path = own, known;
-    placing->chain.count = 0;
+    size_t first = placing->chain.count;
     for (; (known = map_find(&placing->grafts.map, fork, path)) == NONE && path >= LOG_PATH_FIRST;
          path = paths->keys.at[path].a >> 32)
         PUSH(placing->chain, path);
@@ -25,9 +45,13 @@ static uint32_t graft(struct placing *placing, uint32_t fork, uint32_t own)
         path = placing->grafts.values.at[known];
     else if (path == LOG_PATH_ROOT)
         path = raw_path(placing->reading, fork, RAW_FORK, 0);
-    while (placing->chain.count) {
+    while (placing->chain.count > first) {
         uint32_t step = placing->chain.at[--placing->chain.count];
         struct key frame = paths->keys.at[step];
+        if ((uint32_t)frame.a == RAW_KERNEL)
+            frame.b = graft(placing, fork, frame.b);
+        else if (raw_is_derived(frame))
+            frame.b = graft_region(placing, fork, frame.b);
         path = raw_path(placing->reading, path, (uint32_t)frame.a, frame.b);
         *ENTRY(placing->grafts, fork, step) = path;
     }
@@ -163,5 +187,6 @@ void openmp_place_workers(struct reading *reading, struct openmp_reading *openmp
     }
     heap_free(by_thread);
     TABLE_RELEASE(placing.grafts);
+    TABLE_RELEASE(placing.regions);
     RELEASE(placing.chain);
 }

@@ -4,6 +4,7 @@
 #include "format/run_directory.h"
 #include "symbols/symbols.h"
 #include "trace/run/reader.h"
+#include "trace/run/regions.h"
 
 struct span_of_frames {
     uint32_t first, count;
@@ -194,17 +195,35 @@ static void name_process(struct naming *naming, struct run_process *process, str
     uint32_t start_up = call_tree_named_child(tree, PATH_ROOT, "[start-up]");
     named[LOG_PATH_PARTIAL] = (struct named_path){partial, .outside_mpi = partial};
     process->paths = NEW(uint32_t, count);
-    for (size_t i = LOG_PATH_FIRST; i < count; i++) {
+    process->paths[LOG_PATH_PARTIAL] = partial;
+    /* A region's place depends on where it ends, which may come after its first use. */
+    bool *is_late = NEW(bool, count);
+    id_array order = {0};
+    for (int late = 0; late < 2; late++)
+        for (size_t i = LOG_PATH_FIRST; i < count; i++) {
+            struct key raw = process->raw_paths.keys.at[i];
+            is_late[i] = raw_is_derived(raw) || is_late[raw.a >> 32];
+            if (is_late[i] == late)
+                PUSH(order, i);
+        }
+    EACH (next, order) {
+        uint32_t i = *next;
         struct key raw = process->raw_paths.keys.at[i];
         struct named_path parent = named[raw.a >> 32];
-        if ((uint32_t)raw.a == RAW_CALL) {
+        if (raw_is_derived(raw)) {
+            named[i].path = named[i].outside_mpi = regions_name_path(tree, process, raw);
+            prepare_callers(tree, prepared, tree->paths.at[named[i].path].parent);
+        } else if ((uint32_t)raw.a == RAW_CALL) {
             named[i].path =
                 add_call(tree, without_openmp(parent), process->call_names.texts.at[raw.b]);
             prepare_callers(tree, prepared, tree->paths.at[named[i].path].parent);
         } else {
             named[i] = parent.is_closed ? parent : add_frame(naming, parent, raw);
         }
+        process->paths[i] = named[i].path;
     }
+    heap_free(is_late);
+    RELEASE(order);
     for (size_t i = 0; i < count; i++)
         process->paths[i] = named[i].path == PATH_ROOT ? start_up : named[i].path;
     heap_free(named);

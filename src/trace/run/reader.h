@@ -25,12 +25,28 @@ struct job {
  * pair(parent, RAW_FORK) comes the whole stack of a worker of the team that `parent` forked. */
 enum { RAW_CALL = NONE - 1, RAW_FORK = NONE - 2 };
 
+/* These are made of other raw paths, and named after them. */
+enum {
+    RAW_IN_REGION = NONE - 8, /* pair(path, this) and a region: the path with its regions put in */
+    RAW_REGION = NONE - 9,    /* pair(LOG_PATH_ROOT, this) and a region: its own frame */
+    RAW_KERNEL = NONE - 10,   /* pair(path, this) and a path: the kernel, between these samples */
+};
+
+/* A region of nacre.h. */
+struct raw_region {
+    uint32_t around;     /* an earlier region, or NONE */
+    uint32_t depth;      /* from 1 */
+    uint32_t begin, end; /* the raw paths of the callers */
+    const char *name;
+};
+
 struct run_process {
     struct image *images; /* in order of time */
     uint32_t image_count;
     uint32_t job;         /* or NONE */
     struct map raw_paths; /* numbered like a log's: LOG_PATH_ROOT, LOG_PATH_PARTIAL, the rest */
     struct strings call_names;
+    ARRAY(struct raw_region) regions;
     uint32_t *paths; /* the tree's ids, by raw path */
 };
 

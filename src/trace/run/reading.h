@@ -2,6 +2,7 @@
  * messages in messages.c, and each family of marks in a file of its own. */
 #pragma once
 
+#include "trace/run/control.h"
 #include "trace/run/reader.h"
 
 struct request {
@@ -25,7 +26,10 @@ struct reading {
 
     const struct image *image;
     struct {
-        id_array places; /* by number */
+        struct map pages; /* of numbers, which have gaps */
+        uint64_t last_page;
+        size_t last_first; /* where its places begin */
+        id_array places;
         ARRAY(struct request) values;
     } requests;
     ARRAY(struct early_completion) early;
@@ -41,6 +45,7 @@ struct reading {
     ticks leave;                   /* once it is known */
     ARRAY(struct log_record) held; /* what lies in the open call */
 
+    struct control_reading control;
     void *states[MARK_FAMILIES]; /* each family's own */
 };
 
@@ -54,6 +59,9 @@ static inline uint32_t raw_path(struct reading *reading, uint32_t parent, uint32
  * at the leave. */
 void run_add_start(struct reading *reading, const struct log_record *record, ticks time);
 void run_add_finish(struct reading *reading, const struct log_record *record, ticks time);
+
+/* For a mark on what went by while the thread was stopped. Its `[stopped]` call is open. */
+void run_add_missed(struct reading *reading, const struct log_record *mark);
 
 /* At the end of an image. */
 void run_resolve_requests(struct reading *reading);

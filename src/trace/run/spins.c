@@ -167,7 +167,7 @@ static void take_reading(struct spins *spins, ticks time, ticks cpu)
 static bool ends_loop(const struct spins *spins, const struct log_record *record)
 {
     if (record->kind == LOG_MARK)
-        return !spins->in_call &&
+        return !spins->in_call && record->mark.kind != MARK_KERNEL_TICKS &&
                record->mark.kind / MARKS_A_FAMILY != MARKS_OF_PLACEMENT / MARKS_A_FAMILY;
     return record->kind == LOG_THREAD_BEGIN || record->kind == LOG_THREAD_END;
 }

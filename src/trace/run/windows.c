@@ -118,7 +118,13 @@ static void take(struct reading *reading, void *state, const struct log_record *
     struct access access = {map_find(&reading->run->windows, communicator, 0), NONE, numbers};
     if (!reading->in_call)
         return;
-    if (kind == MARK_WINDOW_BEGIN) {
+    bool goes_by_order = kind == MARK_WINDOW_BEGIN || kind == MARK_WINDOW_END ||
+                         (kind >= MARK_EPOCH_OPEN && kind <= MARK_EXPOSURE_END);
+    if (goes_by_order && reading->control.has_missed_windows) {
+        reading->process->flaws[FLAW_MISSED_WINDOWS] = true;
+        if (kind == MARK_WINDOW_END || kind == MARK_EPOCH_CLOSE)
+            flush(reading, state, access.window, NONE);
+    } else if (kind == MARK_WINDOW_BEGIN) {
         location_add_detail(reading->location, reading->enter,
                             (struct detail){DETAIL_WINDOW_BEGIN, .id = NONE, .peer = NONE});
     } else if (kind == MARK_TRANSFER_DONE) {

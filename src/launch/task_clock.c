@@ -1,0 +1,57 @@
+#include "launch/task_clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+uint64_t kernel_tick_ns(void)
+{
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return tick.tv_nsec;
+}
+
+/* System calls, since libc's functions may be interposed or be cancellation points. */
+static bool send_signals(long descriptor, int signal_number, int count)
+{
+    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)syscall(SYS_gettid)};
+    return syscall(SYS_fcntl, descriptor, F_SETOWN_EX, &owner) == 0 &&
+           syscall(SYS_fcntl, descriptor, F_SETSIG, signal_number) == 0 &&
+           syscall(SYS_fcntl, descriptor, F_SETFL, O_ASYNC) == 0 &&
+           syscall(SYS_ioctl, descriptor, PERF_EVENT_IOC_REFRESH, (long)count) == 0;
+}
+
+void *task_clock_start(uint64_t period_ns, int signal_number, int count)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof attributes,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .sample_period = period_ns,
+                                         .disabled = true,
+                                         .exclude_kernel = true,
+                                         .exclude_hv = true};
+    long descriptor = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, (int)descriptor, 0);
+    if (page == MAP_FAILED)
+        page = NULL;
+    bool works = page && send_signals(descriptor, signal_number, count);
+    int error = errno;
+    if (!works)
+        task_clock_stop(page);
+    syscall(SYS_close, descriptor);
+    errno = error;
+    return works ? page : NULL;
+}
+
+void task_clock_stop(void *clock)
+{
+    if (clock)
+        munmap(clock, getpagesize());
+}

@@ -1,0 +1,148 @@
+#include "record/triggers.h"
+
+#include "launch/task_clock.h"
+#include "record/calls.h"
+#include "record/signals.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    /* The kernel looks at CPU timers on its tick, so this gives one sample a tick. */
+    DEFAULT_PERIOD_NS = 1000000,
+    NS_A_SECOND = 1000000000,
+    NO_TIMER = -1,
+    /* The task clock's signals queue up while they are blocked, and a full queue ends the program
+     * with SIGIO. So a clock sends no more than this, and is renewed by those that arrive. */
+    TASK_CLOCK_SIGNALS = 512,
+};
+
+static uint64_t asked_period_ns;
+static bool wants_task_clock;
+
+/* Its address tells our timers' signals from the program's. */
+static char timer_mark;
+
+bool triggers_choose(uint64_t period_ns)
+{
+    asked_period_ns = period_ns;
+    return wants_task_clock = period_ns && period_ns < kernel_tick_ns();
+}
+
+bool trigger_has_sent(const siginfo_t *info)
+{
+    if (info->si_code == SI_TIMER)
+        return info->si_value.sival_ptr == &timer_mark;
+    return wants_task_clock && (info->si_code == POLL_IN || info->si_code == POLL_HUP);
+}
+
+/* These are system calls because an older glibc keeps its timer functions in another library. */
+static void set_timer(const struct trigger *trigger, long first_ns)
+{
+    long period_ns = asked_period_ns ? (long)asked_period_ns : DEFAULT_PERIOD_NS;
+    struct itimerspec times = {{period_ns / NS_A_SECOND, period_ns % NS_A_SECOND}, {0, first_ns}};
+    if (trigger->timer != NO_TIMER)
+        syscall(SYS_timer_settime, trigger->timer, 0, &times, NULL);
+}
+
+static void start_timer(struct trigger *trigger)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SAMPLING_SIGNAL,
+                             .sigev_value.sival_ptr = &timer_mark};
+    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+    if (trigger->timer == NO_TIMER &&
+        syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &trigger->timer) != 0) {
+        trigger->timer = NO_TIMER;
+        recorder_warn("sample a thread", errno);
+    }
+    /* The first expiry is at once, or a short thread would never be hit. */
+    set_timer(trigger, 1);
+}
+
+/* A thread that has once been refused the task clock keeps to its timer. */
+static void start(struct trigger *trigger)
+{
+    void *old = trigger->task_clock;
+    trigger->task_clock = NULL;
+    if (wants_task_clock && trigger->timer == NO_TIMER)
+        trigger->task_clock =
+            task_clock_start(asked_period_ns, SAMPLING_SIGNAL, TASK_CLOCK_SIGNALS);
+    task_clock_stop(old);
+    trigger->signals_left = TASK_CLOCK_SIGNALS / 2;
+    if (!trigger->task_clock)
+        start_timer(trigger);
+}
+
+static void write_rate(struct thread *thread)
+{
+    bool is_refused = wants_task_clock && !thread->trigger.task_clock;
+    log_write_mark(&thread->writer, 0, MARK_RATE, 2,
+                   (uint64_t[]){is_refused ? kernel_tick_ns() : asked_period_ns, is_refused});
+}
+
+void trigger_begin_thread(struct thread *thread)
+{
+    thread->trigger = (struct trigger){
+        .timer = NO_TIMER, .cpu_ns = thread->writer.cpu_ns, .ticks = thread->writer.ticks};
+    thread_hold(thread);
+    start(&thread->trigger);
+    if (asked_period_ns)
+        write_rate(thread);
+    thread->deferred_samples = 0; /* they would have no path */
+    thread_release(thread);
+}
+
+void trigger_pause(struct thread *thread)
+{
+    /* A signal must not renew the clock in between. */
+    void *clock = __atomic_exchange_n(&thread->trigger.task_clock, NULL, __ATOMIC_SEQ_CST);
+    task_clock_stop(clock);
+    set_timer(&thread->trigger, 0);
+}
+
+void trigger_resume(struct thread *thread)
+{
+    start(&thread->trigger);
+}
+
+void trigger_end_thread(struct thread *thread)
+{
+    task_clock_stop(thread->trigger.task_clock);
+    thread->trigger.task_clock = NULL;
+    if (thread->trigger.timer != NO_TIMER)
+        syscall(SYS_timer_delete, thread->trigger.timer);
+}
+
+static void renew(struct thread *thread)
+{
+    int saved_errno = errno;
+    start(&thread->trigger);
+    if (!thread->trigger.task_clock)
+        write_rate(thread);
+    errno = saved_errno;
+}
+
+uint64_t trigger_count_periods(struct thread *thread, uint64_t ticks, uint64_t cpu_ns)
+{
+    struct trigger *trigger = &thread->trigger;
+    if (!trigger->task_clock)
+        return 1;
+    if (--trigger->signals_left <= 0)
+        renew(thread);
+    double periods = (double)(cpu_ns - trigger->cpu_ns) / (double)asked_period_ns;
+    if (periods < 0.25)
+        return 0;
+    uint64_t event_ticks = thread->control.event_ticks;
+    log_step(&event_ticks, thread->writer.ticks);
+    log_step(&event_ticks, thread->polls.end_ticks);
+    if (thread->call_state != CALL_NONE)
+        log_step(&event_ticks, thread->enter_ticks);
+    uint64_t since_signal = log_step(&trigger->ticks, ticks);
+    uint64_t since_event = log_step(&event_ticks, ticks);
+    if (since_event < since_signal)
+        periods *= (double)since_event / (double)since_signal;
+    trigger->cpu_ns = cpu_ns;
+    return periods < 1.5 ? 1 : (uint64_t)(periods + 0.5);
+}

@@ -1,0 +1,31 @@
+/* What sends a thread its samples: a timer on its CPU time, or above the kernel's tick perf's task
+ * clock. Each function but the first is for the calling thread. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct trigger {
+    int timer;
+    void *task_clock;       /* or NULL */
+    int signals_left;       /* before the task clock is renewed */
+    uint64_t cpu_ns, ticks; /* of the last signal */
+};
+
+struct thread;
+
+/* A period of 0 is the default. Returns whether the task clock will be used. */
+bool triggers_choose(uint64_t period_ns);
+
+bool trigger_has_sent(const siginfo_t *info);
+
+void trigger_begin_thread(struct thread *thread);
+void trigger_end_thread(struct thread *thread);
+void trigger_pause(struct thread *thread);
+void trigger_resume(struct thread *thread);
+
+/* For a held thread, once a signal. Returns how many periods it stands for: 0 if it was held back
+ * and follows another at once, and more than 1 if some since the thread's last event ended in the
+ * kernel. */
+uint64_t trigger_count_periods(struct thread *thread, uint64_t ticks, uint64_t cpu_ns);

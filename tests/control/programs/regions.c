@@ -1,0 +1,154 @@
+/* Uses nacre.h. The argument names the case. This is also valid C++. */
+#include "../../record/programs/work.h"
+
+#include <nacre/nacre.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+DEFINE_WORK(work, 60)
+DEFINE_WORK(hidden_work, 60)
+DEFINE_WORK(brief_work, 0.2)
+
+static double wall_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+__attribute__((noinline)) static void begin_elsewhere(const char *name)
+{
+    nacre_region_begin(name);
+}
+
+__attribute__((noinline)) static void nested(void)
+{
+    char name[] = "outer";
+    errno = EDOM;
+    nacre_region_begin(name);
+    name[0] = 'X';
+    printf("%d\n", errno == EDOM);
+    for (int i = 0; i < 3; i++) {
+        begin_elsewhere("inner");
+        usleep(1);
+        work();
+        nacre_region_end();
+    }
+    nacre_region_end();
+    nacre_region_end();
+}
+
+/* The same function in two regions, each visit shorter than a sampling period. Prints bounds on the
+ * time of one. */
+static void short_regions(void)
+{
+    double least = 0, most = 0;
+    for (int i = 0; i < 200; i++) {
+        double before = wall_seconds();
+        nacre_region_begin("timed");
+        double inside = wall_seconds();
+        brief_work();
+        least += wall_seconds() - inside;
+        nacre_region_end();
+        most += wall_seconds() - before;
+        nacre_region_begin("other");
+        brief_work();
+        brief_work();
+        nacre_region_end();
+    }
+    printf("%.9f %.9f\n", least, most);
+}
+
+static void odd_names(void)
+{
+    const char *names[] = {"MPI_Barrier", "[stopped]", "a;b\t%s\n<i>", "", NULL};
+    for (int i = 0; i < 5; i++) {
+        nacre_region_begin(names[i]);
+        brief_work();
+        nacre_region_end();
+    }
+}
+
+static void *work_in_thread(void *unused)
+{
+    nacre_region_begin("never ended");
+    work();
+    return unused;
+}
+
+static void threads(void)
+{
+    pthread_t thread;
+    nacre_region_begin("of main");
+    pthread_create(&thread, NULL, work_in_thread, NULL);
+    pthread_join(thread, NULL);
+    nacre_region_end();
+}
+
+static void *work_hidden(void *unused)
+{
+    hidden_work();
+    return unused;
+}
+
+static void stopped(void)
+{
+    nacre_stop();
+    nacre_region_begin("begun while stopped");
+    pthread_t thread;
+    pthread_create(&thread, NULL, work_hidden, NULL);
+    pthread_join(thread, NULL);
+    hidden_work();
+    usleep(1);
+    nacre_start();
+    work();
+    usleep(1);
+    nacre_region_end();
+}
+
+static void late(void)
+{
+    hidden_work();
+    usleep(1500000);
+    work();
+}
+
+static void killed(void)
+{
+    for (int i = 0; i < 1000; i++) {
+        nacre_region_begin("nap");
+        usleep(0);
+        nacre_region_end();
+    }
+    raise(SIGKILL);
+}
+
+/* Nearly all of its time is one system call after another. */
+__attribute__((noinline)) static void fill_pages(void)
+{
+    enum { BYTES = 16 << 20 };
+    for (double end = cpu_ms() + 100; cpu_ms() < end;)
+        munmap(mmap(NULL, BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_POPULATE, -1, 0), BYTES);
+}
+
+static void in_kernel(void)
+{
+    fill_pages();
+    work();
+}
+
+int main(int argc, char **argv)
+{
+    CASE(work);
+    CASE(nested);
+    CASE(short_regions);
+    CASE(odd_names);
+    CASE(threads);
+    CASE(stopped);
+    CASE(late);
+    CASE(killed);
+    CASE(in_kernel);
+    return 0;
+}
