@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 
 import analysis
+import libc
 import openmp
 import recording
 from harness import Bench, Figure, Unavailable
@@ -19,6 +20,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "openmp": openmp.constructs,
     "sample": recording.sample,
     "lammps": recording.lammps,
+    "libc": libc.calls,
+    "make": libc.build,
     "report": analysis.usual,
     "shapes": analysis.shapes,
     "scale": analysis.scale,
