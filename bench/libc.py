@@ -1,12 +1,11 @@
 """What recording adds to locks, threads and I/O, and to a build."""
 
 import os
-import resource
 from collections.abc import Iterator
 from typing import Optional
 
 from harness import SOURCES, Bench, Figure, Unavailable
-from recording import least_ns
+from recording import least_ns, numbers
 
 CALLS: dict[str, tuple[str, Optional[float]]] = {
     "mutex": ("a free mutex, one thread", 5),
@@ -15,7 +14,7 @@ CALLS: dict[str, tuple[str, Optional[float]]] = {
     "write": ("a write of 16 bytes", None),
     "fwrite": ("a buffered fwrite", None),
 }
-BUILT = "nacre_base"  # a part of this repository that takes a second or two
+BUILT = "nacre_symbols"  # a part of this repository that takes about two seconds
 
 
 def one_call(bench: Bench, program: object, name: str) -> Figure:
@@ -33,21 +32,31 @@ def calls(bench: Bench) -> Iterator[Figure]:
         yield one_call(bench, program, name)
 
 
+def timed(*command: object) -> list[object]:
+    """The words that run a command, and print its CPU time after its name."""
+    script = 'TIMEFORMAT="${0##*/} %U %S"; { time "$0" "$@"; } 2>&1'
+    return ["bash", "-c", script, *command]
+
+
 def build(bench: Bench) -> Iterator[Figure]:
-    """CPU time of `make -j2`, with the saving of symbols and the verdict."""
+    """`make -j2` by itself, and with the fixed cost of saving symbols and of the verdict."""
     tree = bench.folder / "tree"
     bench.run("cmake", "-S", SOURCES.parent, "-B", tree, "-G", "Unix Makefiles")
+    make = timed("make", "-j2", "-C", tree, BUILT)
 
-    def make(*recorder: object) -> tuple[float, list[bytes]]:
+    def trial(command: list[object]) -> tuple[str, list[bytes]]:
         bench.run("make", "-C", tree, "clean")
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        bench.run(*recorder, "make", "-j2", "-C", tree, BUILT)
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        return seconds, [path.read_bytes() for path in sorted(tree.rglob("*.o"))]
+        return bench.run(*command), [path.read_bytes() for path in sorted(tree.rglob("*.o"))]
+
+    def least(name: str, trials: list[tuple[str, list[bytes]]]) -> float:
+        return min(sum(numbers(rf"^{name} ([\d.]+) ([\d.]+)$", output)) for output, _ in trials)
 
     plain, ours = bench.in_turns(
-        make, lambda: make(bench.nacre, "record", "-o", bench.fresh("run")))
+        lambda: trial(make),
+        lambda: trial(timed(bench.nacre, "record", "-o", bench.fresh("run"), *make)))
     if plain[0][1] != ours[0][1]:
         raise Unavailable("the recorded build made other files")
-    yield Figure("make -j2, more CPU time by", "%", 100 * (min(ours)[0] / min(plain)[0] - 1),
-                 most=2)
+    yield Figure("make -j2, more CPU time by", "%",
+                 100 * (least("make", ours) / least("make", plain) - 1), most=2)
+    yield Figure("make -j2, CPU time of `record` itself", "s",
+                 least("nacre", ours) - least("make", ours))

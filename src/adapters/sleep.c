@@ -1,6 +1,5 @@
 /* Records sleeps and polls of descriptors as calls, since sampling on CPU time cannot see them. */
-#include "record/calls.h"
-#include "record/next.h"
+#include "adapters/posix/blocking.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -15,7 +14,7 @@ static __thread unsigned naps_in_a_row;
 
 static struct thread *begin(struct call_type *type, struct unwind_caller caller, bool may_be_nap)
 {
-    struct thread *thread = current_thread && recorder_active() ? call_begin(type, caller) : NULL;
+    struct thread *thread = blocking_begin(type, caller);
     if (!thread)
         return NULL;
     if (naps_in_a_row < NAPS_KEPT || !may_be_nap)

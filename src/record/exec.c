@@ -1,5 +1,7 @@
 /* Interposes the ways to start a program, so that the recorder follows whatever the environment has
  * become. All but system and popen may run after vfork, so they allocate only on the stack. */
+#include "adapters/posix/blocking.h"
+#include "adapters/posix/streams.h"
 #include "record/next.h"
 #include "record/recorder.h"
 #include "record/thread.h"
@@ -158,7 +160,9 @@ static void take_back(struct loan loan)
 EXPORTED int system(const char *command)
 {
     struct loan loan = lend_environment();
+    struct thread *thread = BLOCKING_ENTER(system, IO);
     int result = NEXT(system)(command);
+    blocking_leave(thread);
     take_back(loan);
     return result;
 }
@@ -168,5 +172,6 @@ EXPORTED FILE *popen(const char *command, const char *mode)
     struct loan loan = lend_environment();
     FILE *stream = NEXT(popen)(command, mode);
     take_back(loan);
+    streams_watch_pipes(stream);
     return stream;
 }

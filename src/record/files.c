@@ -22,20 +22,27 @@ void files_forget(unsigned first, unsigned last)
         __atomic_fetch_add(&generations[(first + i) % GENERATIONS], 1, __ATOMIC_RELAXED);
 }
 
-static const char *read_name(struct file_table *table, int descriptor)
+static bool read_link(struct file_table *table, const char *folder, int descriptor)
 {
-    static const char folder[] = "/proc/thread-self/fd/";
-    char link[sizeof folder + 10], *at = link + sizeof link;
+    char link[40], *at = link + sizeof link;
     *--at = 0;
     do
         *--at = (char)('0' + descriptor % 10);
     while (descriptor /= 10);
-    at = memcpy(at - (sizeof folder - 1), folder, sizeof folder - 1);
+    for (size_t i = strlen(folder); i > 0; i--)
+        *--at = folder[i - 1];
     ssize_t length = readlink(at, table->name, sizeof table->name - 1);
-    if (length <= 0)
-        return "[unnamed file]";
-    table->name[length] = 0;
-    return table->name;
+    table->name[length > 0 ? length : 0] = 0;
+    return length > 0;
+}
+
+/* The first folder is quicker, but is empty once the main thread has ended. */
+static const char *read_name(struct file_table *table, int descriptor)
+{
+    return read_link(table, "/proc/self/fd/", descriptor) ||
+                   read_link(table, "/proc/thread-self/fd/", descriptor)
+               ? table->name
+               : "[unnamed file]";
 }
 
 /* The kernel's names for pipes and sockets are serial numbers, which tell a reader nothing. */

@@ -93,6 +93,8 @@ static void find_hot_spots(struct overview *overview, const struct call_tree *tr
             role == ROLE_IDLE || role == ROLE_OMP_WAIT)
             continue;
         struct subject subject = subjects[path];
+        if (role == ROLE_IO && subject.source == PATH_ROOT && subject.path != path)
+            subject.source = subject.path;
         if (role == ROLE_SLEEP || role == ROLE_IO || role_is_openmp(role))
             subject.path = path;
         struct frame function = tree->paths.at[subject.path].frame;

@@ -91,6 +91,7 @@ static const struct {
     {"pthread_join", ROLE_JOIN},
     {"pthread_timedjoin_np", ROLE_JOIN},
     {"pthread_clockjoin_np", ROLE_JOIN},
+    {"system", ROLE_JOIN},
     {"wait", ROLE_JOIN},
     {"waitpid", ROLE_JOIN},
     {"waitid", ROLE_JOIN},

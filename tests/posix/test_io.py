@@ -32,7 +32,7 @@ def test_every_form_counts_once_with_its_bytes_and_file(record, flags):
 @pytest.mark.parametrize("flags", [(), FORTIFIED])
 def test_polls_and_waits_for_children_are_calls(record, flags):
     rows = record("blocks", *flags).rows
-    for call in ["poll", "ppoll", "select", "epoll_wait", "waitpid"]:
+    for call in ["poll", "ppoll", "select", "epoll_wait", "system", "waitpid"]:
         assert total(rows, "visits", call) == 1
         assert total(rows, "time", call) > 0.029
 
@@ -48,7 +48,7 @@ def test_a_descriptor_has_the_name_of_its_present_file(record):
 
 def test_stdio_is_recorded_where_it_moves_a_buffer(record):
     recorded = record("streams")
-    assert recorded.files == {"lines": (8_000_000, 8_000_000), "wide": (0, 15)}
+    assert recorded.files == {"lines": (8_000_000, 8_000_000), "wide": (0, 15), "[pipe]": (6, 6)}
     assert total(recorded.rows, "io_bytes_written", "streams") == 8_000_000
     assert log_bytes(recorded) < 200_000
 

@@ -44,7 +44,9 @@ def test_idle_threads_count_as_neither_waiting_nor_computing(record):
     assert total(recorded.rows, "pthread_lock_contention_conditional", "idle") > 0.15
     assert total(recorded.rows, "time", "pthread_join") > 0.1
     assert recorded.report["time"]["waiting"] < 0.05
-    assert 0.14 < recorded.report["time"]["computing"] < 0.26
+    assert recorded.report["time"]["computing"] == pytest.approx(
+        total(recorded.rows, "time", "work"), abs=0.1)
+    assert recorded.report["time"]["computing"] > 0.14
     assert not {"TASKS", "THREADS"} & {row.path[0] for row in recorded.rows}
     for thread in range(3):
         times = [float(event[0]) for event in recorded.events if event[2] == str(thread)]

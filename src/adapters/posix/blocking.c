@@ -9,16 +9,26 @@ static bool is_own_code(uintptr_t address)
     return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext;
 }
 
+/* A sample that falls here is put off, or it would show a getpid that the program never called. */
+static bool is_own_process(struct thread *thread)
+{
+    thread_hold(thread);
+    bool is_own = recorder_active();
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->busy = false;
+    return is_own;
+}
+
 struct thread *blocking_begin(struct call_type *type, struct unwind_caller caller)
 {
     struct thread *thread = current_thread;
-    if (!thread || thread->serves_mpi || is_own_code(caller.pc))
+    if (!thread || thread->busy || thread->serves_mpi || is_own_code(caller.pc))
         return NULL;
     /* MPI libraries lock and read a lot, so that case is spared the system call. */
     if (thread->call_state != CALL_NONE && thread->site->family == CALL_FAMILY_MPI &&
         !call_was_left(thread, caller.sp))
         return NULL;
-    return recorder_active() ? call_begin(type, caller) : NULL;
+    return is_own_process(thread) ? call_begin(type, caller) : NULL;
 }
 
 struct thread *blocking_enter(struct call_type *type, struct unwind_caller caller)

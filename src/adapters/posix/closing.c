@@ -15,7 +15,7 @@ void closefrom(int first);
 /* Before, because another thread may get the number before the call returns. After, because the
  * call may still write to the old file. */
 #define REPLACING(first, last, real_call)                                                          \
-    unsigned first_ = first, last_ = last;                                                         \
+    unsigned first_ = (first), last_ = (last);                                                     \
     files_forget(first_, last_);                                                                   \
     __auto_type result = real_call;                                                                \
     files_forget(first_, last_);                                                                   \

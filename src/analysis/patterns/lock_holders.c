@@ -11,24 +11,33 @@ struct release {
     ticks time;
 };
 
-/* Where a holder began or ceased to keep one more thread waiting. */
+/* Where a wait begins, or the last release in it lies. */
 struct edge {
     ticks time;
     int step;
 };
 
-/* The stretches in which one thread, up to one releasing call path, held up one waiting path. */
-struct holding {
+/* The waits for one lock in one call path. */
+struct queue {
     ARRAY(struct edge) edges;
     enum wait_kind kind;
+};
+
+/* What a holder did while others waited, weighted by their number. */
+struct doings {
+    enum wait_kind kind;
+    sum_table calls;             /* ticks, by path */
+    TABLE(struct share) samples; /* by path; a part is a weight */
+    double computing, sample_weight;
 };
 
 struct search {
     struct analysis *analysis;
     struct timeline *timelines;
     ARRAY(struct release) releases;
-    TABLE(ticks) acquisitions;      /* of OpenMP's locks, by id and order */
-    TABLE(struct holding) holdings; /* by pair(holder, releasing path) and waiting path */
+    TABLE(ticks) acquisitions;   /* of OpenMP's locks, by id and order */
+    TABLE(struct queue) queues;  /* by lock and waiting path */
+    TABLE(struct doings) doings; /* by pair(holder, releasing path) and waiting path */
 };
 
 static const struct detail *lock_detail(const struct location *location, uint32_t event,
@@ -115,31 +124,26 @@ static size_t releases_before(const struct search *search, uint64_t lock, ticks 
 }
 
 /* Returns how much of the wait has a holder. The rest is the time that waking up takes. */
-static ticks cut_wait(struct search *search, struct call call, enum wait_kind kind, uint64_t lock)
+static ticks enqueue(struct search *search, struct call call, enum wait_kind kind, uint64_t lock)
 {
-    ticks from = call.enter;
-    for (size_t i = releases_before(search, lock, from); i < search->releases.count; i++) {
-        const struct release *release = &search->releases.at[i];
-        if (release->lock != lock || release->time > call.leave)
-            break;
-        struct holding *holding =
-            ENTRY(search->holdings, pair(release->thread, release->path), call.path);
-        holding->kind = kind;
-        PUSH(holding->edges, (struct edge){from, 1});
-        PUSH(holding->edges, (struct edge){release->time, -1});
-        from = release->time;
-    }
-    return from - call.enter;
+    size_t end = releases_before(search, lock, call.leave + 1);
+    const struct release *last = end ? &search->releases.at[end - 1] : NULL;
+    if (!last || last->lock != lock || last->time <= call.enter)
+        return 0;
+    struct queue *queue = ENTRY(search->queues, lock, call.path);
+    queue->kind = kind;
+    PUSH(queue->edges, (struct edge){call.enter, 1});
+    PUSH(queue->edges, (struct edge){last->time, -1});
+    return last->time - call.enter;
 }
 
-static void cut_openmp_wait(struct search *search, const struct location *location,
-                            struct call call)
+static void enqueue_openmp(struct search *search, const struct location *location, struct call call)
 {
     const struct detail *acquire =
         event_detail(location, event_leave(location, call.event) - 1, DETAIL_LOCK_ACQUIRE);
     if (is_openmp(acquire))
-        cut_wait(search, call, call.role == ROLE_OMP_LOCK ? WAIT_OMP_LOCK : WAIT_OMP_CRITICAL,
-                 lock_of(acquire));
+        enqueue(search, call, call.role == ROLE_OMP_LOCK ? WAIT_OMP_LOCK : WAIT_OMP_CRITICAL,
+                lock_of(acquire));
 }
 
 static void find_wait(struct search *search, struct timeline *timeline, uint32_t enter)
@@ -148,7 +152,7 @@ static void find_wait(struct search *search, struct timeline *timeline, uint32_t
     struct call call = call_at(search->analysis->trace, location, enter);
     ticks length = call.leave - call.enter;
     if (call.role == ROLE_OMP_CRITICAL || call.role == ROLE_OMP_LOCK)
-        cut_openmp_wait(search, location, call);
+        enqueue_openmp(search, location, call);
     if (call.role == ROLE_CONDITION_WAIT)
         timeline_add(timeline, METRIC_CONDITION_WAIT, call.path, (double)length);
     if (call.role != ROLE_MUTEX_LOCK && call.role != ROLE_RWLOCK &&
@@ -165,16 +169,9 @@ static void find_wait(struct search *search, struct timeline *timeline, uint32_t
         acquire = lock_detail(location, event, DETAIL_LOCK_ACQUIRE);
     }
     timeline_add(timeline, wait_kinds[kind].wait, call.path, (double)length);
-    ticks explained = acquire ? cut_wait(search, call, kind, lock_of(acquire)) : 0;
+    ticks explained = acquire ? enqueue(search, call, kind, lock_of(acquire)) : 0;
     timeline_add(timeline, METRIC_DELAY_UNEXPLAINED, call.path, (double)(length - explained));
 }
-
-/* What a holder did while others waited, weighted by their number. */
-struct doings {
-    sum_table calls;             /* ticks, by path */
-    TABLE(struct share) samples; /* by path; a part is a weight */
-    double computing, sample_weight;
-};
 
 static uint32_t first_event_after(const struct location *location, ticks time)
 {
@@ -228,6 +225,28 @@ static int by_time(const void *a, const void *b)
     return COMPARE(((const struct edge *)a)->time, ((const struct edge *)b)->time);
 }
 
+/* Each wait ends at a release, so one always follows a time at which a thread waits. */
+static void follow_queue(struct search *search, struct queue *queue)
+{
+    struct key key = KEY_OF(search->queues, queue);
+    int waiters = 0;
+    ticks from = 0;
+    SORT(queue->edges, by_time);
+    EACH (edge, queue->edges) {
+        while (waiters > 0 && from < edge->time) {
+            struct release next = search->releases.at[releases_before(search, key.a, from + 1)];
+            struct doings *doings = ENTRY(search->doings, pair(next.thread, next.path), key.b);
+            struct period stretch = {from, smaller(next.time, edge->time)};
+            doings->kind = queue->kind;
+            add_stretch(doings, search->timelines[next.thread].location, stretch, waiters);
+            from = stretch.end;
+        }
+        from = edge->time;
+        waiters += edge->step;
+    }
+    RELEASE(queue->edges);
+}
+
 static void charge(struct timeline *holder, struct blame blame, uint32_t path, uint32_t samples,
                    double amount)
 {
@@ -242,38 +261,27 @@ static void charge(struct timeline *holder, struct blame blame, uint32_t path, u
 
 /* Pools would not do here: a burst holds the work outside the lock too, since taking a free lock
  * leaves no record. So only the samples that fell within the stretches count. */
-static void blame_holder(struct search *search, struct holding *holding)
+static void blame_holder(struct search *search, struct doings *doings)
 {
-    struct key key = KEY_OF(search->holdings, holding);
+    struct key key = KEY_OF(search->doings, doings);
     struct timeline *holder = &search->timelines[key.a >> 32];
-    struct doings doings = {0};
-    int waiters = 0;
-    SORT(holding->edges, by_time);
-    EACH (edge, holding->edges) {
-        if (waiters > 0 && edge[-1].time < edge->time)
-            add_stretch(&doings, holder->location, (struct period){edge[-1].time, edge->time},
-                        waiters);
-        waiters += edge->step;
-    }
-
     struct blame blame = {.process = holder->process,
                           .thread = holder->thread,
                           .waiting_path = key.b,
-                          .kind = holding->kind,
+                          .kind = doings->kind,
                           .victim = holder->process,
                           .victim_count = 1,
                           .direct_share = 1};
-    EACH (time, doings.calls.values)
-        charge(holder, blame, KEY_OF(doings.calls, time).a, 0, *time);
-    EACH (share, doings.samples.values)
+    EACH (time, doings->calls.values)
+        charge(holder, blame, KEY_OF(doings->calls, time).a, 0, *time);
+    EACH (share, doings->samples.values)
         charge(holder, blame, share->path, share->count,
-               doings.computing * share->part / doings.sample_weight);
-    if (doings.sample_weight == 0)
+               doings->computing * share->part / doings->sample_weight);
+    if (doings->sample_weight == 0)
         charge(holder, blame, search->analysis->trace->tree.paths.at[(uint32_t)key.a].parent, 0,
-               doings.computing);
-    TABLE_RELEASE(doings.calls);
-    TABLE_RELEASE(doings.samples);
-    RELEASE(holding->edges);
+               doings->computing);
+    TABLE_RELEASE(doings->calls);
+    TABLE_RELEASE(doings->samples);
 }
 
 static void find_waits(struct analysis *analysis, const struct process *process)
@@ -295,10 +303,13 @@ static void find_waits(struct analysis *analysis, const struct process *process)
         for (uint32_t event = 0; event < timeline->location->events.count; event++)
             if (event_kind(timeline->location, event) == EVENT_ENTER)
                 find_wait(&search, timeline, event);
-    EACH (holding, search.holdings.values)
-        blame_holder(&search, holding);
+    EACH (queue, search.queues.values)
+        follow_queue(&search, queue);
+    EACH (doings, search.doings.values)
+        blame_holder(&search, doings);
     RELEASE(search.releases);
-    TABLE_RELEASE(search.holdings);
+    TABLE_RELEASE(search.queues);
+    TABLE_RELEASE(search.doings);
 }
 
 const struct pattern lock_holders_pattern = {.process = find_waits};

@@ -54,7 +54,7 @@ static void blocks(void)
     ppoll(&nothing, hundred / 100, &(struct timespec){0, 30000000}, NULL);
     select(0, NULL, NULL, NULL, &(struct timeval){0, 30000});
     epoll_wait(epoll_create1(0), &event, 1, 30);
-    CHECK(pipe(ends) == 0);
+    CHECK(system("sleep 0.03") == 0);
     pid_t child = fork();
     if (child == 0)
         _exit(usleep(300000));
@@ -93,6 +93,8 @@ static void streams(void)
     while (fgets(data, sizeof data, file)) {
     }
     fclose(file);
+    file = popen("echo piped", "r");
+    CHECK(fgets(data, sizeof data, file) && pclose(file) == 0);
     file = fopen("wide", "w");
     fwprintf(file, L"flushed at exit");
 }

@@ -191,7 +191,8 @@ static void kinds(void)
     finish(start(read_locked, NULL));
     pthread_mutex_t *lock = new_mutex(pthread_mutexattr_settype, PTHREAD_MUTEX_ERRORCHECK);
     errno = E2BIG;
-    CHECK(pthread_mutex_lock(lock) == 0 && pthread_mutex_lock(lock) == EDEADLK && errno == E2BIG);
+    CHECK(pthread_mutex_lock(lock) == 0);
+    CHECK(pthread_mutex_lock(lock) == EDEADLK && errno == E2BIG);
     unlock(lock);
     CHECK(pthread_mutex_unlock(lock) == EPERM);
 

@@ -1,12 +1,13 @@
 /* glibc's streams call read and write directly, where they cannot be interposed. But they get there
  * through a table of functions, and the two entries that move a buffer are replaced here. So every
  * function of stdio is covered, and one that only touches the buffer costs nothing. */
+#include "adapters/posix/streams.h"
+
 #include "adapters/posix/transfers.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -69,5 +70,16 @@ __attribute__((constructor)) static void watch_streams(void)
     replace_entries(dlsym(RTLD_NEXT, "_IO_file_jumps"));
     replace_entries(dlsym(RTLD_NEXT, "_IO_wfile_jumps"));
     dlerror();
+    errno = saved_errno;
+}
+
+/* Only once: a second thread could seal the page while the first writes to it. */
+void streams_watch_pipes(FILE *stream)
+{
+    static bool is_done;
+    if (!stream || !next_read || __atomic_test_and_set(&is_done, __ATOMIC_RELAXED))
+        return;
+    int saved_errno = errno;
+    replace_entries(*(void ***)(stream + 1));
     errno = saved_errno;
 }
