@@ -77,7 +77,7 @@ static struct trace *two_ranks(struct rank *ranks)
     for (uint32_t id = 0; id < 2; id++) {
         struct process process = {.id = id, .program = "", .host = "", .is_recorded = true};
         PUSH(process.threads, (struct location){.is_sampled = true});
-        PUSH(process.threads.at->collectives, (struct collective){0, NONE, 0, 0});
+        PUSH(process.threads.at->collectives, (struct collective){.root = NONE});
         PUSH(trace->processes, process);
         ranks[id] = (struct rank){process.threads.at, 0, nrand48(seed) % period_ns};
         location_add(process.threads.at, 0, EVENT_BURST, 0);
