@@ -213,17 +213,25 @@ static void remove_empty_run(const struct recording *recording)
         rmdir(recording->run);
 }
 
+static void say(void *unused, const char *sentence)
+{
+    (void)unused;
+    complain(0, "%s", sentence);
+}
+
 static void sum_up(const struct recording *recording, bool has_logs, bool was_warned)
 {
     struct error error;
     if (!has_logs) {
-        if (!was_warned)
+        if (!was_warned && !run_list_unmeasured(recording->run, say, NULL))
             complain(0, "nothing was recorded: the recorder ran in no process of %s",
                      recording->command[0]);
         remove_empty_run(recording);
     } else if (*recording->job.key) {
-        if (recording->job.rank == 0)
+        if (recording->job.rank == 0) {
+            run_list_unmeasured(recording->run, say, NULL);
             print_next_command(recording->run);
+        }
     } else if (print_verdict(stderr, recording->run, &error)) {
         print_next_command(recording->run);
     } else {
@@ -235,10 +243,14 @@ static bool warn_of_obstacle(const struct recording *recording)
 {
     char path[PATH_MAX];
     const char *program = program_measured(recording->command);
-    const char *obstacle = program_obstacle(program_find(program, path) == 0 ? path : program);
+    if (program_find(program, path) != 0)
+        snprintf(path, sizeof path, "%s", program);
+    const char *obstacle = program_obstacle(path);
     if (obstacle && (!*recording->job.key || recording->job.rank == 0))
         complain(0, "%s %s, so the recorder cannot be loaded into it; it runs unmeasured", program,
                  obstacle);
+    if (obstacle)
+        program_note_obstacle(recording->absolute_run, path);
     return obstacle;
 }
 

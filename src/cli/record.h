@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch/job.h"
+#include "launch/program.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -9,20 +10,29 @@
 
 /* record_program.c: what the command line names. */
 
-/* Searches PATH as execvp does. Returns 0 or an errno value. */
-int program_find(const char *name, char path[PATH_MAX]);
-
 /* The word of a command that names the program to be measured: the first, unless that is a
  * launcher. */
 const char *program_measured(char *const command[]);
 
-/* Why the loader will not put the recorder into this program, or NULL. */
-const char *program_obstacle(const char *path);
+/* record_witness.c: tells a signal for the whole process group from one for this process. */
+
+struct witness {
+    pid_t pid; /* or -1 */
+    int socket;
+};
+
+/* The signals to be asked about must be blocked. */
+struct witness witness_start(char *const command[]);
+
+/* Whether it has had the signal too, since it was last asked. */
+bool witness_has_seen(const struct witness *witness, const siginfo_t *info);
+void witness_stop(const struct witness *witness);
 
 /* record_child.c: the command's process. */
 
 struct child {
     pid_t pid;
+    struct witness witness;
     sigset_t watched; /* blocked in this process from child_start on */
 };
 

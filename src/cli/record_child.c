@@ -49,7 +49,15 @@ int child_start(struct child *child, char *const command[], char *const environm
     if (!error && read(report[0], &error, sizeof error) > 0)
         waitpid(child->pid, NULL, 0);
     close(report[0]);
+    if (!error)
+        child->witness = witness_start(command);
     return error;
+}
+
+static bool child_has_had(const struct child *child, const siginfo_t *info)
+{
+    bool is_for_group = witness_has_seen(&child->witness, info);
+    return info->si_pid == child->pid || (is_for_group && getpgid(child->pid) == getpgrp());
 }
 
 int child_wait(struct child *child)
@@ -58,11 +66,10 @@ int child_wait(struct child *child)
     while (waitpid(child->pid, &status, WNOHANG) == 0) {
         siginfo_t info;
         int number = sigwaitinfo(&child->watched, &info);
-        /* The terminal sends its keys to the whole group, so the child has had those. */
-        bool from_keys = (number == SIGINT || number == SIGQUIT) && info.si_code == SI_KERNEL;
-        if (number > 0 && number != SIGCHLD && !from_keys && info.si_pid != child->pid)
+        if (number > 0 && number != SIGCHLD && !child_has_had(child, &info))
             kill(child->pid, number);
     }
+    witness_stop(&child->witness);
     /* One that came with the child's end was meant for the child. */
     while (sigtimedwait(&child->watched, NULL, &(struct timespec){0}) > 0)
         continue;

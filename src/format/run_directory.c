@@ -211,12 +211,47 @@ enum run_claim run_claim(const char *directory, const char *job, uint32_t rank, 
     return RUN_IN_USE;
 }
 
+static int is_visible(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+/* With no `tell`, it removes them. */
+size_t run_list_unmeasured(const char *directory, void (*tell)(void *context, const char *sentence),
+                           void *context)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    struct dirent **entries = NULL;
+    int count =
+        scandir(inside(folder, directory, RUN_UNMEASURED_FOLDER), &entries, is_visible, alphasort);
+    for (int i = 0; i < count; i++) {
+        char reason[64] = "", sentence[NAME_MAX + 200];
+        int descriptor =
+            open(inside(path, folder, entries[i]->d_name), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        bool has_reason = descriptor >= 0 && read(descriptor, reason, sizeof reason - 1) > 0;
+        if (descriptor >= 0)
+            close(descriptor);
+        snprintf(sentence, sizeof sentence,
+                 "%s %s, so the recorder could not be loaded into it; it ran unmeasured.",
+                 entries[i]->d_name, has_reason ? reason : "is static or set-uid");
+        if (tell)
+            tell(context, sentence);
+        else
+            unlink(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return count > 0 ? count : 0;
+}
+
 void run_remove_empty(const char *directory)
 {
     char path[PATH_MAX];
     if (access(inside(path, directory, CLAIMS_FOLDER), F_OK) == 0 ||
         rmdir(inside(path, directory, RUN_LOGS_FOLDER)) != 0)
         return;
+    run_list_unmeasured(directory, NULL, NULL);
+    rmdir(inside(path, directory, RUN_UNMEASURED_FOLDER));
     rmdir(inside(path, directory, RUN_MODULES_FOLDER));
     unlink(inside(path, directory, MANIFEST));
 }

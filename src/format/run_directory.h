@@ -9,6 +9,7 @@
 
 #define RUN_MODULES_FOLDER "modules"
 #define RUN_LOGS_FOLDER "logs"
+#define RUN_UNMEASURED_FOLDER "unmeasured" /* a file for each such program, which says why */
 
 /* A log's name starts with this and its rank if a launcher gave it one, and then a dot. */
 #define RUN_RANK_PREFIX "rank"
@@ -24,6 +25,10 @@ bool run_exists(const char *directory);
 /* Refuses what is no run, and a format that is newer than this release. */
 bool run_list(const char *directory, struct run_listing *listing, struct error *error);
 void run_listing_free(struct run_listing *listing);
+
+/* Calls `tell` with a sentence on each program that ran unmeasured. Returns how many there are. */
+size_t run_list_unmeasured(const char *directory, void (*tell)(void *context, const char *sentence),
+                           void *context);
 
 enum run_claim {
     RUN_CLAIMED,

@@ -2,6 +2,7 @@
  * become. All but system and popen may run after vfork, so they allocate only on the stack. */
 #include "adapters/posix/blocking.h"
 #include "adapters/posix/streams.h"
+#include "launch/program.h"
 #include "record/next.h"
 #include "record/recorder.h"
 #include "record/thread.h"
@@ -23,6 +24,24 @@ int execveat(int folder, const char *path, char *const argv[], char *const envp[
     char *name##_room[name##_size + 1];                                                            \
     char **(name) = name##_size ? injection_apply(recorder_injection(), environment, name##_room)  \
                                 : (char **)(environment)
+
+static void check_program(const char *path)
+{
+    int saved_errno = errno;
+    if (*recorder_run() && path)
+        program_note_obstacle(recorder_run(), path);
+    errno = saved_errno;
+}
+
+/* Out of line, so that its buffer is gone when libc needs one: the stack may be small. */
+__attribute__((noinline)) static void check_program_on_path(const char *file)
+{
+    char path[PATH_MAX];
+    int saved_errno = errno;
+    if (file && program_find(file, path) == 0)
+        check_program(path);
+    errno = saved_errno;
+}
 
 /* The new image has no handler at first, so a signal that was still on its way would kill it. */
 static void before_exec(void)
@@ -46,6 +65,7 @@ static int after_failed_exec(int result)
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
 {
+    check_program(path);
     COMPLETE_ENVIRONMENT(complete, envp);
     before_exec();
     return after_failed_exec(NEXT(execve)(path, argv, complete));
@@ -53,6 +73,7 @@ EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
 
 EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[])
 {
+    check_program_on_path(file);
     COMPLETE_ENVIRONMENT(complete, envp);
     before_exec();
     return after_failed_exec(NEXT(execvpe)(file, argv, complete));
@@ -122,6 +143,7 @@ EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_ac
                          const posix_spawnattr_t *attributes, char *const argv[],
                          char *const envp[])
 {
+    check_program(path);
     COMPLETE_ENVIRONMENT(complete, envp);
     return NEXT(posix_spawn)(pid, path, actions, attributes, argv, complete);
 }
@@ -130,6 +152,7 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_a
                           const posix_spawnattr_t *attributes, char *const argv[],
                           char *const envp[])
 {
+    check_program_on_path(file);
     COMPLETE_ENVIRONMENT(complete, envp);
     return NEXT(posix_spawnp)(pid, file, actions, attributes, argv, complete);
 }

@@ -233,6 +233,12 @@ const struct injection *recorder_injection(void)
     return &recorder.injection;
 }
 
+const char *recorder_run(void)
+{
+    start();
+    return recorder.run;
+}
+
 void recorder_end(enum log_ending ending)
 {
     if (recorder.pid != getpid())

@@ -18,6 +18,9 @@ bool recorder_active(void);
 /* What the programs that this one starts need. It is empty if we were given no run. */
 const struct injection *recorder_injection(void);
 
+/* The run directory, or "". A launcher has one too. */
+const char *recorder_run(void);
+
 /* Marks the image's end, and with it that of its threads. Records may still follow. */
 void recorder_end(enum log_ending ending);
 

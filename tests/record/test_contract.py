@@ -71,6 +71,19 @@ def test_a_signal_reaches_the_program(name):
             process.kill()
 
 
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_reaches_the_program_once(build, send):
+    command = [NACRE, "record", build("wait_hazards.c", "-pthread"), "count_signals"]
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True,
+                          stderr=subprocess.DEVNULL, start_new_session=True) as process:
+        try:
+            process.stdout.readline()
+            send(process.pid, signal.SIGUSR1)
+            assert process.communicate(timeout=60)[0] == "1\n"
+        finally:
+            process.kill()
+
+
 def test_the_users_preload_is_kept(build):
     library = str(build("plugin.c", "-shared", "-fPIC"))
     env = dict(LD_PRELOAD=library, ASAN_OPTIONS="verify_asan_link_order=0")
@@ -151,6 +164,37 @@ def test_a_static_program_runs_and_gets_a_message(build):
     os.mkdir("mine")
     nacre("record", "-o", "mine", program, "host", "true")
     assert os.listdir("mine") == []
+
+
+@pytest.mark.parametrize("env", [{}, slurm(step=0, rank=0)])
+def test_a_static_program_in_a_script_is_named(build, env):
+    script = f"{build('remote_shell.c', '-static')} host true 2>&1"
+    result = nacre("record", "-o", "run", "sh", "-c", script, env=env)
+    assert result.stdout == "" and "remote_shell is statically linked" in result.stderr
+    assert "remote_shell is statically linked" in nacre("report", "run").stdout
+
+
+def test_a_static_program_among_a_launchers_is_named(build):
+    result = nacre("record", "-o", "run", "mpirun.mpich", "-n", 1, "true", ":", "-n", 1,
+                   build("remote_shell.c", "-static"), "host", "true")
+    assert "remote_shell is statically linked" in result.stderr
+
+
+def test_a_run_of_static_ranks_says_why_it_is_empty(build):
+    nacre("record", "-o", "run", build("remote_shell.c", "-static"), "host", "true",
+          env=slurm(step=0, rank=1))
+    assert "statically linked" in one_line(nacre("report", "run", status=1))
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can make a program of another user's")
+def test_a_set_uid_program_is_named():
+    if "NoNewPrivs:\t1" in pathlib.Path("/proc/self/status").read_text():
+        pytest.skip("set-uid has no effect here")
+    shutil.copy("/bin/true", "other")
+    os.chown("other", 65534, -1)
+    os.chmod("other", 0o4755)
+    assert "is set-uid" in one_line(nacre("record", "./other"))
+    assert "other is set-uid" in nacre("record", "sh", "-c", "./other; true").stderr
 
 
 def test_help_shows_both_forms():

@@ -1,19 +1,13 @@
 """A program behaves the same with and without the recorder, and is still measured."""
 
 import pathlib
+import shutil
 
 import pytest
 
+from hazards import (FEWEST_SAMPLES, PROCESS_CASES, RUNTIME_CASES, RUNTIME_FLAGS, SIGNAL_CASES,
+                     WAIT_CASES)
 from support import nacre, run, table, total
-
-# `work` takes at least 120 ms of CPU time, which is 12 ticks of the slowest kernel clock.
-FEWEST_SAMPLES = 6
-
-SIGNAL_CASES = """sleeps own_profiler reset_every_signal catch_every_signal block_every_signal
-    alternate_stack tiny_fiber registers deep_recursion jump_out_of_sleep cancel_sleep""".split()
-PROCESS_CASES = """forked raw_fork vforked failed_exec spawned through_shell exec_chain
-    short_threads c11_thread main_thread_ends_first exit_with_threads_alive fork_among_threads
-    closed_descriptors look_for_mpi""".split()
 
 
 @pytest.fixture
@@ -26,15 +20,15 @@ def processes(build):
     return build("process_hazards.c", "-pthread", "-ldl")
 
 
-def record(*command):
+def record(*command, options=()):
     """Returns what the recorder said and the report's rows."""
-    recorded = nacre("record", "-o", "run", *command)
+    recorded = nacre("record", "-o", "run", *options, *command)
     assert recorded.stdout == run(*command).stdout
     return recorded.stderr, table("run")
 
 
-def check_undisturbed(*command):
-    said, rows = record(*command)
+def check_undisturbed(*command, options=()):
+    said, rows = record(*command, options=options)
     assert total(rows, "samples", under="work") >= FEWEST_SAMPLES
     assert "none dropped" in said
     assert "damaged" not in said and "killed" not in said
@@ -48,6 +42,24 @@ def test_signals_and_stacks(signals, case):
 @pytest.mark.parametrize("case", PROCESS_CASES)
 def test_threads_and_processes(processes, case):
     check_undisturbed(processes, case)
+
+
+@pytest.mark.parametrize("case", WAIT_CASES)
+def test_waits_at_a_high_rate(build, case):
+    check_undisturbed(build("wait_hazards.c", "-pthread"), case, options=["--rate", 10000])
+
+
+def test_a_late_sample_ends_no_wait(build):
+    result = nacre("record", "--rate", 2000, build("wait_hazards.c", "-pthread"), "late_samples")
+    assert result.stdout.split() == ["0"] * 11
+
+
+@pytest.mark.parametrize("case", RUNTIME_CASES)
+def test_runtimes_and_the_loader(build, case):
+    program = build("runtime_hazards.cc", *RUNTIME_FLAGS, compiler="c++")
+    (program.parent / "private").mkdir(exist_ok=True)
+    shutil.copy(build("plugin.c", "-shared", "-fPIC"), program.parent / "private/libplugin.so")
+    check_undisturbed(program, case, options=["--rate", 5000])
 
 
 def test_a_program_under_address_sanitizer_runs(build):

@@ -159,7 +159,7 @@ void openmp_begin_part(uint64_t team, bool is_master)
     bool was_in_runtime = is_in_runtime(thread);
     if (was_in_runtime)
         call_leave(thread);
-    if (team && !is_master && was_in_runtime)
+    if (team && !is_master && was_in_runtime && thread_traces(thread))
         log_write_mark(&thread->writer, 0, MARK_OMP_WORKER, 1, &team);
     else if (team && !is_master)
         mark_between_calls(thread, MARK_OMP_WORKER, team);

@@ -16,6 +16,11 @@ static void release_log(void *log)
     log_close(log);
 }
 
+static void add_note(void *trace, const char *sentence)
+{
+    strings_intern(&((struct trace *)trace)->notes, sentence);
+}
+
 static void open_logs(struct run *run)
 {
     struct trace *trace = run->trace;
@@ -24,6 +29,8 @@ static void open_logs(struct run *run)
     if (!run_list(trace->source, listing, &error))
         fail("%s", error.text);
     heap_adopt(listing, release_listing);
+    if (run_list_unmeasured(trace->source, add_note, trace) && listing->log_count == 0)
+        fail("%s: no process was recorded: %s", trace->source, LAST(trace->notes.texts));
     if (listing->log_count == 0)
         fail("%s: no process was recorded in this run", trace->source);
     for (size_t i = 0; i < listing->log_count; i++) {
