@@ -4,8 +4,8 @@
 #pragma once
 
 #include "format/log_records.h"
-#include "record/files.h"
 #include "record/control.h"
+#include "record/files.h"
 #include "record/missed.h"
 #include "record/paths.h"
 #include "record/placement.h"
