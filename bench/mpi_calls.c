@@ -50,6 +50,69 @@ static int polling(int round)
     return 1 + found;
 }
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait and MPI_Waitall. */
+
+static MPI_Request unanswered, pair[2];
+static MPI_Comm ring;
+static MPI_Win window;
+
+static int testing(int round)
+{
+    int done;
+    if (round == 0)
+        MPI_Irecv(in, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &unanswered);
+    MPI_Test(&unanswered, &done, MPI_STATUS_IGNORE);
+    if (round == ROUNDS - 1) {
+        MPI_Cancel(&unanswered);
+        MPI_Wait(&unanswered, MPI_STATUS_IGNORE);
+    }
+    return 1;
+}
+
+static int persistent(int round)
+{
+    if (round == 0) {
+        MPI_Recv_init(in, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &pair[0]);
+        MPI_Send_init(out, 8, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &pair[1]);
+    }
+    MPI_Startall(2, pair);
+    MPI_Waitall(2, pair, MPI_STATUSES_IGNORE);
+    return 2;
+}
+
+static int started(int round)
+{
+    MPI_Request request;
+    MPI_Iallreduce(out, in, 1 + round % 8, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return 2;
+}
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+static int neighbours(int round)
+{
+    if (round == 0)
+        MPI_Cart_create(MPI_COMM_WORLD, 1, (int[]){1}, (int[]){1}, 0, &ring);
+    MPI_Neighbor_alltoall(out, 1 + round % 4, MPI_DOUBLE, in, 1 + round % 4, MPI_DOUBLE, ring);
+    return 1;
+}
+
+static int one_sided(int round)
+{
+    double *memory;
+    if (round == 0)
+        MPI_Win_allocate(2 * sizeof out, sizeof *out, MPI_INFO_NULL, MPI_COMM_WORLD, &memory,
+                         &window);
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window);
+    MPI_Put(out, 1 + round % 8, MPI_DOUBLE, 0, 0, 1 + round % 8, MPI_DOUBLE, window);
+    MPI_Get(in, 1, MPI_DOUBLE, 0, 8, 1, MPI_DOUBLE, window);
+    MPI_Win_unlock(0, window);
+    if (round == ROUNDS - 1)
+        MPI_Win_free(&window);
+    return 4;
+}
+
 __attribute__((noinline)) static long descend(int frames, int (*pattern)(int))
 {
     volatile long calls = 0; /* keeps the recursion from becoming a loop */
@@ -73,11 +136,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(int);
-    } patterns[] = {{"blocking", blocking},
-                    {"sendrecv", sendrecv},
-                    {"nonblocking", nonblocking},
-                    {"collective", collective},
-                    {"polling", polling}};
+    } patterns[] = {{"blocking", blocking},       {"sendrecv", sendrecv},
+                    {"nonblocking", nonblocking}, {"collective", collective},
+                    {"polling", polling},         {"testing", testing},
+                    {"persistent", persistent},   {"started", started},
+                    {"neighbours", neighbours},   {"one-sided", one_sided}};
     static char buffer[1 << 16];
     MPI_Init(&argc, &argv);
     MPI_Buffer_attach(buffer, sizeof buffer);

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from harness import MPIS, Bench, Figure, Unavailable, bytes_under
 
-PATTERNS = ["blocking", "sendrecv", "nonblocking", "collective", "polling"]
+PATTERNS = ["blocking", "sendrecv", "nonblocking", "collective", "polling", "testing",
+            "persistent", "started", "neighbours", "one-sided"]
 MELT = pathlib.Path("/usr/share/lammps/examples/melt/in.melt")
 MELT_STEPS = 3000
 

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 
 import analysis
+import applications
 import libc
 import openmp
 import recording
@@ -20,6 +21,9 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "openmp": openmp.constructs,
     "sample": recording.sample,
     "lammps": recording.lammps,
+    "lammps-counts": applications.lammps,
+    "espresso-counts": applications.espresso,
+    "hpcc-counts": applications.hpcc,
     "libc": libc.calls,
     "make": libc.build,
     "report": analysis.usual,

@@ -25,11 +25,16 @@ bool job_is_launcher(const char *path)
     return false;
 }
 
-bool job_is_remote_shell(const char *path)
+bool job_is_errand(const char *path, const struct job *job)
 {
+    /* Intel's launcher is a script, and its proxy asks a shell about the hardware. */
+    static const char *const tools[] = {"ssh",   "rsh",  "sh",      "dash",     "bash",    "whoami",
+                                        "uname", "grep", "dirname", "hostname", "readlink"};
     struct process_status parent;
-    return (strcmp(basename(path), "ssh") == 0 || strcmp(basename(path), "rsh") == 0) &&
-           process_status(getppid(), &parent) && job_is_launcher(parent.name);
+    for (size_t i = 0; job->rank == UINT32_MAX && i < sizeof tools / sizeof *tools; i++)
+        if (strcmp(basename(path), tools[i]) == 0)
+            return process_status(getppid(), &parent) && job_is_launcher(parent.name);
+    return false;
 }
 
 static const char *text_of(const char *variable)

@@ -14,5 +14,6 @@ void job_find(struct job *job);
 /* Whether the last part of the path names a launcher or one of its daemons. */
 bool job_is_launcher(const char *path);
 
-/* Whether this process, which runs that program, is a launcher's connection to another host. */
-bool job_is_remote_shell(const char *path);
+/* Whether this process, which runs that program, is no rank but works for a launcher, as its
+ * connection to another host does. */
+bool job_is_errand(const char *path, const struct job *job);

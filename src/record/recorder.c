@@ -186,12 +186,12 @@ static bool read_settings(void)
         snprintf(recorder.program, sizeof recorder.program, "%s", started_as);
     if (strcmp(basename(recorder.program), "orterun") == 0)
         injection_forward_to_hosts(&recorder.injection);
+    job_find(&recorder.job);
     /* A launcher may be a script, and then only the name that it was started by gives it away. */
     if (job_is_launcher(recorder.program) || (started_as && job_is_launcher(started_as)) ||
-        job_is_remote_shell(recorder.program))
+        job_is_errand(recorder.program, &recorder.job))
         return false;
     uname(&recorder.system);
-    job_find(&recorder.job);
     recorder.limit_bytes =
         choose_limit_bytes(recorder.settings.size_limit_bytes, recorder.job.size);
     return true;

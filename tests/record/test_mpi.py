@@ -43,16 +43,20 @@ def coverage(request, build, tmp_path_factory):
         return record(request.param, build("mpi_coverage.c", compiler=f"mpicc.{request.param}"))
 
 
-def test_every_call_and_byte_is_counted_and_every_message_matched(coverage):
-    result, rows = coverage
+def check_counts(output, rows):
     expected = {(int(rank), name): int(count)
-                for rank, name, count in map(str.split, result.stdout.splitlines())}
+                for rank, name, count in map(str.split, output.splitlines())}
     found = collections.Counter()
     for row in rows:
         if (row.metric in ("visits", "bytes_sent", "bytes_put", "bytes_get")
                 and row.path[-1].startswith("MPI_")):
             found[row.rank, row.path[-1] if row.metric == "visits" else row.metric] += row.value
     assert found == expected
+
+
+def test_every_call_and_byte_is_counted_and_every_message_matched(coverage):
+    result, rows = coverage
+    check_counts(result.stdout, rows)
     assert "none dropped" in result.stderr and "collective" not in result.stderr
 
 
@@ -147,9 +151,9 @@ def test_at_the_size_limit_the_trace_stops_and_samples_go_on(mpi, cases):
     assert "limit" in result.stderr
 
 
-@pytest.mark.parametrize("binding", ["mpi", "mpi_f08"])
+@pytest.mark.parametrize("binding", ["-UBINDING", "-DBINDING=mpi", "-DBINDING=mpi_f08"])
 def test_a_fortran_call_counts_once(build, mpi, binding):
-    _, rows = record(mpi, build("ring.F90", f"-DBINDING={binding}", compiler=f"mpif90.{mpi}"))
+    _, rows = record(mpi, build("ring.F90", binding, compiler=f"mpif90.{mpi}"))
     assert total(rows, "visits", under="MPI_Sendrecv") == 20
     assert total(rows, "visits", under="MPI_Allreduce") == 20
     assert total(rows, "bytes_sent") == 80

@@ -29,23 +29,15 @@ WAITS = dict(
 )
 
 
-@pytest.fixture(scope="module", params=MPIS)
-def recorded(request, build, tmp_path_factory):
-    """The report's rows, and how much later rank 1 came in each case."""
-    mpi, folder = request.param, tmp_path_factory.mktemp("waits") / "run"
-    program = build("mpi_waits.c", "-fno-optimize-sibling-calls", compiler=f"mpicc.{mpi}")
-    output = nacre("record", "-o", folder, *mpirun(mpi, 2), program).stdout
+def lateness(output):
+    """How much later rank 1 came in each case."""
     late = collections.Counter()
     for case, rank, seconds in map(str.split, output.splitlines()):
         late[case] += float(seconds) if rank == "1" else -float(seconds)
-    return table(folder), late
+    return late
 
 
-@pytest.mark.parametrize("case", WAITS)
-def test_a_wait_has_its_length_and_its_cause(recorded, case):
-    rows, late = recorded
-    if case == "persistent_reduce" and case not in late:
-        pytest.skip("this MPI has no persistent collectives")
+def check_wait(rows, late, case):
     wait, delay = WAITS[case]
     # A rank may lose its core between reading the clock and making the call.
     assert total(rows, wait, under=case, rank=0) == pytest.approx(late[case], abs=0.01, rel=0.1)
@@ -53,6 +45,22 @@ def test_a_wait_has_its_length_and_its_cause(recorded, case):
         rows = [row for row in rows if case in row.path]
         assert total(rows, delay, under="dawdle", rank=1) > 0.6 * late[case]
         assert total(rows, "critical_path", under="dawdle", rank=1) > 0.09
+
+
+@pytest.fixture(scope="module", params=MPIS)
+def recorded(request, build, tmp_path_factory):
+    mpi, folder = request.param, tmp_path_factory.mktemp("waits") / "run"
+    program = build("mpi_waits.c", "-fno-optimize-sibling-calls", compiler=f"mpicc.{mpi}")
+    output = nacre("record", "-o", folder, *mpirun(mpi, 2), program).stdout
+    return table(folder), lateness(output)
+
+
+@pytest.mark.parametrize("case", WAITS)
+def test_a_wait_has_its_length_and_its_cause(recorded, case):
+    rows, late = recorded
+    if case == "persistent_reduce" and case not in late:
+        pytest.skip("this MPI has no persistent collectives")
+    check_wait(rows, late, case)
 
 
 def test_computing_between_polls_is_not_waiting(recorded):

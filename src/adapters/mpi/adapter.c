@@ -127,8 +127,9 @@ MPI_ALL_FUNCTIONS(CALL_TYPE, NOTHING)
 #define COUNT_TYPE int
 #define DISPLACEMENT_TYPE int
 
-/* A library may be newer than the header that we were built with, as Open MPI 5 is. */
-#if MPI_VERSION < 4
+/* A library may be newer than the header that we were built with. Open MPI 5 has the functions of
+ * MPI 4 but for the large counts, and does not say so in MPI_VERSION. */
+#ifndef MPI_SESSION_NULL
 typedef struct session *MPI_Session;
 #define PROTOTYPES(function, parameters, ...)                                                      \
     int MPI_##function(DECLARE parameters), PMPI_##function(DECLARE parameters);

@@ -111,6 +111,25 @@ blocked_call(const struct target *target, const struct claim *claim, const struc
     return blocked;
 }
 
+/* An unlock may return late, after the next holder has come and gone. It then seems to have waited
+ * for that one, who has waited longer still for it. */
+static void mend_order(struct target *target)
+{
+    for (size_t i = 1; i < target->claims.count; i++) {
+        struct claim *first = &target->claims.at[i - 1], second = first[1];
+        if (first->window != second.window || !(first->is_exclusive || second.is_exclusive) ||
+            second.release.begin >= first->release.begin || second.release.end == INT64_MAX)
+            continue;
+        const struct claimed_call *blocked = blocked_call(target, first, &second);
+        if (!blocked ||
+            second.release.begin - blocked->time.begin <= first->release.end - second.release.begin)
+            continue;
+        second.release.end = blocked->time.end;
+        first[1] = *first;
+        *first = second;
+    }
+}
+
 static void answer_claim(const struct target *target, const struct claim *claim,
                          const struct claim *holder, packet *out)
 {
@@ -141,6 +160,8 @@ void passive_answer(const struct trace *trace, const struct process *process,
             read_claim(&target, &in, letter->from);
     mail_discard(&claims[process->id]);
     SORT(target.claims, by_window_and_release);
+    if (trace->is_sampled)
+        mend_order(&target);
 
     const struct claim *last = NULL, *last_exclusive = NULL;
     EACH (claim, target.claims) {

@@ -186,7 +186,7 @@ static void oddities(void)
 
 static MPI_Request started;
 
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
 #define START_TWICE(name, ...) (CALL(name, __VA_ARGS__, MPI_INFO_NULL, &started), start_twice())
 static void start_twice(void)
 {
@@ -303,7 +303,7 @@ static void files(void)
     CALL(File_close, &file);
 }
 
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
 static void newer_messages(void)
 {
     MPI_Request request;
@@ -401,7 +401,7 @@ int main(int argc, char **argv)
     communicators();
     windows();
     files();
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
     newer_messages();
 #endif
     tally("MPI_Finalize", 1);

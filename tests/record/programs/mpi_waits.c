@@ -148,7 +148,7 @@ APART started_bcast(void)
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
 APART persistent_reduce(void)
 {
     MPI_Reduce_init(&out, &in, 1, MPI_INT, MPI_SUM, 0, WORLD, MPI_INFO_NULL, &request);
@@ -263,7 +263,7 @@ int main(int argc, char **argv)
     RUN(started_allreduce);
     RUN(started_barrier);
     RUN(started_bcast);
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
     RUN(persistent_reduce);
 #endif
     RUN(window_create);

@@ -1,7 +1,12 @@
-! Two ranks swap a number ten times. -DBINDING names the module: mpi or mpi_f08.
+! Two ranks swap a number ten times. -DBINDING names the module, mpi or mpi_f08, if there is one.
 program ring
+#ifdef BINDING
   use BINDING
   implicit none
+#else
+  implicit none
+  include 'mpif.h'
+#endif
   integer :: rank, received, step, error
 
   call MPI_Init(error)
