@@ -44,7 +44,8 @@ struct subject *subjects_find(const struct trace *trace)
         subjects[id].path = id;
         if (path->frame.file != NO_TEXT && !role_is_mpi(path->role))
             subjects[id].source = id;
-        else if (role_is_mpi(path->role) && subjects[id].source == PATH_ROOT)
+        else if ((role_is_mpi(path->role) || role_is_openmp(path->role)) &&
+                 subjects[id].source == PATH_ROOT)
             subjects[id].source = path->parent;
     }
     for (uint32_t id = 1; id < tree->paths.count; id++)

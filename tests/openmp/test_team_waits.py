@@ -67,6 +67,15 @@ def test_serial_code_is_named_for_the_idleness_that_it_causes(waits, policy, tmp
     assert "keeps the other threads idle" in recording.summary()
 
 
+def test_two_windows_add_up_to_the_run(waits, tmp_path):
+    recording = record(waits, "implicit", tmp_path)
+    middle = recording.overview["seconds"] / 2
+    halves = (support.table(recording.directory, "--to", middle)
+              + support.table(recording.directory, "--from", middle))
+    for metric in ("time", "visits", "omp_ibarrier_wait"):
+        assert support.total(halves, metric) == pytest.approx(recording.total(metric), rel=1e-3)
+
+
 def test_the_cause_is_blamed_and_not_the_hottest_function(waits, tmp_path):
     recording = record_on_quiet_cores(waits, "uneven", tmp_path)
     assert recording.total("time", "hot") > 4 * recording.total("time", "culprit")
