@@ -19,4 +19,5 @@ enum openmp_mark {
     MARK_OMP_RELEASE,
 };
 
+#define NAME_IDLE "[idle]"
 #define NAME_OMP_FORK "!$omp fork"

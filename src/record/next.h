@@ -5,6 +5,10 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+/* For a function that calls the program's code. That may end in a jump to a wrapper, which then
+ * seems to have been called by the recorder. */
+#define CALLS_PROGRAM __attribute__((noinline, section("calls_program")))
+
 /* clang-format off */
 #define NEXT_FUNCTIONS(X) \
     X(pthread_create) X(thrd_create) X(dlclose) X(fpathconf) X(_exit) X(quick_exit) \

@@ -47,7 +47,6 @@ enum role {
     ROLE_STOPPED,
 };
 
-#define NAME_IDLE "[idle]"
 #define NAME_OFF_CPU "[off CPU]"
 #define NAME_OUTSIDE "[outside calls]"
 #define NAME_PARTIAL "[partial]"

@@ -67,6 +67,11 @@ def test_serial_code_is_named_for_the_idleness_that_it_causes(waits, policy, tmp
     assert "keeps the other threads idle" in recording.summary()
 
 
+def test_a_profile_shows_idleness_too(waits, tmp_path):
+    recording = teams.Recording(tmp_path / "run", "--profile", waits, "serial")
+    assert recording.by_thread("time", "[idle]")[1] >= 0.9 * recording.facts["waited"]
+
+
 def test_two_windows_add_up_to_the_run(waits, tmp_path):
     recording = record(waits, "implicit", tmp_path)
     middle = recording.overview["seconds"] / 2

@@ -19,6 +19,7 @@ static struct call_type types[] = {
     [OPENMP_SET_LOCK] = {"omp_set_lock", CALL_FAMILY_OPENMP, 0},
     [OPENMP_SET_NEST_LOCK] = {"omp_set_nest_lock", CALL_FAMILY_OPENMP, 0},
     [OPENMP_FORK] = {NAME_OMP_FORK, CALL_FAMILY_OPENMP, 0},
+    [OPENMP_IDLE] = {NAME_IDLE, CALL_FAMILY_OPENMP, 0},
 };
 
 /* It says nothing unless the thread is in a call of OpenMP's. */
@@ -166,9 +167,11 @@ void openmp_begin_part(uint64_t team, bool is_master)
     thread_release(thread);
 }
 
-void openmp_end_part(struct unwind_caller caller)
+void openmp_end_part(bool is_master, struct unwind_caller caller)
 {
-    struct thread *thread = enter(OPENMP_IMPLICIT_BARRIER, caller, true);
+    /* Without a trace, nothing will tell a worker's barrier from the idleness after it. */
+    bool is_idle = !is_master && current_thread && current_thread->control.mode != MODE_TRACING;
+    struct thread *thread = enter(is_idle ? OPENMP_IDLE : OPENMP_IMPLICIT_BARRIER, caller, true);
     if (!thread)
         return;
     mark(thread, MARK_OMP_LAST_BARRIER);
@@ -179,7 +182,7 @@ void openmp_join(struct unwind_caller caller)
 {
     /* A runtime may skip the last barrier of a team of one. */
     if (current_thread && current_thread->call_state == CALL_NONE)
-        openmp_end_part(caller);
+        openmp_end_part(true, caller);
     struct thread *thread = hold();
     if (!thread)
         return;

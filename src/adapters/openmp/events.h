@@ -15,6 +15,7 @@ enum openmp_call {
     OPENMP_SET_LOCK,
     OPENMP_SET_NEST_LOCK,
     OPENMP_FORK,
+    OPENMP_IDLE,
 };
 
 /* `code` is the program's return address from the runtime. */
@@ -27,7 +28,7 @@ void openmp_leave(void);
  * The team is 0 if the fork was not recorded. */
 uint64_t openmp_fork(unsigned requested_threads, struct unwind_caller caller);
 void openmp_begin_part(uint64_t team, bool is_master);
-void openmp_end_part(struct unwind_caller caller);
+void openmp_end_part(bool is_master, struct unwind_caller caller);
 void openmp_join(struct unwind_caller caller);
 
 /* Also leaves the call that waited for the lock, if there is one. */

@@ -26,13 +26,14 @@ static __thread struct {
 } splits;
 
 /* Its own frame must stay on the stack, so that the last barrier has the path of the fork. */
-__attribute__((noinline)) static void run_part(void *argument)
+CALLS_PROGRAM static void run_part(void *argument)
 {
     const struct region *region = argument;
     gomp_thread_runtime = region->runtime;
-    openmp_begin_part(region->team, region->master == &splits);
+    bool is_master = region->master == &splits;
+    openmp_begin_part(region->team, is_master);
     region->body(region->data);
-    openmp_end_part(UNWIND_CALLER());
+    openmp_end_part(is_master, UNWIND_CALLER());
 }
 
 static struct region fork_region(const struct gomp_runtime *runtime, gomp_body *body, void *data,
@@ -139,7 +140,7 @@ WRAPPER(void, GOMP_parallel_end, GOMP_1_0, void)
     bool is_split = runtime->is_recorded && splits.depth && !splits.is_in_whole;
     bool is_recorded = is_split && splits.depth <= MOST_SPLIT_REGIONS;
     if (is_recorded)
-        openmp_end_part(UNWIND_CALLER());
+        openmp_end_part(true, UNWIND_CALLER());
     REAL(runtime, GOMP_parallel_end, GOMP_1_0)();
     if (is_recorded)
         openmp_join(UNWIND_CALLER());

@@ -9,7 +9,7 @@ typedef void data_copier(void *to, void *from);
 
 static gomp_body *bodies[GOMP_TASK_ENTRIES];
 
-void gomp_run_task(void *data, unsigned construct)
+CALLS_PROGRAM void gomp_run_task(void *data, unsigned construct)
 {
     openmp_suspension call = openmp_begin_task(construct);
     bodies[construct](data);

@@ -107,7 +107,7 @@ static void on_wait(enum sync_kind kind, int scope, uint64_t *team, struct task 
     if (scope == SCOPE_END)
         openmp_leave();
     else if (is_last_barrier(kind, task, code))
-        openmp_end_part(UNWIND_CALLER());
+        openmp_end_part(task && task->code, UNWIND_CALLER());
     else if (kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP)
         openmp_enter(kind == SYNC_TASKWAIT ? OPENMP_TASKWAIT : OPENMP_TASKGROUP, UNWIND_CALLER(),
                      code);

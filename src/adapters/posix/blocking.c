@@ -3,10 +3,14 @@
 /* The linker's names for the ends of this library's code. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char __etext[] __attribute__((visibility("hidden")));
+extern const char __start_calls_program[] __attribute__((visibility("hidden")));
+extern const char __stop_calls_program[] __attribute__((visibility("hidden")));
 
 static bool is_own_code(uintptr_t address)
 {
-    return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext;
+    return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext &&
+           (address < (uintptr_t)__start_calls_program ||
+            address >= (uintptr_t)__stop_calls_program);
 }
 
 /* A sample that falls here is put off, or it would show a getpid that the program never called. */
