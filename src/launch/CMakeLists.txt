@@ -1,2 +1,3 @@
 # Shared by the command and the measured process, so it needs libc alone.
-add_library(nacre_launch STATIC injection.c job.c process.c program.c settings.c task_clock.c)
+add_library(nacre_launch STATIC
+  daemons.c injection.c job.c process.c program.c settings.c task_clock.c)

@@ -36,21 +36,6 @@ bool is_plain_word(const char *text)
     return text[strspn(text, plain)] == 0;
 }
 
-/* Open MPI forwards only its own variables, and each way to name more aborts a job that uses the
- * other. So its daemons are started under the recorder, which passes itself on to their ranks. */
-void injection_forward_to_hosts(const struct injection *injection)
-{
-    char agent[INJECTION_MOST_VARIABLES * (PATH_MAX + 32)], *end = stpcpy(agent, "env ");
-    for (size_t i = 0; i < injection->count; i++) {
-        const struct injected_variable *variable = &injection->variables[i];
-        if (!is_plain_word(variable->value))
-            return;
-        end += sprintf(end, "%s=%s ", variable->name, variable->value);
-    }
-    stpcpy(end, "orted");
-    setenv("OMPI_MCA_orte_launch_agent", agent, false);
-}
-
 static size_t count_entries(char *const environment[])
 {
     size_t count = 0;

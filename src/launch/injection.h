@@ -24,9 +24,6 @@ struct injection {
 void injection_init(struct injection *injection, const char *library, const char *run,
                     const char *settings);
 
-/* Arranges for the Open MPI launcher that calls this to set the variables on other hosts too. */
-void injection_forward_to_hosts(const struct injection *injection);
-
 /* Whether a shell takes the text as one word, unchanged. */
 bool is_plain_word(const char *text);
 

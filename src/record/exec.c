@@ -2,6 +2,7 @@
  * become. All but system and popen may run after vfork, so they allocate only on the stack. */
 #include "adapters/posix/blocking.h"
 #include "adapters/posix/streams.h"
+#include "launch/daemons.h"
 #include "launch/program.h"
 #include "record/next.h"
 #include "record/recorder.h"
@@ -75,6 +76,10 @@ EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[])
 {
     check_program_on_path(file);
     COMPLETE_ENVIRONMENT(complete, envp);
+    size_t size = daemons_room(argv);
+    char *room[size + 1];
+    if (size)
+        argv = daemons_rewrite(argv, room);
     before_exec();
     return after_failed_exec(NEXT(execvpe)(file, argv, complete));
 }

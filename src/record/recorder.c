@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include "format/run_directory.h"
+#include "launch/daemons.h"
 #include "launch/job.h"
 #include "launch/process.h"
 #include "record/clock.h"
@@ -184,8 +185,8 @@ static bool read_settings(void)
     const char *started_as = (const char *)getauxval(AT_EXECFN);
     if (readlink("/proc/self/exe", recorder.program, sizeof recorder.program - 1) < 0 && started_as)
         snprintf(recorder.program, sizeof recorder.program, "%s", started_as);
-    if (strcmp(basename(recorder.program), "orterun") == 0)
-        injection_forward_to_hosts(&recorder.injection);
+    if (job_is_launcher(recorder.program))
+        daemons_prepare(&recorder.injection, recorder.program);
     job_find(&recorder.job);
     /* A launcher may be a script, and then only the name that it was started by gives it away. */
     if (job_is_launcher(recorder.program) || (started_as && job_is_launcher(started_as)) ||
