@@ -42,6 +42,8 @@ static void pack_timeline(packet *out, struct timeline *timeline)
     pack_signed(out, timeline->location->end);
     pack(out, timeline->is_participant);
     pack(out, timeline->location->kind);
+    pack_signed(out, timeline->location->cpu);
+    pack_bytes(out, &timeline->location->placement, sizeof(struct placement));
     pack(out, timeline->location->events.at != NULL);
     pack(out, timeline->values.values.count);
     EACH (value, timeline->values.values) {
@@ -57,6 +59,7 @@ static void pack_results(void *context, struct process *process)
 {
     struct gathering *gathering = context;
     packet *out = &gathering->packets[process->id];
+    pack(out, process->fate);
     pack_bytes(out, process->flaws, sizeof process->flaws);
     EACH (note, process->notes)
         pack_text(out, *note);
@@ -83,6 +86,8 @@ static void unpack_timeline(struct profile *profile, struct unpacker *in, uint32
     location.end = (double)unpack_signed(in) / second;
     location.is_participant = unpack(in);
     location.kind = unpack(in);
+    location.cpu_seconds = (double)unpack_signed(in) / second;
+    unpack_bytes(in, &location.placement, sizeof location.placement);
     if (unpack(in))
         PUSH(profile->locations, location);
     for (size_t count = unpack(in); count > 0; count--) {
@@ -114,9 +119,12 @@ static struct profile *gather(struct analysis *analysis)
     profile->trace = trace;
     profile->files = analysis->files;
     profile->efficiency = analysis->efficiency;
+    profile->job_fate = analysis->job_fate;
+    profile->standings = analysis->standings;
     for (uint32_t process = 0; workers_leads(trace) && process < trace->processes.count;
          process++) {
         struct unpacker in = unpacker_of(&gathering.packets[process]);
+        profile->fates[unpack(&in)]++;
         uint64_t flaws[FLAW_COUNT];
         unpack_bytes(&in, flaws, sizeof flaws);
         for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
@@ -147,9 +155,11 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt)
     tallies_start(&analysis);
     times_count(&analysis);
     trace_stage(trace, "finding waits", 0);
+    standings_find(&analysis);
     patterns_replay(&analysis);
     files_count(&analysis);
     efficiency_find(&analysis);
+    standings_count_waiting(&analysis);
     trace_stage(trace, "finding the causes of waits", 0);
     delays_find(&analysis);
     trace_stage(trace, "following the critical path", 0);

@@ -109,14 +109,18 @@ struct analysis {
     ARRAY(struct cost) costs;
     struct efficiency efficiency;
     file_array files;
+    standing_array standings;
+    enum fate job_fate;
     struct tally *tallies; /* scratch; see spans.h */
 };
 
 void bursts_join(struct analysis *analysis);
 void times_count(struct analysis *analysis);
+void standings_find(struct analysis *analysis);
 void patterns_replay(struct analysis *analysis);
 void files_count(struct analysis *analysis);
 void efficiency_find(struct analysis *analysis);
+void standings_count_waiting(struct analysis *analysis);
 void delays_find(struct analysis *analysis);
 void critical_path_find(struct analysis *analysis);
 void impact_find(struct analysis *analysis);

@@ -29,7 +29,24 @@ struct profile_location {
     enum location_kind kind;
     double begin, end;   /* seconds on the trace's clock */
     bool is_participant; /* a process's first thread, or one that synchronises with others */
+    double cpu_seconds;
+    struct placement placement;
 };
+
+enum stance { STANCE_ENDED, STANCE_IN_CALL, STANCE_POLLING, STANCE_OUTSIDE };
+
+/* Where a thread of a job that has not ended stands. */
+struct standing {
+    uint32_t process, thread;
+    enum fate fate;
+    enum stance stance;
+    uint32_t path;           /* of the call; outside calls, the last that is known */
+    double since, last_seen; /* seconds on the trace's clock */
+    awaited_array messages;  /* whose other end has not been started */
+    id_array missing;        /* from its collective; those who wait there share the list */
+};
+
+typedef ARRAY(struct standing) standing_array;
 
 /* POP's figures, as fractions. The first is the product of the other three. */
 struct efficiency {
@@ -53,6 +70,9 @@ struct profile {
     ARRAY(struct blame) blames;
     ARRAY(struct profile_location) locations; /* those that have events */
     file_array files;                         /* the most time first */
+    standing_array standings;                 /* by location; empty if the job has ended */
+    enum fate job_fate;                       /* it runs while any rank does */
+    uint32_t fates[FATE_COUNT];               /* counts of processes */
     uint64_t flaws[FLAW_COUNT];
     struct efficiency efficiency;
 };

@@ -34,6 +34,20 @@ static void count_visits(const struct trace *trace, struct timeline *timeline, s
                      (double)visits->by_activity[visits->listed[i]]);
 }
 
+/* A thread that waits for long at either end of its life is not taken to compete then. */
+static void find_active_period(struct location *location)
+{
+    size_t margin = location->samples.count / 20, last = location->samples.count - 1 - margin;
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        if (event_kind(location, event) != EVENT_SAMPLE)
+            continue;
+        if (event_reference(location, event) == margin)
+            location->placement.active.begin = event_time(location, event);
+        if (event_reference(location, event) == last)
+            location->placement.active.end = event_time(location, event);
+    }
+}
+
 static void count_process(void *context, struct process *process)
 {
     struct analysis *analysis = context;
@@ -43,9 +57,13 @@ static void count_process(void *context, struct process *process)
         for (size_t i = 0; i < time->count; i++)
             spread_over_paths(analysis, &timeline->values, METRIC_TIME, time->listed[i],
                               (double)time->by_activity[time->listed[i]]);
+        if (timeline->location->samples.count)
+            find_active_period(timeline->location);
         count_visits(analysis->trace, timeline, tally_get(analysis, 0));
-        EACH (sample, timeline->location->samples)
+        EACH (sample, timeline->location->samples) {
             timeline_add(timeline, METRIC_SAMPLES, sample->path, 1);
+            timeline_add(timeline, METRIC_SWITCHES, sample->path, sample->switches);
+        }
     }
 }
 

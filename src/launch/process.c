@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIELD_NAME = 2, FIELD_PARENT = 4, FIELD_BIRTH = 22 };
+enum { FIELD_NAME = 2, FIELD_STATE = 3, FIELD_PARENT = 4, FIELD_BIRTH = 22 };
 
 size_t process_read(pid_t pid, const char *name, char *text, size_t size)
 {
@@ -39,6 +39,8 @@ bool process_status(pid_t pid, struct process_status *status)
     snprintf(status->name, sizeof status->name, "%.*s", (int)(at - name - 1), name + 1);
     for (int field = FIELD_NAME + 1; (at = strchr(at, ' ')); field++) {
         at++;
+        if (field == FIELD_STATE)
+            status->is_dead = *at == 'Z' || *at == 'X';
         if (field == FIELD_PARENT)
             status->parent = (pid_t)strtol(at, NULL, 10);
         if (field == FIELD_BIRTH) {

@@ -7,6 +7,7 @@
 
 struct process_status {
     char name[16];
+    bool is_dead; /* but not yet waited for */
     pid_t parent;
     uint64_t birth; /* in clock ticks since boot; exec keeps it */
 };

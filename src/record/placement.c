@@ -16,6 +16,9 @@ enum {
     LOOK_MOST_TICKS = 250000 * ROUGH_TICKS_PER_US,
 };
 
+/* A thread whose CPU clock has kept up with the wall clock was not switched out. */
+enum { LEAST_ABSENCE_NS = 3000 };
+
 static void write_cpus(struct thread *thread)
 {
     uint64_t words[CPU_MASK_WORDS];
@@ -58,28 +61,44 @@ static void write_core_wait(struct thread *thread)
 void placement_begin(struct thread *thread)
 {
     uint64_t ticks = clock_ticks();
-    thread->placement = (struct placement_watch){ticks, ticks + LOOK_LEAST_TICKS, 0};
+    thread->placement = (struct placement_watch){ticks, .due_ticks = ticks + LOOK_LEAST_TICKS};
     write_cpus(thread);
 }
 
-void placement_watch(struct thread *thread, uint64_t ticks)
+static void look(struct thread *thread)
+{
+    /* Runtimes bind a thread after it has started. */
+    write_cpus(thread);
+    if (thread->placement.was_absent)
+        write_core_wait(thread);
+    thread->placement.was_absent = false;
+}
+
+void placement_watch(struct thread *thread, uint64_t ticks, uint64_t cpu_ns)
 {
     struct placement_watch *watch = &thread->placement;
     int saved_errno = errno;
-    write_switches(thread);
+    int64_t absent_ns = (int64_t)(clock_ns(CLOCK_MONOTONIC) - cpu_ns);
+    if (absent_ns - watch->absent_ns > LEAST_ABSENCE_NS) {
+        watch->was_absent = true;
+        write_switches(thread);
+    }
+    watch->absent_ns = absent_ns;
     if (ticks >= watch->due_ticks) {
         uint64_t age = ticks - watch->begin_ticks;
         watch->due_ticks = ticks + (age < LOOK_MOST_TICKS ? age : LOOK_MOST_TICKS);
-        /* Runtimes bind a thread after it has started. */
-        write_cpus(thread);
-        write_core_wait(thread);
+        look(thread);
     }
     errno = saved_errno;
 }
 
 void placement_end(struct thread *thread)
 {
-    struct placement_watch *watch = &thread->placement;
-    watch->due_ticks = watch->begin_ticks + LOOK_LEAST_TICKS;
-    placement_watch(thread, clock_ticks());
+    if (clock_ticks() - thread->placement.begin_ticks < LOOK_LEAST_TICKS)
+        return;
+    int saved_errno = errno;
+    write_switches(thread);
+    thread->placement.was_absent = true;
+    look(thread);
+    errno = saved_errno;
 }

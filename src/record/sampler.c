@@ -46,7 +46,7 @@ void sampler_write(struct thread *thread, uint32_t path)
         log_write_mark(&thread->writer, 0, MARK_KERNEL_TICKS, 1, (uint64_t[]){periods - 1});
     if (!log_write_sample(&thread->writer, ticks, cpu_ns, path))
         recorder_drop_sample();
-    placement_watch(thread, ticks);
+    placement_watch(thread, ticks, cpu_ns);
     clock_keep_anchored(ticks);
 }
 

@@ -26,13 +26,16 @@ static const char *words_weakest(const struct profile *profile)
     return "";
 }
 
-const char *words_efficiency(const struct profile *profile)
+const char *words_efficiency(const struct profile *profile, const struct overview *overview)
 {
     const struct efficiency *efficiency = &profile->efficiency;
     if (!efficiency->threads)
         return "";
+    /* Bad placement passes for any of the three. */
+    bool is_misplaced =
+        overview->findings.count && overview->findings.at->kind >= FINDING_SHARED_CORE;
     return heap_printf(
         "Efficiency %.0f%% = load balance %.0f%% x serialisation %.0f%% x transfer %.0f%%\n%s",
         100 * efficiency->parallel, 100 * efficiency->load_balance, 100 * efficiency->serialisation,
-        100 * efficiency->transfer, words_weakest(profile));
+        100 * efficiency->transfer, is_misplaced ? "" : words_weakest(profile));
 }

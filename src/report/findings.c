@@ -1,5 +1,5 @@
 /* Groups the blame by cause, and keeps the causes that are worth a reader's time. */
-#include "report/overview.h"
+#include "report/placement.h"
 
 #include <stdlib.h>
 
@@ -21,6 +21,7 @@ struct candidate {
 
 struct grouping {
     const struct profile *profile;
+    struct placing *placing;
     TABLE(struct candidate) candidates;         /* by kind and plain path */
     sum_table lines, waits, processes, threads; /* by candidate, and each of these */
     sum_table samples;                          /* by candidate, process and path */
@@ -51,6 +52,11 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
                                                                                : FINDING_CODE;
     if (kind != FINDING_SERIAL && role_is_openmp(paths[blame->path].role))
         subject.path = blame->path;
+    enum finding_kind placed = placing_judge(grouping->placing, blame);
+    if (placed != FINDING_CODE && kind != FINDING_SERIAL) {
+        kind = placed;
+        subject = (struct subject){PATH_ROOT, PATH_ROOT};
+    }
     struct candidate *candidate = ENTRY(grouping->candidates, kind,
                                         kind == FINDING_OFF_CPU ? NONE : paths[subject.path].plain);
     uint32_t id = candidate - grouping->candidates.values.at;
@@ -74,7 +80,8 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
         finding->wait = blame->kind;
     }
     /* Waits in different calls may rest on the same samples. */
-    outweighs(ENTRY(grouping->samples, id, pair(blame->process, blame->path)), blame->samples);
+    if (subject.path != PATH_ROOT)
+        outweighs(ENTRY(grouping->samples, id, pair(blame->process, blame->path)), blame->samples);
     return id;
 }
 
@@ -84,11 +91,13 @@ static void add_serial_code(struct grouping *grouping, const struct subject *sub
     const struct trace *trace = grouping->profile->trace;
     EACH (row, grouping->profile->rows) {
         enum role role = trace->tree.paths.at[row->path].role;
-        if (row->metric == METRIC_DELAY_OMP_IDLE && role != ROLE_INIT && role != ROLE_FINALIZE)
-            add_blame(grouping,
-                      &(struct blame){row->path, row->process, row->thread, .kind = WAIT_OMP_IDLE,
-                                      .victim_count = 1, .seconds = row->value, .direct_share = 1},
-                      subjects[row->path]);
+        if (row->metric != METRIC_DELAY_OMP_IDLE || role == ROLE_INIT || role == ROLE_FINALIZE)
+            continue;
+        struct blame blame = {
+            row->path,         row->process,          row->thread,      .kind = WAIT_OMP_IDLE,
+            .victim_count = 1, .seconds = row->value, .direct_share = 1};
+        if (role != ROLE_OFF_CPU || placing_judge(grouping->placing, &blame) == FINDING_CODE)
+            add_blame(grouping, &blame, subjects[row->path]);
     }
 }
 
@@ -179,7 +188,7 @@ static int by_seconds(const void *a, const void *b)
 void findings_find(struct overview *overview, const struct profile *profile,
                    const struct subject *subjects)
 {
-    struct grouping grouping = {.profile = profile};
+    struct grouping grouping = {profile, .placing = placing_new(overview, profile, subjects)};
     uint32_t *candidate_of = NEW(uint32_t, profile->blames.count);
     for (size_t i = 0; i < profile->blames.count; i++)
         candidate_of[i] =
@@ -192,12 +201,13 @@ void findings_find(struct overview *overview, const struct profile *profile,
         bool is_serial = finding->kind == FINDING_SERIAL;
         double least_share = is_serial ? least_share_if_serial : least_share_of_run;
         if (finding->seconds > 0 && finding->seconds >= least_share * overview->working &&
-            (is_serial || finding->kind == FINDING_OFF_CPU ||
+            (is_serial || finding->kind == FINDING_OFF_CPU || finding->subject.path == PATH_ROOT ||
              candidate->seconds_each >=
                  least_share_of_function * own_time(profile, subjects, finding)))
             PUSH(overview->findings, *finding);
     }
     SORT(overview->findings, by_seconds);
+    placing_free(grouping.placing);
     heap_free(candidate_of);
     TABLE_RELEASE(grouping.candidates);
     TABLE_RELEASE(grouping.lines);

@@ -1,6 +1,7 @@
 /* The summary and every value, as one JSON object. The long arrays are written an item at a time.
  */
-#include "report/overview.h"
+#include "report/hang.h"
+#include "report/placement.h"
 #include "report/view.h"
 
 #include <jansson.h>
@@ -46,8 +47,8 @@ static void put_item(FILE *out, size_t index, json_t *value)
 
 static json_t *frame_json(const struct call_tree *tree, struct frame frame)
 {
-    return json_pack("{so so so}", "function", text(call_tree_text(tree, frame.name)), "file",
-                     optional_text(call_tree_text(tree, frame.file)), "line",
+    return json_pack("{so so so}", "function", optional_text(call_tree_text(tree, frame.name)),
+                     "file", optional_text(call_tree_text(tree, frame.file)), "line",
                      frame.line ? json_integer(frame.line) : json_null());
 }
 
@@ -67,21 +68,27 @@ static json_t *path_json(const struct call_tree *tree, uint32_t path)
     return frames;
 }
 
+static json_t *ids_json(id_array ids)
+{
+    json_t *array = json_array();
+    EACH (id, ids)
+        json_array_append_new(array, json_integer(*id));
+    return array;
+}
+
+static const char *const finding_kinds[] = {"code",        "everything", "off_cpu",  "serial",
+                                            "shared_core", "busy_core",  "slow_host"};
+static const char *const fates[FATE_COUNT] = {"ended", "killed", "unknown", "running"};
+
 static json_t *finding_json(const struct call_tree *tree, const struct finding *finding)
 {
-    static const char *const kinds[] = {"code", "everything", "off_cpu", "serial"};
-    json_t *ranks = json_array();
-    EACH (process, finding->processes)
-        json_array_append_new(ranks, json_integer(*process));
-    json_t *threads = json_array();
-    EACH (thread, finding->threads)
-        json_array_append_new(threads, json_integer(*thread));
     struct wait_facts wait = wait_kinds[finding->wait];
     return with(frame_json(tree, tree->paths.at[finding->subject.path].frame),
-                json_pack("{ss sf sI so so so ss so}", "kind", kinds[finding->kind], "seconds",
-                          finding->seconds, "samples", (json_int_t)finding->samples, "ranks", ranks,
-                          "threads", threads, "path", path_json(tree, finding->subject.path),
-                          "wait",
+                json_pack("{ss sf sI so so so ss so}", "kind", finding_kinds[finding->kind],
+                          "seconds", finding->seconds, "samples", (json_int_t)finding->samples,
+                          "ranks", ids_json(finding->processes), "threads",
+                          ids_json(finding->threads), "path",
+                          path_json(tree, finding->subject.path), "wait",
                           metrics[wait.wait == METRIC_NONE ? wait.short_term : wait.wait].name,
                           "waiting_path", path_json(tree, finding->waiting_path)));
 }
@@ -95,6 +102,57 @@ static json_t *efficiency_json(const struct efficiency *efficiency)
                      "transfer", efficiency->transfer, "seconds", efficiency->seconds,
                      "ideal_seconds", efficiency->ideal_seconds, "threads",
                      (int)efficiency->threads);
+}
+
+static json_t *stand_json(const struct call_tree *tree, const struct stand *stand)
+{
+    static const char *const stances[] = {"ended", "in_call", "polling", "outside_calls"};
+    return json_pack(
+        "{so ss ss so sf sf so sb so so so}", "ranks", ids_json(stand->processes), "state",
+        fates[stand->fate], "stance", stances[stand->stance], "path", path_json(tree, stand->path),
+        "least_seconds", stand->least_seconds, "most_seconds", stand->most_seconds, "senders",
+        ids_json(stand->senders), "any_sender", stand->takes_any_sender, "receivers",
+        ids_json(stand->receivers), "tag",
+        stand->has_tag && !stand->has_many_tags ? json_integer(stand->tag) : json_null(), "missing",
+        ids_json(stand->missing));
+}
+
+static void put_hang(FILE *out, const struct profile *profile)
+{
+    struct hang hang = hang_of(profile);
+    put_member(out, "state", json_string(fates[hang.fate]));
+    put_member(out, "deadlock", ids_json(hang.cycle));
+    fputs("\"standings\": [", out);
+    EACH (stand, hang.stands)
+        put_item(out, stand - hang.stands.at, stand_json(&profile->trace->tree, stand));
+    fputs("],\n", out);
+}
+
+static void put_placement(FILE *out, const struct profile *profile, const struct overview *overview)
+{
+    const struct trace *trace = profile->trace;
+    fputs("\"placement\": [", out);
+    EACH (trouble, overview->troubles)
+        put_item(out, trouble - overview->troubles.at,
+                 json_pack("{ss so so sf so}", "kind", finding_kinds[trouble->kind], "ranks",
+                           ids_json(trouble->processes), "host", text(trouble->host),
+                           trouble->kind == FINDING_SLOW_HOST ? "factor" : "share", trouble->amount,
+                           "text", text(words_trouble(trace, trouble))));
+    fputs("],\n\"threads\": [", out);
+    EACH (location, profile->locations) {
+        const struct placement *placement = &location->placement;
+        const char *host = trace->processes.at[location->process].host;
+        json_t *thread = json_pack("{sI sI so}", "rank", (json_int_t)location->process, "thread",
+                                   (json_int_t)location->thread, "host", optional_text(host));
+        if (trace->is_sampled)
+            thread = with(thread,
+                          json_pack("{so sI sf sf}", "cpus", optional_text(words_cpus(placement)),
+                                    "involuntary_switches", (json_int_t)placement->switches,
+                                    "cpu_seconds", location->cpu_seconds, "core_wait_seconds",
+                                    (double)placement->core_wait / trace->ticks_per_second));
+        put_item(out, location - profile->locations.at, thread);
+    }
+    fputs("],\n", out);
 }
 
 static void put_overview(FILE *out, const struct profile *profile)
@@ -120,6 +178,8 @@ static void put_overview(FILE *out, const struct profile *profile)
                          uses[USE_WAITING], "communicating", uses[USE_COMMUNICATING],
                          "mpi_start_and_end", uses[USE_MPI_START], "off_cpu", uses[USE_OFF_CPU],
                          "io", uses[USE_IO], "openmp", uses[USE_OPENMP], "idle", uses[USE_IDLE]));
+    put_hang(out, profile);
+    put_placement(out, profile, &overview);
     fputs("\"notes\": [", out);
     EACH (note, overview.notes)
         put_item(out, note - overview.notes.at, text(*note));

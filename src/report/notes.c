@@ -8,9 +8,6 @@ static const double tolerable_partial = 0.001, shown_share = 0.02;
 static const struct {
     const char *one, *many, *rest;
 } flaw_words[FLAW_COUNT] = {
-    [FLAW_UNFINISHED] = {"process", "processes",
-                         "did not end normally (killed, or still running): the report goes up to "
-                         "the last moment recorded."},
     [FLAW_SIZE_LIMIT] = {"process", "processes",
                          "reached the size limit: the profile goes on to the end, but later waits "
                          "are not analysed."},
@@ -26,6 +23,20 @@ static const struct {
     [FLAW_INCOMPLETE_COLLECTIVES] = {"collective lacks", "collectives lack",
                                      "a member, so the waiting there may be too low."},
 };
+
+static void note_fates(struct overview *overview, const struct profile *profile)
+{
+    static const char *const words[FATE_COUNT] = {
+        [FATE_KILLED] = "did not end normally (killed, or crashed)",
+        [FATE_UNKNOWN] = "did not end normally (killed, or still running)",
+        [FATE_RUNNING] = "had not ended yet"};
+    for (int fate = FATE_KILLED; fate < FATE_COUNT; fate++)
+        if (profile->fates[fate])
+            PUSH(overview->notes,
+                 heap_printf("%s %s: the report goes up to the last moment recorded.",
+                             words_counted(profile->fates[fate], "process", "processes"),
+                             words[fate]));
+}
 
 static void note_rows(struct overview *overview, const struct profile *profile)
 {
@@ -98,6 +109,7 @@ static void note_missing_lines(struct overview *overview, const struct call_tree
 void notes_find_gaps(struct overview *overview, const struct profile *profile)
 {
     const struct trace *trace = profile->trace;
+    note_fates(overview, profile);
     for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
         if (profile->flaws[flaw] && flaw_words[flaw].one)
             PUSH(overview->notes,

@@ -36,7 +36,20 @@ enum finding_kind {
     FINDING_CODE,       /* one function */
     FINDING_EVERYTHING, /* more of everything under a function */
     FINDING_OFF_CPU,
-    FINDING_SERIAL, /* a function that a master runs while its threads idle */
+    FINDING_SERIAL,      /* a function that a master runs while its threads idle */
+    FINDING_SHARED_CORE, /* these three are about placement, and name no code */
+    FINDING_BUSY_CORE,
+    FINDING_SLOW_HOST,
+};
+
+/* One kind of bad placement, over all hosts. */
+struct trouble {
+    enum finding_kind kind;
+    id_array processes; /* sorted */
+    uint32_t thread_count, host_count;
+    const char *host; /* this and the next are the worst case's */
+    struct placement cpus;
+    double amount; /* the share of time spent in line for a core; or how many times slower */
 };
 
 /* One cause of waiting, over all ranks. */
@@ -66,7 +79,8 @@ struct overview {
     double critical_seconds;
     ARRAY(struct finding) findings;   /* largest first */
     ARRAY(struct hot_spot) hot_spots; /* likewise; waiting is left out */
-    ARRAY(const char *) notes;        /* on what is missing */
+    ARRAY(struct trouble) troubles;
+    ARRAY(const char *) notes; /* on what is missing */
 };
 
 struct overview overview_of(const struct profile *profile);
@@ -80,7 +94,7 @@ bool row_is_idle_helper(const struct profile *profile, const struct row *row, si
 void print_files(FILE *out, const struct profile *profile, const struct overview *overview);
 
 /* A line or two, or "" if the run has no such figures. */
-const char *words_efficiency(const struct profile *profile);
+const char *words_efficiency(const struct profile *profile, const struct overview *overview);
 
 /* The C library, a compiler's own libraries, and the like. */
 bool is_runtime_module(const char *path);

@@ -1,5 +1,6 @@
 /* The report for people: what happened, why ranks wait, and where the time goes. */
-#include "report/overview.h"
+#include "report/hang.h"
+#include "report/placement.h"
 #include "report/report.h"
 #include "report/words.h"
 
@@ -65,14 +66,6 @@ static void print_uses(FILE *out, const struct profile *profile, const struct ov
     fputc('\n', out);
 }
 
-/* "exchange  halo.c:57" */
-static char *words_function(const struct call_tree *tree, uint32_t path)
-{
-    char *position = words_position(tree, tree->paths.at[path].frame);
-    return words_plain(
-        heap_printf("%s%s%s", call_tree_name(tree, path), *position ? "  " : "", position));
-}
-
 /* What stands beside a subject's name: its line, or else its caller's, or else its module. */
 static char *words_whereabouts(const struct call_tree *tree, struct subject subject)
 {
@@ -105,6 +98,13 @@ static void print_cause(FILE *out, const struct trace *trace, const struct findi
         fprintf(out, "%s %s off the CPU: blocked, or sharing a core", who, is_one ? "is" : "are");
     else if (finding->kind == FINDING_SERIAL && trace->processes.count == 1)
         fprintf(out, "%s%s%s", name, *where ? "  " : "", where);
+    else if (finding->kind == FINDING_SHARED_CORE)
+        fprintf(out, "%s %s a core with other threads of the run", who,
+                is_one ? "shares" : "share");
+    else if (finding->kind == FINDING_BUSY_CORE)
+        fprintf(out, "%s %s a core with other work on the host", who, is_one ? "shares" : "share");
+    else if (finding->kind == FINDING_SLOW_HOST)
+        fprintf(out, "%s %s on a host that is slower throughout", who, is_one ? "is" : "are");
     else if (finding->kind == FINDING_EVERYTHING)
         fprintf(out, "%s %s more of everything under %s", who, is_one ? "does" : "do", name);
     else
@@ -230,14 +230,24 @@ static void print_notes(FILE *out, const struct overview *overview)
         print_wrapped(out, words_plain(*note));
 }
 
+static void print_troubles(FILE *out, const struct trace *trace, const struct overview *overview)
+{
+    if (overview->troubles.count)
+        fputc('\n', out);
+    EACH (trouble, overview->troubles)
+        print_wrapped(out, words_plain(words_trouble(trace, trouble)));
+}
+
 void report_summary(FILE *out, const struct profile *profile)
 {
     struct overview overview = overview_of(profile);
     print_headline(out, profile, &overview);
     fputc('\n', out);
-    fputs(words_efficiency(profile), out);
+    fputs(words_efficiency(profile, &overview), out);
     print_uses(out, profile, &overview);
-    if (overview.findings.count || !profile->flaws[FLAW_PROFILED])
+    hang_print(out, profile);
+    print_troubles(out, profile->trace, &overview);
+    if (overview.findings.count || !(profile->standings.count || profile->flaws[FLAW_PROFILED]))
         print_findings(out, profile->trace, &overview);
     print_hot_spots(out, profile->trace, &overview);
     print_files(out, profile, &overview);
@@ -256,9 +266,11 @@ void report_verdict(FILE *out, const struct profile *profile)
 {
     struct overview overview = overview_of(profile);
     print_headline(out, profile, &overview);
-    fputs(words_efficiency(profile), out);
+    fputs(words_efficiency(profile, &overview), out);
     print_uses(out, profile, &overview);
-    if (overview.findings.count) {
+    if (profile->standings.count && profile->trace->rank_count > 1) {
+        hang_print(out, profile);
+    } else if (overview.findings.count) {
         print_finding(out, profile->trace, overview.findings.at);
     } else if (overview.hot_spots.count && overview.samples >= FEW_SAMPLES) {
         const struct hot_spot *spot = overview.hot_spots.at;

@@ -104,3 +104,10 @@ char *words_position(const struct call_tree *tree, struct frame frame)
         return heap_printf("%s", "");
     return heap_printf("%s:%u", basename(call_tree_text(tree, frame.file)), frame.line);
 }
+
+char *words_function(const struct call_tree *tree, uint32_t path)
+{
+    char *position = words_position(tree, tree->paths.at[path].frame);
+    return words_plain(
+        heap_printf("%s%s%s", call_tree_name(tree, path), *position ? "  " : "", position));
+}

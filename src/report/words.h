@@ -31,3 +31,6 @@ void append_escaped(packet *out, const char *text);
 
 /* "mesh.c:212", or "" */
 char *words_position(const struct call_tree *tree, struct frame frame);
+
+/* "exchange  halo.c:57" */
+char *words_function(const struct call_tree *tree, uint32_t path);

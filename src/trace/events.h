@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "format/placement_marks.h"
 #include "trace/roles.h"
 
 typedef int64_t ticks;
@@ -72,7 +73,8 @@ struct collective {
 
 struct sample {
     uint32_t path;
-    ticks cpu; /* since the thread began */
+    uint32_t switches; /* involuntary ones since the sample before */
+    ticks cpu;         /* since the thread began */
 };
 
 /* Events that are too rare to need a compact form. */
@@ -144,6 +146,31 @@ enum location_kind {
     LOCATION_METRIC,  /* it has counters alone */
 };
 
+/* Where a sampled thread ran. */
+struct placement {
+    uint64_t cpus[CPU_MASK_WORDS]; /* those that it was last allowed */
+    uint64_t switches;             /* involuntary ones */
+    struct period active;          /* from an early sample to a late one; set by the analysis */
+    ticks core_wait;               /* ready to run, with no CPU free */
+};
+
+enum direction { SENDING, RECEIVING };
+
+enum { ANY_PEER = NONE - 1 };
+
+/* A message that a call which never returned was waiting for. */
+struct awaited {
+    enum direction direction;
+    uint32_t peer; /* a process, ANY_PEER, or NONE if it is not in the trace */
+    uint32_t tag;  /* NONE for any */
+    uint32_t end;  /* NONE for a blocking receive, which has none yet */
+};
+
+typedef ARRAY(struct awaited) awaited_array;
+
+/* Whether the thread was still alive where its log stops. */
+enum cut { CUT_NOT, CUT_OUTSIDE_CALLS, CUT_IN_CALL };
+
 struct location {
     ARRAY(struct event) events;
     ARRAY(ticks) block_times;
@@ -157,7 +184,11 @@ struct location {
     uint32_t hidden_before, hidden_after; /* how many events lie outside an excerpt */
     bool is_sampled;                      /* all time outside calls is in bursts */
     ticks cpu;                            /* of a sampled location, at its end */
-    id_array open;                        /* while it is read: the enters that have no leave yet */
+    struct placement placement;
+    enum cut cut;
+    awaited_array awaited;
+    uint32_t awaited_collective; /* a non-blocking one: its place among `collectives`, plus 1 */
+    id_array open;               /* while it is read: the enters that have no leave yet */
 };
 
 static inline enum event_kind event_kind(const struct location *location, uint32_t event)

@@ -75,7 +75,8 @@ static void drop_hidden_samples(struct location *location, struct period window)
             continue;
         }
         struct sample sample = location->samples.at[event_reference(location, event)];
-        location->samples.at[kept] = (struct sample){sample.path, sample.cpu - first_cpu};
+        location->samples.at[kept] =
+            (struct sample){sample.path, sample.switches, sample.cpu - first_cpu};
         event_set(location, event, EVENT_SAMPLE, kept++);
     }
     location->samples.count = kept;

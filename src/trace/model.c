@@ -80,15 +80,21 @@ uint32_t group_rank(const struct group *group, uint32_t process)
     return found ? found->rank : NONE;
 }
 
-uint32_t process_add_channel(const struct trace *trace, struct process *process,
-                             enum direction direction, uint32_t communicator, uint32_t peer_rank,
-                             uint32_t tag)
+uint32_t trace_peer(const struct trace *trace, const struct process *process, uint32_t communicator,
+                    uint32_t peer_rank)
 {
     const struct group *peers = trace_group_of(trace, communicator);
     uint32_t other = trace->communicators.at[communicator].other_group;
     if (other != NONE && group_rank(peers, process->id) != NONE)
         peers = &trace->groups.at[other];
-    uint32_t peer = peer_rank < peers->size ? peers->processes[peer_rank] : NONE;
+    return peer_rank < peers->size ? peers->processes[peer_rank] : NONE;
+}
+
+uint32_t process_add_channel(const struct trace *trace, struct process *process,
+                             enum direction direction, uint32_t communicator, uint32_t peer_rank,
+                             uint32_t tag)
+{
+    uint32_t peer = trace_peer(trace, process, communicator, peer_rank);
     struct channel *channel =
         ENTRY(process->channels, pair(communicator, peer), pair(direction, tag));
     *channel = (struct channel){communicator, tag, peer, peer_rank, direction};

@@ -5,8 +5,6 @@
 #include "trace/call_tree.h"
 #include "trace/events.h"
 
-enum direction { SENDING, RECEIVING };
-
 /* Messages on one channel arrive in the order in which they were sent. */
 struct channel {
     uint32_t communicator, tag;
@@ -48,6 +46,9 @@ enum flaw {
     FLAW_COUNT
 };
 
+/* How a process stands when its trace is read. */
+enum fate { FATE_ENDED, FATE_KILLED, FATE_UNKNOWN, FATE_RUNNING, FATE_COUNT };
+
 /* The threads of one parallel region. */
 struct thread_team {
     uint32_t master, fork; /* a thread, and its bound at the time of the fork */
@@ -71,6 +72,7 @@ struct process {
     ARRAY(struct thread_team) teams;
     struct strings files;  /* that it reads or writes */
     struct map held_sends; /* see excerpt.h */
+    enum fate fate;
     uint64_t flaws[FLAW_COUNT];
     ARRAY(const char *) notes; /* sentences on what could not be read */
 };
@@ -189,7 +191,10 @@ struct trace *trace_new(const char *source, const struct trace_options *options)
 /* Finds or adds a group, and copies its members. */
 uint32_t trace_add_group(struct trace *trace, const uint32_t *processes, uint32_t size);
 
-/* `peer_rank` is a rank in the communicator, or in its remote group. */
+/* The process with that rank in the communicator, or in its remote group; else NONE. */
+uint32_t trace_peer(const struct trace *trace, const struct process *process, uint32_t communicator,
+                    uint32_t peer_rank);
+
 uint32_t process_add_channel(const struct trace *trace, struct process *process,
                              enum direction direction, uint32_t communicator, uint32_t peer_rank,
                              uint32_t tag);

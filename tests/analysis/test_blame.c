@@ -39,7 +39,7 @@ static void run_for(struct rank *rank, ticks length, const uint32_t *lines, int 
         struct location *location = rank->location;
         location_add(location, rank->next_sample, EVENT_SAMPLE, location->samples.count);
         PUSH(location->samples,
-             (struct sample){lines[nrand48(seed) % line_count], rank->next_sample});
+             (struct sample){lines[nrand48(seed) % line_count], .cpu = rank->next_sample});
     }
     rank->location->cpu = rank->now += length;
 }

@@ -57,7 +57,7 @@ def check_counts(output, rows):
 def test_every_call_and_byte_is_counted_and_every_message_matched(coverage):
     result, rows = coverage
     check_counts(result.stdout, rows)
-    assert "none dropped" in result.stderr and "collective" not in result.stderr
+    assert "none dropped" in result.stderr and " lack" not in result.stderr
 
 
 def test_collectives_count_the_bytes_that_move(coverage):

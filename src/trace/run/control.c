@@ -70,7 +70,7 @@ static void add_kernel_ticks(struct reading *reading, ticks time, struct sample 
             profile_add_sample(reading, path);
         else
             location_add_sample(location, from + i * step,
-                                (struct sample){path, sample.cpu - (parts - i) * cpu_step});
+                                (struct sample){path, .cpu = sample.cpu - (parts - i) * cpu_step});
 }
 
 void control_add_sample(struct reading *reading, ticks time, struct sample sample)

@@ -8,7 +8,7 @@ static void add_sample(struct reading *reading, const struct log_record *record)
     path =
         path != LOG_NONE ? control_in_region(reading, reading->paths.at[path]) : reading->call_path;
     ticks cpu = larger(location->cpu, record->sample.cpu_ns - reading->cpu_origin);
-    control_add_sample(reading, record->time_ns, (struct sample){path, cpu});
+    control_add_sample(reading, record->time_ns, (struct sample){path, .cpu = cpu});
     location->cpu = cpu;
     reading->last_reading = record->time_ns;
 }
@@ -117,7 +117,9 @@ static void end_thread_unseen(struct reading *reading)
 {
     if (!reading->location)
         return;
-    ticks time = reading->image->facts->end_ns;
+    ticks time = reading->image->end_ns;
+    if (reading->image->fate != FATE_ENDED)
+        reading->location->cut = reading->in_call ? CUT_IN_CALL : CUT_OUTSIDE_CALLS;
     ticks unseen = larger(0, time - reading->last_reading);
     reading->location->cpu += smaller(unseen, control_longest_period_ns(&reading->control));
     end_thread(reading, time);
@@ -132,6 +134,8 @@ static void begin_thread(struct reading *reading, const struct log_record *recor
     if (thread == reading->process->threads.count)
         PUSH(reading->process->threads, (struct location){.is_sampled = true});
     reading->location = &reading->process->threads.at[thread];
+    reading->location->cut = CUT_NOT;
+    reading->location->awaited.count = 0;
     reading->cpu_origin = record->thread.cpu_ns - reading->location->cpu;
     reading->last_reading = record->time_ns;
     reading->call_path = LOG_PATH_PARTIAL;
@@ -222,6 +226,7 @@ static void read_image(struct reading *reading)
         damaged |= !read_stream(reading, stream);
     run_resolve_requests(reading);
 
+    reading->process->fate = reading->image->fate;
     uint64_t *flaws = reading->process->flaws;
     flaws[FLAW_DROPPED_SAMPLES] += facts->dropped_samples;
     flaws[FLAW_DROPPED_CALLS] += facts->dropped_calls;

@@ -62,7 +62,7 @@ static void add_bursts(struct reading *reading, ticks in_bursts)
             double part = (double)(i + 1) / (double)total->paths.count;
             ticks time = from + (ticks)(part * (double)total->length);
             ticks cpu = piece->begin_cpu + (ticks)(cpu_share * (double)(time - begin));
-            location_add_sample(location, time, (struct sample){total->paths.at[i], cpu});
+            location_add_sample(location, time, (struct sample){total->paths.at[i], .cpu = cpu});
         }
         control_add_edge(reading, from + total->length, key.a);
         RELEASE(total->paths);
@@ -83,7 +83,7 @@ static void add_calls(struct reading *reading)
         control_enter(location, from, total->visits);
         for (ticks i = 0; i < samples; i++)
             location_add_sample(location, from + total->length / samples * i,
-                                (struct sample){path, location->cpu});
+                                (struct sample){path, .cpu = location->cpu});
         location_leave(location, from + total->length, path);
     }
 }

@@ -42,6 +42,7 @@ static void open_logs(struct run *run)
         heap_adopt(log, release_log);
         PUSH(run->images,
              (struct image){.path = listing->logs[i], .log = log, .facts = log_process(log)});
+        run_find_fate(&LAST(run->images));
     }
     if (run->images.count == 0)
         fail("%s", error.text);

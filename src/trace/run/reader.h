@@ -1,4 +1,4 @@
-/* Reads a run directory into a trace, in five steps that have a file each. */
+/* Reads a run directory into a trace, in steps that have a file each. */
 #pragma once
 
 #include "format/log_reader.h"
@@ -11,6 +11,8 @@ struct image {
     const char *path;
     const struct log *log;
     const struct log_process *facts;
+    enum fate fate;
+    ticks end_ns; /* as the facts have it, or later if the image is known to have lived on */
     uint32_t *communicators; /* the trace's ids, by the log's */
     uint32_t *modules;       /* the run's ids, by the log's */
 };
@@ -60,6 +62,7 @@ struct run {
     struct map windows; /* numbered like the trace's, by their communicators */
 };
 
+void run_find_fate(struct image *image);
 void run_find_processes(struct run *run);
 void run_identify_communicators(struct run *run);
 void run_read_events(struct run *run, struct process *process);

@@ -11,6 +11,9 @@ static const ticks idle_turn_ns = 500;
  * interrupts, and what a hypervisor takes. */
 static const ticks parts_for_one_busy = 10, longest_busy_ns = 2000000;
 
+/* A loop that has left no record for longer is in something else. */
+static const ticks longest_pause_ns = 1000000000;
+
 static enum site_kind kind_of(const struct log_call *call)
 {
     static const char *const polls[] = {"MPI_Test",     "MPI_Testall",  "MPI_Testany",
@@ -205,8 +208,29 @@ void spins_take(struct spins *spins, const struct log_record *record)
         succeed(spins);
 }
 
+/* A loop in which a log stops becomes one call that has not returned. */
+static void leave_unanswered(struct spins *spins)
+{
+    ticks time = (ticks)LAST(spins->held).time_ns;
+    if (spins->reading->image->end_ns - time > longest_pause_ns)
+        return;
+    spins->has_failed |= spins->in_call;
+    if (spins->in_call)
+        spins_take(spins, &(struct log_record){.kind = LOG_LEAVE, .time_ns = time});
+    const struct turn *poll = &LAST(spins->turns);
+    while (spins->site_kinds.at[poll->site] != SITE_POLL)
+        poll--;
+    spins_take(spins, &(struct log_record){LOG_ENTER, time, .enter.site = poll->site});
+    if (find_start(spins) != &LAST(spins->turns))
+        succeed(spins);
+    else
+        spins->held.count--;
+}
+
 void spins_end(struct spins *spins)
 {
+    if (spins->turns.count && spins->reading->image->fate != FATE_ENDED)
+        leave_unanswered(spins);
     release_held(spins);
     RELEASE(spins->site_kinds);
     RELEASE(spins->held);
