@@ -1,12 +1,13 @@
 /* It makes system calls directly, because the recorder interposes libc's. */
 #include "format/log_buffer.h"
 
+#include "format/mappings.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -95,8 +96,9 @@ static int hold_lock(int buffer)
     int own = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
     if (own < 0)
         return errno;
-    void *page = mmap(NULL, LOG_BLOCK_BYTES, PROT_NONE, MAP_SHARED, own, 0);
-    bool is_held = page != MAP_FAILED && madvise(page, LOG_BLOCK_BYTES, MADV_DONTFORK) == 0 &&
+    void *page = kernel_mmap(NULL, LOG_BLOCK_BYTES, PROT_NONE, MAP_SHARED, own, 0);
+    bool is_held = page != MAP_FAILED &&
+                   syscall(SYS_madvise, page, LOG_BLOCK_BYTES, MADV_DONTFORK) == 0 &&
                    syscall(SYS_fcntl, own, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0;
     int error = is_held ? 0 : errno;
     syscall(SYS_close, own);
@@ -111,7 +113,8 @@ static int prepare_buffer(struct log_file *file, int buffer)
     struct stat status;
     if (syscall(SYS_ftruncate, buffer, LOG_BLOCK_BYTES) != 0 || fstat(buffer, &status) != 0)
         return errno;
-    void *header = mmap(NULL, LOG_BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, buffer, 0);
+    void *header =
+        kernel_mmap(NULL, LOG_BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, buffer, 0);
     if (header == MAP_FAILED)
         return errno;
     file->header = header;

@@ -1,6 +1,7 @@
 #include "format/log_writer.h"
 
 #include "format/log_buffer.h"
+#include "format/mappings.h"
 #include "format/spin_lock.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -67,7 +67,8 @@ static int extend(struct log_file *file, int open_flags, size_t size, void **mem
     uint64_t offset = __atomic_fetch_add(&file->claimed_bytes, size, __ATOMIC_RELAXED);
     int error = reserve(descriptor, offset, size);
     if (!error) {
-        *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset);
+        *memory =
+            kernel_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset);
         error = *memory == MAP_FAILED ? errno : 0;
     }
     syscall(SYS_close, descriptor);
@@ -205,7 +206,7 @@ static void start_chunk(struct log_writer *writer, struct chunk_header *chunk, s
 {
     struct log_file *file = writer->file;
     if (writer->chunk)
-        munmap(writer->chunk, writer->chunk->size);
+        kernel_munmap(writer->chunk, writer->chunk->size);
     else if (writer == &file->definitions)
         writer->stream = DEFINITIONS_STREAM;
     else
@@ -248,8 +249,8 @@ void log_writer_orphan(struct log_writer *writer)
     int saved_errno = errno;
     writer->file = NULL;
     if (writer->chunk)
-        (void)mmap(writer->chunk, writer->end - (uint8_t *)writer->chunk, PROT_READ | PROT_WRITE,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        kernel_mmap(writer->chunk, writer->end - (uint8_t *)writer->chunk, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     errno = saved_errno;
 }
 

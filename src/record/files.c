@@ -54,7 +54,7 @@ static const char *name_of(struct file_table *table, int descriptor, mode_t mode
     return S_ISFIFO(mode) && *name != '/' ? "[pipe]" : name;
 }
 
-static uint32_t text_of(struct file_table *table, const char *name)
+uint32_t files_text(struct file_table *table, const char *name)
 {
     uint64_t hash = 0;
     uint32_t length = 0;
@@ -76,11 +76,12 @@ static bool look_up(struct file_table *table, struct open_file *file, int descri
         return false;
     if (is_known && file->device == status.st_dev && file->inode == status.st_ino)
         return true;
-    *file = (struct open_file){.text = text_of(table, name_of(table, descriptor, status.st_mode)),
-                               .is_stored = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode),
-                               .descriptor = descriptor,
-                               .device = status.st_dev,
-                               .inode = status.st_ino};
+    *file =
+        (struct open_file){.text = files_text(table, name_of(table, descriptor, status.st_mode)),
+                           .is_stored = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode),
+                           .descriptor = descriptor,
+                           .device = status.st_dev,
+                           .inode = status.st_ino};
     return file->text != LOG_WRITE_FAILED;
 }
 

@@ -1,7 +1,8 @@
 #include "record/memory.h"
 
+#include "format/mappings.h"
+
 #include <errno.h>
-#include <sys/mman.h>
 
 enum { BLOCK_BYTES = 1 << 17, ALIGNMENT = 16 };
 
@@ -13,7 +14,8 @@ struct arena_block {
 void *pages_take(size_t size)
 {
     int saved_errno = errno;
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *pages =
+        kernel_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     errno = saved_errno;
     return pages == MAP_FAILED ? NULL : pages;
 }
@@ -22,7 +24,7 @@ void pages_give_back(void *pages, size_t size)
 {
     int saved_errno = errno;
     if (pages)
-        munmap(pages, size);
+        kernel_munmap(pages, size);
     errno = saved_errno;
 }
 

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import os
 import pathlib
+import re
 import shutil
 import signal
 import subprocess
@@ -48,7 +49,7 @@ def check_counts(output, rows):
                 for rank, name, count in map(str.split, output.splitlines())}
     found = collections.Counter()
     for row in rows:
-        if (row.metric in ("visits", "bytes_sent", "bytes_put", "bytes_get")
+        if (re.fullmatch("visits|bytes_(sent|put|get)|io_bytes_.*", row.metric)
                 and row.path[-1].startswith("MPI_")):
             found[row.rank, row.path[-1] if row.metric == "visits" else row.metric] += row.value
     assert found == expected

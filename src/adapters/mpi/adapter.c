@@ -5,6 +5,7 @@
  * and a call made inside another is passed on unrecorded, so each counts once. */
 #include "adapters/mpi/collectives.h"
 #include "adapters/mpi/dispatch.h"
+#include "adapters/mpi/files.h"
 #include "adapters/mpi/messages.h"
 #include "adapters/mpi/parameters.h"
 #include "adapters/mpi/windows.h"
@@ -15,7 +16,7 @@ static void on_init(void)
     mpi.Query_thread(&level);
     mpi.is_threaded = level == MPI_THREAD_MULTIPLE;
     communicators.is_shared = requests.is_shared = matched_messages.is_shared = mpi.is_threaded;
-    windows.is_shared = mpi.is_threaded;
+    windows.is_shared = files.is_shared = mpi.is_threaded;
     mpi.Comm_group(mpi.comm_world, &world_group);
     mpi.is_running = true;
 

@@ -53,23 +53,24 @@
     CALL(name, (__VA_ARGS__, window_place), \
          on_window_begin(c), on_window_made(c, comm, *window_place))
 
-#define FILE_CALL(CALL, name, way, ...) CALL(name, (file, __VA_ARGS__), , )
+#define FILE_CALL(CALL, name, kind, ...) \
+    CALL(name, (file, __VA_ARGS__), , on_file_access(c, kind, file, bytes_of(count, type)))
 
-#define FILE_ACCESS(CALL, way, buffer) \
-    FILE_CALL(CALL, File_##way, way, buffer, count, type, status) \
-    FILE_CALL(CALL, File_##way##_all, way, buffer, count, type, status) \
-    FILE_CALL(CALL, File_##way##_ordered, way, buffer, count, type, status) \
-    FILE_CALL(CALL, File_##way##_shared, way, buffer, count, type, status) \
-    FILE_CALL(CALL, File_##way##_at, way, offset, buffer, count, type, status) \
-    FILE_CALL(CALL, File_##way##_at_all, way, offset, buffer, count, type, status) \
-    FILE_CALL(CALL, File_##way##_all_begin, way, buffer, count, type) \
-    FILE_CALL(CALL, File_##way##_ordered_begin, way, buffer, count, type) \
-    FILE_CALL(CALL, File_##way##_at_all_begin, way, offset, buffer, count, type) \
-    FILE_CALL(CALL, File_i##way, way, buffer, count, type, request) \
-    FILE_CALL(CALL, File_i##way##_all, way, buffer, count, type, request) \
-    FILE_CALL(CALL, File_i##way##_shared, way, buffer, count, type, request) \
-    FILE_CALL(CALL, File_i##way##_at, way, offset, buffer, count, type, request) \
-    FILE_CALL(CALL, File_i##way##_at_all, way, offset, buffer, count, type, request)
+#define FILE_ACCESS(CALL, way, kind, buffer) \
+    FILE_CALL(CALL, File_##way, kind, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_all, kind, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_ordered, kind, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_shared, kind, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_at, kind, offset, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_at_all, kind, offset, buffer, count, type, status) \
+    FILE_CALL(CALL, File_##way##_all_begin, kind, buffer, count, type) \
+    FILE_CALL(CALL, File_##way##_ordered_begin, kind, buffer, count, type) \
+    FILE_CALL(CALL, File_##way##_at_all_begin, kind, offset, buffer, count, type) \
+    FILE_CALL(CALL, File_i##way, kind, buffer, count, type, request) \
+    FILE_CALL(CALL, File_i##way##_all, kind, buffer, count, type, request) \
+    FILE_CALL(CALL, File_i##way##_shared, kind, buffer, count, type, request) \
+    FILE_CALL(CALL, File_i##way##_at, kind, offset, buffer, count, type, request) \
+    FILE_CALL(CALL, File_i##way##_at_all, kind, offset, buffer, count, type, request)
 
 /* Since MPI 4, each of these also has a form for large counts. */
 #define MPI_COUNTED_FUNCTIONS(CALL) \
@@ -170,8 +171,8 @@
          on_fetch(c, window, dest, op, sendcount, sendtype, bytes_of(recvcount, recvtype), true), \
          keep_request(c, *request)) \
     \
-    FILE_ACCESS(CALL, read, recvbuf) \
-    FILE_ACCESS(CALL, write, sendbuf)
+    FILE_ACCESS(CALL, read, MARK_IO_READ, recvbuf) \
+    FILE_ACCESS(CALL, write, MARK_IO_WRITE, sendbuf)
 
 #define MAKES(CALL, name, ...) \
     CALL(name, (comm, __VA_ARGS__), on_barrier(c, comm), on_new_communicator(comm, *newcomm))
@@ -300,10 +301,10 @@
     CALL(Compare_and_swap, (sendbuf, compared, recvbuf, type, dest, target_place, window), \
          on_swap(c, window, dest, bytes_of(1, type)), ) \
     \
-    CALL(File_open, (comm, text, mode, info, file_place), , ) \
-    CALL(File_close, (file_place), , ) \
+    CALL(File_open, (comm, text, mode, info, file_place), , on_file_open(c, text, *file_place)) \
+    CALL(File_close, (file_place), on_file_close(file_place), ) \
     CALL(File_delete, (text, info), , ) \
-    CALL(File_sync, (file), , ) \
+    CALL(File_sync, (file), , on_file_access(c, MARK_IO_SYNC, file, 0)) \
     CALL(File_set_view, (file, offset, type, filetype, text, info), , ) \
     CALL(File_set_info, (file, info), , ) \
     CALL(File_set_atomicity, (file, mode), , ) \

@@ -58,6 +58,7 @@ union handle_value {
     struct communicator communicator;
     struct request request;
     struct window window;
+    uint32_t file_name; /* a text of the log */
 };
 
 struct handle_entry {

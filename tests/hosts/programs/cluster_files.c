@@ -1,9 +1,11 @@
 /* Preloaded, this makes the folders named "run" behave like a cluster's file system. FILES=nfs
  * accepts shared mappings, but what is stored in them never shows in the file. FILES=bare looks
  * local, and refuses every mapping. Both refuse fallocate and flock. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,15 +43,29 @@ int statfs(const char *path, struct statfs *system)
     return result;
 }
 
+/* The recorder maps its log by this way. */
+long syscall(long number, ...)
+{
+    enum { FLAGS = 3, DESCRIPTOR, WORDS = 6 };
+    static long (*next)(long, ...);
+    if (!next)
+        next = dlsym(RTLD_NEXT, "syscall");
+    long words[WORDS];
+    va_list arguments;
+    va_start(arguments, number);
+    for (int i = 0; i < WORDS; i++)
+        words[i] = va_arg(arguments, long);
+    va_end(arguments);
+    if (number == SYS_mmap && (int)words[DESCRIPTOR] >= 0 && is_in_run((int)words[DESCRIPTOR])) {
+        if (!is_nfs())
+            return refuse(ENODEV);
+        words[FLAGS] = (words[FLAGS] & ~MAP_SHARED) | MAP_PRIVATE;
+    }
+    return next(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
 void *mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset)
 {
-    if (descriptor >= 0 && is_in_run(descriptor)) {
-        if (!is_nfs()) {
-            errno = ENODEV;
-            return MAP_FAILED;
-        }
-        flags = (flags & ~MAP_SHARED) | MAP_PRIVATE;
-    }
     return (void *)syscall(SYS_mmap, address, size, protection, flags, descriptor, offset);
 }
 

@@ -301,6 +301,8 @@ static void files(void)
     CALL(File_read_all_end, file, in, MPI_STATUS_IGNORE);
     CALL(File_read, file, in, 4, MPI_INT, MPI_STATUS_IGNORE);
     CALL(File_close, &file);
+    tally("io_bytes_written", (5 + 3) * sizeof(int));
+    tally("io_bytes_read", (2 + 4) * sizeof(int));
 }
 
 #ifdef MPI_SESSION_NULL

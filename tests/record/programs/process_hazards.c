@@ -8,6 +8,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -240,6 +241,17 @@ static void reloaded(char **libraries)
     }
 }
 
+/* As UCX does while it puts its hooks into libc, but with a trap in place of its loop. */
+static void patched_mmap(void)
+{
+    enum { TRAP = 0xcc };
+    unsigned char *code = dlsym(dlopen("libc.so.6", RTLD_LAZY), "mmap"), first = *code;
+    mprotect(code - (size_t)code % 4096, 4096, PROT_READ | PROT_WRITE | PROT_EXEC);
+    *code = TRAP;
+    work();
+    *code = first;
+}
+
 int main(int argc, char **argv)
 {
     self = argv[0];
@@ -249,6 +261,7 @@ int main(int argc, char **argv)
         reloaded(argv + 2);
     CASE(work);
     CASE(forked);
+    CASE(patched_mmap);
     CASE(raw_fork);
     CASE(vforked);
     CASE(failed_exec);

@@ -1,0 +1,37 @@
+/* Part of adapter.c: MPI-IO, as the marks of ordinary I/O. The bytes are those that were asked for,
+ * and count in the call that starts to move them. */
+#pragma once
+
+#include "adapters/mpi/library.h"
+#include "format/posix_marks.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static struct handle_table files;
+
+static void on_file_access(struct mpi_call *c, enum io_mark kind, MPI_File file, uint64_t bytes)
+{
+    const union handle_value *value = handles_find(&files, (uintptr_t)file);
+    if (value)
+        MARK(c, kind, value->file_name, bytes);
+}
+
+/* Ordinary I/O knows a file by its whole path. */
+static void on_file_open(struct mpi_call *c, const char *name, MPI_File file)
+{
+    int saved_errno = errno;
+    char *path = realpath(name, NULL);
+    union handle_value value = {.file_name = files_text(&c->thread->files, path ? path : name)};
+    count_if_dropped(value.file_name != LOG_WRITE_FAILED &&
+                     handles_add(&files, (uintptr_t)file, &value));
+    free(path);
+    errno = saved_errno;
+}
+
+static void on_file_close(const MPI_File *file)
+{
+    union handle_value value;
+    if (file)
+        handles_take(&files, (uintptr_t)*file, HANDLES_NOW, &value);
+}
