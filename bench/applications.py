@@ -3,7 +3,6 @@
 import collections
 import pathlib
 import re
-import shutil
 from collections.abc import Callable, Iterator
 
 from harness import Bench, Figure
@@ -75,7 +74,8 @@ def hpcc(bench: Bench) -> Iterator[Figure]:
         (bench.folder / "hpccoutf.txt").unlink()
         return [numbers(rf"^{name}=(\S+)", text) for name in ("Success", "HPL_RnormI")]
 
-    grid = bench.folder / "hpccinf.txt"
-    shutil.copy("/usr/share/doc/hpcc/examples/_hpccinf.txt", grid)
-    grid.write_text(re.sub(r"(?m)^2( +Ps)", r"1\1", grid.read_text()))
+    # Small, because EZTrace writes every failed poll.
+    example = pathlib.Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
+    (bench.folder / "hpccinf.txt").write_text(
+        re.sub(r"(?m)^2( +Ps)", r"1\1", example).replace("1000 ", "200 "))
     yield from compare(bench, "hpcc", ["hpcc"], answer, HPCC_STEADY)

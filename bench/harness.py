@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from typing import Optional, TypeVar
 
 SOURCES = pathlib.Path(__file__).resolve().parent
-MPIS = ["openmpi", "mpich"]
 
 # Keeps MPI on shared memory and loopback, and lets it run as root.
 ENVIRONMENT = dict(

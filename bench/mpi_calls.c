@@ -1,12 +1,14 @@
 /* Makes MPI calls that do next to nothing, 12 frames deep, on one rank. Prints how many it made and
- * the nanoseconds that one took. Usage: mpi_calls PATTERN */
+ * the nanoseconds that one took in the median batch, for one pattern or for each in turn.
+ * Usage: mpi_calls [PATTERN] */
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 /* _start and libc's two, main, the descent, and the pattern. */
-enum { DEPTH = 12, OTHER_FRAMES = 5, ROUNDS = 200000 };
+enum { DEPTH = 12, OTHER_FRAMES = 5, ROUNDS = 50000, BATCHES = 50 };
 
 static double out[8], in[8];
 
@@ -113,22 +115,32 @@ static int one_sided(int round)
     return 4;
 }
 
-__attribute__((noinline)) static long descend(int frames, int (*pattern)(int))
-{
-    volatile long calls = 0; /* keeps the recursion from becoming a loop */
-    if (frames > 1)
-        calls = descend(frames - 1, pattern);
-    else
-        for (int round = 0; round < ROUNDS; round++)
-            calls += pattern(round);
-    return calls;
-}
-
 static double now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static double batch_ns[BATCHES];
+
+__attribute__((noinline)) static long descend(int frames, int (*pattern)(int))
+{
+    volatile long calls = 0; /* keeps the recursion from becoming a loop */
+    if (frames > 1)
+        calls = descend(frames - 1, pattern);
+    for (int batch = 0, round = 0; frames == 1 && batch < BATCHES; batch++) {
+        double begin_ns = now_ns();
+        for (; round < (batch + 1) * (ROUNDS / BATCHES); round++)
+            calls += pattern(round);
+        batch_ns[batch] = now_ns() - begin_ns;
+    }
+    return calls;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 int main(int argc, char **argv)
@@ -144,12 +156,13 @@ int main(int argc, char **argv)
     static char buffer[1 << 16];
     MPI_Init(&argc, &argv);
     MPI_Buffer_attach(buffer, sizeof buffer);
-    for (size_t i = 0; argc > 1 && i < sizeof patterns / sizeof *patterns; i++) {
-        if (strcmp(argv[1], patterns[i].name) != 0)
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
+        if (argc > 1 && strcmp(argv[1], patterns[i].name) != 0)
             continue;
-        double begin_ns = now_ns();
         long calls = descend(DEPTH - OTHER_FRAMES, patterns[i].run);
-        printf("result %ld %.2f\n", calls, (now_ns() - begin_ns) / (double)calls);
+        qsort(batch_ns, BATCHES, sizeof *batch_ns, by_value);
+        printf("%s %ld %.2f\n", patterns[i].name, calls,
+               batch_ns[BATCHES / 2] * BATCHES / (double)calls);
     }
     MPI_Finalize();
     return 0;

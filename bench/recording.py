@@ -4,10 +4,12 @@ import pathlib
 import re
 from collections.abc import Iterator
 
-from harness import MPIS, Bench, Figure, Unavailable, bytes_under
+from harness import Bench, Figure, Unavailable, bytes_under
 
 PATTERNS = ["blocking", "sendrecv", "nonblocking", "collective", "polling", "testing",
             "persistent", "started", "neighbours", "one-sided"]
+POLLS = ["polling", "testing"]
+UNSEEN_BY_EZTRACE = ["neighbours", "one-sided"]  # it has no locks
 MELT = pathlib.Path("/usr/share/lammps/examples/melt/in.melt")
 MELT_STEPS = 3000
 
@@ -28,28 +30,35 @@ def least_ns(outputs: list[str]) -> float:
     return min(result(output)[1] for output in outputs)
 
 
-def one_pattern(bench: Bench, mpi: str, program: pathlib.Path, pattern: str) -> Iterator[Figure]:
-    mpirun = [f"mpirun.{mpi}", "-n", 1]
-    plain, ours, peer = bench.in_turns(
-        lambda: bench.run(*mpirun, program, pattern),
-        lambda: bench.run(*mpirun, bench.nacre, "record", "-o", bench.fresh("run"),
-                          program, pattern),
-        lambda: bench.run(*mpirun, "eztrace", "-t", mpi, "-o", bench.fresh("peer"),
-                          program, pattern))
-    calls = result(plain[0])[0]
-    yield Figure(f"Added to a call: {mpi}, {pattern}", "ns", least_ns(ours) - least_ns(plain),
-                 "EZTrace", least_ns(peer) - least_ns(plain), most_ratio=1 / 3)
-    yield Figure(f"Trace for a call: {mpi}, {pattern}", "B",
-                 bytes_under(bench.folder / "run" / "logs") / calls,
-                 "EZTrace", bytes_under(bench.folder / "peer") / calls, most=12)
-
-
-def mpi_calls(bench: Bench) -> Iterator[Figure]:
+def calls_of(bench: Bench, mpi: str) -> Iterator[Figure]:
     """Nacre records each call's path of 12 frames; EZTrace records none."""
-    for mpi in MPIS:
-        program = bench.compile(f"mpicc.{mpi}", "mpi_calls.c")
-        for pattern in PATTERNS:
-            yield from one_pattern(bench, mpi, program, pattern)
+    mpirun, program = [f"mpirun.{mpi}", "-n", 1], bench.compile(f"mpicc.{mpi}", "mpi_calls.c")
+
+    def recorded(*pattern: str) -> str:
+        return bench.run(*mpirun, bench.nacre, "record", "-o", bench.fresh("run"), program, *pattern)
+
+    outputs = bench.in_turns(
+        lambda: bench.run(*mpirun, program), recorded,
+        lambda: bench.run(*mpirun, "eztrace", "-t", mpi, "-o", bench.fresh("peer"), program))
+    for pattern in PATTERNS:
+        line = rf"^{pattern} (\d+) (\S+)$"
+        plain, ours, peer = (min(numbers(line, run)[1] for run in runs) for runs in outputs)
+        added = Figure(f"Added to a call: {mpi}, {pattern}", "ns", ours - plain,
+                       most=25 if pattern in POLLS else None)
+        if pattern not in UNSEEN_BY_EZTRACE:
+            added.peer_name, added.peer, added.most_ratio = "EZTrace", peer - plain, 1 / 3
+        yield added
+        calls = numbers(line, recorded(pattern))[0]
+        yield Figure(f"Trace for a call: {mpi}, {pattern}", "B",
+                     bytes_under(bench.folder / "run" / "logs") / calls, most=12)
+
+
+def open_mpi_calls(bench: Bench) -> Iterator[Figure]:
+    return calls_of(bench, "openmpi")
+
+
+def mpich_calls(bench: Bench) -> Iterator[Figure]:
+    return calls_of(bench, "mpich")
 
 
 def sample(bench: Bench) -> Iterator[Figure]:

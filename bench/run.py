@@ -17,7 +17,8 @@ import recording
 from harness import Bench, Figure, Unavailable
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    "calls": recording.mpi_calls,
+    "calls": recording.open_mpi_calls,
+    "mpich-calls": recording.mpich_calls,
     "openmp": openmp.constructs,
     "sample": recording.sample,
     "lammps": recording.lammps,
