@@ -6,10 +6,11 @@
 #include "format/marks.h"
 
 enum mpi_mark {
-    MARK_POLL_CPU = MARKS_OF_MPI, /* the thread's CPU clock, after a gap in a loop of polls */
-    MARK_WINDOW_BEGIN,            /* of a collective on a window */
-    MARK_WINDOW_END,              /* window */
-    MARK_PUT,                     /* window, target, bytes, and a request plus 1 if it has one */
+    MARK_POLL_CPU =
+        MARKS_OF_MPI,  /* the thread's CPU clock, early in a loop of polls and after gaps */
+    MARK_WINDOW_BEGIN, /* of a collective on a window */
+    MARK_WINDOW_END,   /* window */
+    MARK_PUT,          /* window, target, bytes, and a request plus 1 if it has one */
     MARK_GET,
     MARK_TRANSFER_DONE, /* request */
     MARK_FLUSH,         /* window, target */

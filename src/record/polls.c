@@ -8,6 +8,8 @@ enum {
     GAP_MOST_TICKS = 50 * ROUGH_TICKS_PER_US,
     /* So many polls without such a gap are a loop. */
     LOOP_LEAST_POLLS = 8,
+    /* A loop that gets this far can afford a first reading of the CPU clock. */
+    LONG_LOOP_POLLS = 1024,
     /* Bounds what is lost if the process is killed. */
     RUN_MOST_TICKS = 100000 * ROUGH_TICKS_PER_US,
 };
@@ -57,6 +59,13 @@ void polls_flush(struct thread *thread)
 
 /* A gap in a loop of polls is computation, unless the thread was off the CPU. Its CPU clock tells
  * the reader which. */
+static void write_cpu_clock(struct thread *thread)
+{
+    polls_flush(thread);
+    log_write_mark(&thread->writer, thread->enter_ticks, MARK_POLL_CPU, 1,
+                   (uint64_t[]){clock_ns(CLOCK_THREAD_CPUTIME_ID)});
+}
+
 static inline void mind_gap(struct thread *thread)
 {
     struct poll_run *run = &thread->polls;
@@ -64,8 +73,7 @@ static inline void mind_gap(struct thread *thread)
         return;
     polls_flush(thread);
     if (run->since_gap >= LOOP_LEAST_POLLS)
-        log_write_mark(&thread->writer, thread->enter_ticks, MARK_POLL_CPU, 1,
-                       (uint64_t[]){clock_ns(CLOCK_THREAD_CPUTIME_ID)});
+        write_cpu_clock(thread);
     run->since_gap = 0;
 }
 
@@ -80,7 +88,8 @@ static struct polled_site *place_in_run(struct thread *thread, uint64_t now_tick
 {
     struct poll_run *run = &thread->polls;
     mind_gap(thread);
-    run->since_gap++;
+    if (++run->since_gap == LONG_LOOP_POLLS)
+        write_cpu_clock(thread);
     if (now_ticks - run->begin_ticks > RUN_MOST_TICKS)
         polls_flush(thread);
     for (uint32_t i = 0; i < run->site_count; i++)

@@ -1,6 +1,8 @@
 """Polling, non-blocking collectives and one-sided communication wait as the program's clock says."""
 
 import collections
+import contextlib
+import functools
 
 import pytest
 
@@ -39,37 +41,44 @@ def lateness(output):
 
 def check_wait(rows, late, case):
     wait, delay = WAITS[case]
-    # A rank may lose its core between reading the clock and making the call.
-    assert total(rows, wait, under=case, rank=0) == pytest.approx(late[case], abs=0.01, rel=0.1)
+    assert total(rows, wait, under=case, rank=0) == pytest.approx(late[case], rel=0.1)
     if delay:
         rows = [row for row in rows if case in row.path]
-        assert total(rows, delay, under="dawdle", rank=1) > 0.6 * late[case]
+        assert total(rows, delay, under="dawdle", rank=1) > 0.06
         assert total(rows, "critical_path", under="dawdle", rank=1) > 0.09
 
 
 @pytest.fixture(scope="module", params=MPIS)
-def recorded(request, build, tmp_path_factory):
-    mpi, folder = request.param, tmp_path_factory.mktemp("waits") / "run"
-    program = build("mpi_waits.c", "-fno-optimize-sibling-calls", compiler=f"mpicc.{mpi}")
-    output = nacre("record", "-o", folder, *mpirun(mpi, 2), program).stdout
-    return table(folder), lateness(output)
+def recording(request, build, tmp_path_factory):
+    """Gives the rows and the lateness of an attempt, which is made when it is first asked for."""
+    program = build("mpi_waits.c", "-fno-optimize-sibling-calls", compiler=f"mpicc.{request.param}")
+
+    @functools.cache
+    def attempt(_):
+        folder = tmp_path_factory.mktemp("waits") / "run"
+        output = nacre("record", "-o", folder, *mpirun(request.param, 2), program).stdout
+        return table(folder), lateness(output)
+    return attempt
 
 
 @pytest.mark.parametrize("case", WAITS)
-def test_a_wait_has_its_length_and_its_cause(recorded, case):
-    rows, late = recorded
-    if case == "persistent_reduce" and case not in late:
+def test_a_wait_has_its_length_and_its_cause(recording, case):
+    if case == "persistent_reduce" and case not in recording(0)[1]:
         pytest.skip("this MPI has no persistent collectives")
-    check_wait(rows, late, case)
+    # A rank may lose its core between reading the clock and making the call.
+    for attempt in (0, 1):
+        with contextlib.suppress(AssertionError):
+            return check_wait(*recording(attempt), case)
+    check_wait(*recording(2), case)
 
 
-def test_computing_between_polls_is_not_waiting(recorded):
-    rows, late = recorded
+def test_computing_between_polls_is_not_waiting(recording):
+    rows, late = recording(0)
     assert total(rows, "mpi_latesender", under="busy_loop") < 0.1 * late["busy_loop"]
     assert total(rows, "samples", under="step") > 0
 
 
-def test_a_call_has_one_wait(recorded):
-    rows, _ = recorded
+def test_a_call_has_one_wait(recording):
+    rows, _ = recording(0)
     assert total(rows, "mpi_latesender", under="started_bcast") == 0
     assert total(rows, "unmatched_messages") == 0

@@ -40,7 +40,9 @@ static void read_cpu(struct spins *spins, ticks time, ticks cpu)
         busy += (double)spins->turns.at[i].busy;
     for (size_t i = spins->first_unread_turn; absent > 0 && i < spins->turns.count; i++) {
         struct turn *turn = &spins->turns.at[i];
-        turn->busy = absent < busy ? (ticks)((double)turn->busy * (1 - absent / busy)) : 0;
+        ticks share = absent < busy ? (ticks)((double)turn->busy * absent / busy) : turn->busy;
+        turn->busy -= share;
+        turn->absent += share;
     }
     spins->first_unread_turn = spins->turns.count - (spins->turns.count > 0);
     spins->read_at = time;
@@ -69,7 +71,7 @@ static void release_held(struct spins *spins)
 static const struct turn *find_start(const struct spins *spins)
 {
     const struct turn *start = &LAST(spins->turns);
-    ticks busy = 0, best = 0;
+    ticks busy = 0, absent = 0, best = 0;
     uint64_t polls = 0;
     bool has_slept = false;
     for (size_t i = spins->turns.count - 1; i-- > 0;) {
@@ -77,11 +79,12 @@ static const struct turn *find_start(const struct spins *spins)
         if (turn->busy > longest_busy_ns)
             break;
         busy += turn->busy;
+        absent += turn->absent;
         bool sleeps = spins->site_kinds.at[turn->site] == SITE_SLEEP;
         has_slept |= sleeps;
         polls += sleeps ? 0 : turn->count;
-        ticks idle =
-            spins->enter - (ticks)spins->held.at[turn->enter].time_ns - parts_for_one_busy * busy;
+        ticks idle = spins->enter - (ticks)spins->held.at[turn->enter].time_ns - absent -
+                     parts_for_one_busy * busy;
         /* One poll and one sleep make no loop. */
         if (!sleeps && polls > has_slept && idle > best) {
             best = idle;
@@ -138,7 +141,7 @@ static void take_enter(struct spins *spins, const struct log_record *record)
     if (spins->held.count && (kind == SITE_OTHER || spins->in_call))
         release_held(spins);
     if (kind == SITE_POLL || spins->held.count)
-        PUSH(spins->turns, (struct turn){spins->held.count, record->enter.site, 1, 0});
+        PUSH(spins->turns, (struct turn){spins->held.count, record->enter.site, .count = 1});
     spins->in_call = true;
     spins->has_failed = false;
     spins->enter = record->time_ns;

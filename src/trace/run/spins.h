@@ -10,7 +10,8 @@ struct turn {
     size_t enter; /* among the held records */
     uint32_t site;
     uint64_t count;
-    ticks busy; /* how long the program may have computed */
+    ticks busy;   /* how long the program may have computed */
+    ticks absent; /* between polls, off the CPU: that is neither computing nor a sign of waiting */
 };
 
 /* Starts as zeros but for the first two. */
