@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 
 import analysis
 import applications
+import control
 import libc
 import openmp
 import recording
@@ -20,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "calls": recording.open_mpi_calls,
     "mpich-calls": recording.mpich_calls,
     "openmp": openmp.constructs,
+    "control": control.costs,
     "sample": recording.sample,
     "lammps": recording.lammps,
     "lammps-counts": applications.lammps,

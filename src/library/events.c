@@ -52,7 +52,7 @@ static enum nacre_event_type plain_kind(const struct location *location, uint32_
         enum detail_kind kind = detail_at(location, event)->kind;
         listed = kind < COUNT_OF(of_details) ? of_details[kind] : 0;
     }
-    return listed ? listed - 1 : KIND_HIDDEN;
+    return listed && !event_is_missed(location, event) ? listed - 1 : KIND_HIDDEN;
 }
 
 bool event_may_show(const struct location *location, uint32_t event)

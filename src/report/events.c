@@ -66,6 +66,7 @@ static void print_detail(const struct dump *dump, ticks time, const struct detai
         [DETAIL_VISITS] = {"visits", .value = "count"},
         [DETAIL_CANCELLED] = {"cancelled", .id = "message"},
         [DETAIL_TESTED] = {"tested", .id = "message"},
+        [DETAIL_MISSED] = {"missed", .value = "count"},
         [DETAIL_COUNTER] = {.name = "counter"},
         [DETAIL_FORK] = {"fork", .value = "threads"},
         [DETAIL_JOIN] = {.name = "join"},
@@ -137,7 +138,7 @@ static void print_event(struct dump *dump, uint32_t event)
     uint32_t reference = event_reference(location, event);
     if (kind == EVENT_DETAIL)
         print_detail(dump, event_time(location, event), &location->details.at[reference]);
-    if (kind >= COUNT_OF(names))
+    if (kind >= COUNT_OF(names) || event_is_missed(location, event))
         return;
     start_line(dump, event_time(location, event), names[kind]);
     if (kind == EVENT_ENTER || kind == EVENT_LEAVE)

@@ -38,6 +38,24 @@ static void note_fates(struct overview *overview, const struct profile *profile)
                              words[fate]));
 }
 
+static void note_stops(struct overview *overview, const struct profile *profile)
+{
+    double time = 0, stopped = 0;
+    size_t location = 0;
+    EACH (row, profile->rows) {
+        if (row->metric != METRIC_TIME || row_is_idle_helper(profile, row, &location))
+            continue;
+        time += row->value;
+        stopped += profile->trace->tree.paths.at[row->path].role == ROLE_STOPPED ? row->value : 0;
+    }
+    if (stopped > 0)
+        PUSH(overview->notes,
+             heap_printf(
+                 "Measurement was stopped for %s of the time (%s over all ranks and threads). "
+                 "That is left out of the shares, and so is any wait with one side in it.",
+                 words_share(stopped, time), words_seconds(stopped)));
+}
+
 static void note_rows(struct overview *overview, const struct profile *profile)
 {
     const struct call_tree *tree = &profile->trace->tree;
@@ -48,21 +66,13 @@ static void note_rows(struct overview *overview, const struct profile *profile)
                                ? strcmp(call_tree_name(tree, path), NAME_PARTIAL) == 0
                                : is_partial[parent];
     }
-    double samples = 0, partial = 0, unmatched = 0, time = 0, stopped = 0;
+    double samples = 0, partial = 0, unmatched = 0;
     EACH (row, profile->rows) {
         samples += row->metric == METRIC_SAMPLES ? row->value : 0;
         partial += row->metric == METRIC_SAMPLES && is_partial[row->path] ? row->value : 0;
         unmatched += row->metric == METRIC_UNMATCHED ? row->value : 0;
-        time += row->metric == METRIC_TIME ? row->value : 0;
-        if (row->metric == METRIC_TIME && tree->paths.at[row->path].role == ROLE_STOPPED)
-            stopped += row->value;
     }
     heap_free(is_partial);
-    if (stopped > 0)
-        PUSH(overview->notes,
-             heap_printf("Measurement was stopped for %s of the threads' time (%s in all). That is "
-                         "left out of the shares, and so is any wait with one side in it.",
-                         words_share(stopped, time), words_seconds(stopped)));
     if (unmatched > 0)
         PUSH(overview->notes,
              heap_printf("%s no other end in the run, so any waiting for %s is not counted.",
@@ -126,6 +136,7 @@ void notes_find_gaps(struct overview *overview, const struct profile *profile)
     if (notes > MOST_NOTES)
         PUSH(overview->notes,
              heap_printf("And %s more like these.", words_count((double)(notes - MOST_NOTES))));
+    note_stops(overview, profile);
     note_rows(overview, profile);
 }
 

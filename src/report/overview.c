@@ -12,7 +12,8 @@ bool row_is_idle_helper(const struct profile *profile, const struct row *row, si
     if (trace->is_sampled && (role == ROLE_CONDITION_WAIT || role == ROLE_JOIN))
         return row->metric == METRIC_TIME || row->metric == METRIC_CONDITION_WAIT;
     return row->metric == METRIC_TIME &&
-           (role == ROLE_OFF_CPU || role == ROLE_SLEEP || role == ROLE_IDLE) &&
+           (role == ROLE_OFF_CPU || role == ROLE_SLEEP || role == ROLE_IDLE ||
+            role == ROLE_STOPPED) &&
            thread_is_helper(trace, row->process, at->is_participant);
 }
 

@@ -174,8 +174,10 @@ static void print_findings(FILE *out, const struct trace *trace, const struct ov
         print_finding(out, trace, &overview->findings.at[i]);
 }
 
-static void print_hot_spots(FILE *out, const struct trace *trace, const struct overview *overview)
+static void print_hot_spots(FILE *out, const struct profile *profile,
+                            const struct overview *overview)
 {
+    const struct trace *trace = profile->trace;
     static const char title[] = "Where the time goes";
     const struct call_tree *tree = &trace->tree;
     char *names[MOST_HOT_SPOTS], *places[MOST_HOT_SPOTS];
@@ -192,7 +194,8 @@ static void print_hot_spots(FILE *out, const struct trace *trace, const struct o
     if (count == 0)
         return;
     place_width = larger(place_width, (int)sizeof title - 5 - name_width);
-    bool has_ranks = trace->rank_count > 1 && overview->mpi_calls > 0;
+    bool has_ranks =
+        trace->rank_count > 1 && overview->mpi_calls > 0 && !profile->flaws[FLAW_PROFILED];
     fprintf(out, "\n%-*s   %s\n", name_width + place_width + 4, title,
             has_ranks ? "all ranks   critical path" : "    share");
     for (int i = 0; i < count; i++) {
@@ -249,7 +252,7 @@ void report_summary(FILE *out, const struct profile *profile)
     print_troubles(out, profile->trace, &overview);
     if (overview.findings.count || !(profile->standings.count || profile->flaws[FLAW_PROFILED]))
         print_findings(out, profile->trace, &overview);
-    print_hot_spots(out, profile->trace, &overview);
+    print_hot_spots(out, profile, &overview);
     print_files(out, profile, &overview);
     print_notes(out, &overview);
 }

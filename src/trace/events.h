@@ -85,7 +85,8 @@ enum detail_kind {
 
     DETAIL_CANCELLED, /* `id` is the message end */
     DETAIL_TESTED,
-    DETAIL_BLANK,   /* in place of a sample outside an excerpt */
+    DETAIL_BLANK,  /* in place of a sample outside an excerpt */
+    DETAIL_MISSED, /* the next event stands for `value` that went by while the thread was stopped */
     DETAIL_COUNTER, /* `id` is the counter, and `reading` its value */
 
     DETAIL_FORK, /* `value` threads were requested */
@@ -236,6 +237,12 @@ static inline const struct detail *event_detail(const struct location *location,
         return NULL;
     const struct detail *detail = &location->details.at[event_reference(location, event)];
     return detail->kind == kind ? detail : NULL;
+}
+
+/* Such an event is there for the matching alone. */
+static inline bool event_is_missed(const struct location *location, uint32_t event)
+{
+    return event > 0 && event_detail(location, event - 1, DETAIL_MISSED);
 }
 
 /* The stub of the call that an enter begins, or NULL. */

@@ -1,6 +1,9 @@
 """Regions, stopping and starting, and the options of `nacre record`."""
 
+import os
 import pathlib
+import random
+import re
 
 import pytest
 
@@ -158,6 +161,7 @@ def test_a_high_rate_charges_its_lost_ticks_to_the_kernel(regions):
     assert total(rows, "samples", under="work") >= 0.5 * 5000 * 0.06
     assert total(rows, "samples", under="[kernel]") >= 0.5 * 5000 * 0.1
     assert {row.path[0] for row in rows if "[kernel]" in row.path and row.value > 100} <= {"main"}
+    assert total(rows, "time", under="work") < 0.06 + total(rows, "time", under="[kernel]") / 2
 
 
 def test_a_low_rate_gives_few_samples(regions):
@@ -172,6 +176,23 @@ def test_without_perf_it_says_so_and_samples_at_the_tick(regions):
     assert "needs perf events" in said
     assert "refused perf events" in nacre("report", "run").stdout
     assert 3 <= total(table("run"), "samples", under="work") <= 70
+
+
+@pytest.mark.parametrize("options", [["--rate", 2000], ["--profile"]])
+def test_damaged_marks_never_crash_the_report(regions, options):
+    record(*options, "sh", "-c", f"{regions} odd_names; exec {regions} stopped")
+    chance = random.Random(1)
+    logs = {log: log.read_bytes() for log in sorted(pathlib.Path("run/logs").iterdir())}
+    for _ in range(int(os.environ.get("NACRE_DAMAGE_ROUNDS", 15))):
+        for log, whole in logs.items():
+            damaged = bytearray(whole)
+            # Marks of control start with these bytes.
+            marks = [match.end() for match in re.finditer(rb"\x09[\x80-\xff]\x04", whole)]
+            for start in chance.sample(marks, min(2, len(marks))):
+                damaged[start + chance.randrange(-2, 8)] = chance.choice([0, 1, 2, 3, 0x7f, 0x83, 0xff])
+            log.write_bytes(damaged)
+        result = nacre("report", "run", status=None)
+        assert result.returncode == 0 or result.stderr.startswith("nacre: "), result.stderr
 
 
 @pytest.mark.parametrize("option, value", [("--rate", "0"), ("--rate", "nan"), ("--rate", "1e6"),

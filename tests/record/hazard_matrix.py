@@ -62,7 +62,9 @@ def fault_of(folder, program, case, denies_perf, user, mode):
         if "none dropped" not in recorded.stderr or "damaged" in recorded.stderr:
             return recorded.stderr
         under = None if program.name.endswith("stripped") else "work"
-        if total(table(scratch / "run"), "samples", under=under) < hazards.FEWEST_SAMPLES:
+        # On a crowded core, a thread's turns may nearly all fall between the kernel's ticks.
+        fewest = hazards.FEWEST_SAMPLES if mode and "refused" not in recorded.stderr else 1
+        if total(table(scratch / "run"), "samples", under=under) < fewest:
             return f"too few samples\n{recorded.stderr}"
         return None
     except (AssertionError, subprocess.TimeoutExpired) as error:

@@ -59,7 +59,7 @@ static void add_kernel_ticks(struct reading *reading, ticks time, struct sample 
         bool follows_sample = control->mode == MODE_PROFILING ||
                               event_kind(location, location->events.count - 1) == EVENT_SAMPLE;
         uint32_t before = follows_sample ? control->last_sample_path : reading->call_path;
-        path = raw_path(reading, before == LOG_PATH_PARTIAL ? path : before, RAW_KERNEL, path);
+        path = raw_path(reading, before, RAW_KERNEL, path);
     }
     ticks parts = (ticks)control->kernel_ticks + 1, from = location->end;
     ticks step = larger(0, time - from) / parts;

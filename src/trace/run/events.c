@@ -24,7 +24,7 @@ static void add_mark(struct reading *reading, const struct log_record *record)
 {
     uint64_t family = record->mark.kind / MARKS_A_FAMILY;
     const struct mark_reader *reader = family < MARK_FAMILIES ? mark_readers[family] : NULL;
-    if (!reader)
+    if (!reader || (record->mark.kind < MARKS_OF_CONTROL && reading->control.mode != MODE_TRACING))
         return;
     if (!reading->states[family])
         reading->states[family] = NEW(char, reader->state_size);

@@ -184,12 +184,18 @@ void run_add_finish(struct reading *reading, const struct log_record *record, ti
     }
 }
 
+static void announce_missed(struct location *location, uint64_t count)
+{
+    location_add_detail(location, location->end, (struct detail){DETAIL_MISSED, .value = count});
+}
+
 static void add_missed_messages(struct reading *reading, enum direction direction,
                                 const uint64_t *numbers)
 {
     struct process *process = reading->process;
     struct message_end end = {channel_of(reading, direction, numbers[0], numbers[1], numbers[2]),
                               END_MISSED, narrow(&process->wide, numbers[3])};
+    announce_missed(reading->location, numbers[3]);
     location_add(reading->location, reading->location->end, EVENT_RECEIVE_REQUEST,
                  process->ends.count);
     PUSH(process->ends, end);
@@ -199,11 +205,13 @@ static void add_missed_collectives(struct reading *reading, const uint64_t *numb
 {
     const struct log_process *facts = reading->image->facts;
     bool is_started = numbers[2] != SHAPE_NEIGHBOURS && numbers[2] < SHAPE_COUNT;
-    if (is_started ||
-        (numbers[1] < facts->call_count && role_meets(role_of(facts->calls[numbers[1]].name))))
-        add_collective(reading->location, reading->location->end,
-                       (struct collective){reading->image->communicators[numbers[0]], NONE,
-                                           .bytes_sent = numbers[3]});
+    if (!is_started &&
+        (numbers[1] >= facts->call_count || !role_meets(role_of(facts->calls[numbers[1]].name))))
+        return;
+    announce_missed(reading->location, numbers[3]);
+    add_collective(reading->location, reading->location->end,
+                   (struct collective){reading->image->communicators[numbers[0]], NONE,
+                                       .bytes_sent = numbers[3]});
 }
 
 void run_add_missed(struct reading *reading, const struct log_record *mark)

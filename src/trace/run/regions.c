@@ -91,13 +91,22 @@ static uint32_t with_regions(struct call_tree *tree, const struct run_process *p
     return call_tree_child(tree, copy.path, copy.held);
 }
 
+/* Under the deepest function that ran throughout; failing that, the outermost one. */
+static uint32_t kernel_between(struct call_tree *tree, uint32_t before, uint32_t after)
+{
+    uint32_t path = call_tree_shared(tree, after, before);
+    if (path == PATH_ROOT)
+        for (path = after; tree->paths.at[path].parent != PATH_ROOT;)
+            path = tree->paths.at[path].parent;
+    return call_tree_named_child(tree, path, NAME_KERNEL);
+}
+
 uint32_t regions_name_path(struct call_tree *tree, const struct run_process *process,
                            struct key raw)
 {
     uint32_t path = process->paths[raw.a >> 32];
     if ((uint32_t)raw.a == RAW_KERNEL)
-        return call_tree_named_child(tree, call_tree_shared(tree, process->paths[raw.b], path),
-                                     NAME_KERNEL);
+        return kernel_between(tree, path, process->paths[raw.b]);
     if ((uint32_t)raw.a == RAW_REGION)
         path = home_of(tree, process, &process->regions.at[raw.b]);
     return with_regions(tree, process, path, raw.b);
