@@ -26,6 +26,12 @@ int execveat(int folder, const char *path, char *const argv[], char *const envp[
     char **(name) = name##_size ? injection_apply(recorder_injection(), environment, name##_room)  \
                                 : (char **)(environment)
 
+/* Likewise for a command, which a launcher may be sending to another host. */
+#define COMPLETE_COMMAND(name, words)                                                              \
+    size_t name##_size = daemons_room(words);                                                      \
+    char *name##_room[name##_size + 1];                                                            \
+    char **(name) = name##_size ? daemons_rewrite(words, name##_room) : (char **)(words)
+
 static void check_program(const char *path)
 {
     int saved_errno = errno;
@@ -68,20 +74,18 @@ EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
 {
     check_program(path);
     COMPLETE_ENVIRONMENT(complete, envp);
+    COMPLETE_COMMAND(command, argv);
     before_exec();
-    return after_failed_exec(NEXT(execve)(path, argv, complete));
+    return after_failed_exec(NEXT(execve)(path, command, complete));
 }
 
 EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[])
 {
     check_program_on_path(file);
     COMPLETE_ENVIRONMENT(complete, envp);
-    size_t size = daemons_room(argv);
-    char *room[size + 1];
-    if (size)
-        argv = daemons_rewrite(argv, room);
+    COMPLETE_COMMAND(command, argv);
     before_exec();
-    return after_failed_exec(NEXT(execvpe)(file, argv, complete));
+    return after_failed_exec(NEXT(execvpe)(file, command, complete));
 }
 
 EXPORTED int fexecve(int descriptor, char *const argv[], char *const envp[])

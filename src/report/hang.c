@@ -80,7 +80,7 @@ static void group_standings(struct hang *hang, const struct profile *profile)
                                                             : standing->path;
         uint32_t id = map_intern(&places, pair(standing->fate, standing->stance),
                                  pair(place, standing->thread == 0));
-        if (id == hang->stands.count)
+        if (!hang->stands.at || id == hang->stands.count)
             PUSH(hang->stands, (struct stand){standing->fate, standing->stance, standing->path,
                                               standing->thread == 0, .least_seconds = INFINITY});
         struct stand *stand = &hang->stands.at[id];

@@ -61,7 +61,8 @@ def test_a_wait_names_only_its_own_open_requests(stuck, mpi):
         assert (waiter["senders"], waiter["tag"], summary["deadlock"]) == ([2], 5, [])
 
 
-@pytest.mark.parametrize("case, call", [("straggler", "MPI_Barrier"), ("started", "MPI_Wait")])
+@pytest.mark.parametrize("case, call", [("straggler", "MPI_Barrier"),
+                                        ("started", "MPI_Waitall")])
 def test_a_collective_names_who_is_missing(stuck, case, call):
     with stuck("mpich", 3, case, ((0, 2), call), ((1,), "spin")) as (summary, [waiters, _], *_):
         assert (waiters["missing"], summary["deadlock"]) == ([1], [])

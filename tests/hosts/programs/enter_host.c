@@ -1,6 +1,6 @@
 /* Stands in for ssh to a host of two_hosts.sh: it has a network, a name and a monotonic clock of
- * its own, and nothing of the environment. It is built static, so that the recorder cannot follow.
- * Usage: enter_host [-OPTION]... HOST WORD... */
+ * its own, and nothing of the caller's environment. It is built static, so that the recorder cannot
+ * follow. Usage: enter_host [-OPTION]... HOST WORD... */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,5 +17,5 @@ int main(int argc, char **argv)
         length += snprintf(command + length, sizeof command - length, " %s", argv[at]);
     return execle("/usr/bin/env", "env", "ip", "netns", "exec", host, "unshare", "--uts", "--time",
                   "--monotonic", strcmp(host, "a") == 0 ? "1000" : "90000", "--fork", "sh", "-c",
-                  command, NULL, (char *[]){"PATH=/usr/bin:/bin:/usr/sbin:/sbin", NULL});
+                  command, NULL, (char *[]){"PATH=/usr/bin:/bin:/usr/sbin:/sbin", "HOME=/", NULL});
 }

@@ -57,8 +57,9 @@ static void started(void)
     if (rank == 1)
         spin();
     MPI_Ibarrier(MPI_COMM_WORLD, &barriers[1]);
-    MPI_Wait(&barriers[1], MPI_STATUS_IGNORE);
-    MPI_Wait(&barriers[0], MPI_STATUS_IGNORE);
+    MPI_Status statuses[2];
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Ibarrier. */
+    MPI_Waitall(2, barriers, statuses);
 }
 
 static void crossed(void)
