@@ -25,7 +25,7 @@ bool call_displaces(struct thread *thread, uintptr_t sp);
 
 static inline bool control_is_idle(void)
 {
-    return !(__atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED) |
+    return !((int)__atomic_load_n(&recorder_log.trace_stopped, __ATOMIC_RELAXED) |
              __atomic_load_n(&control_is_in_use, __ATOMIC_RELAXED));
 }
 
