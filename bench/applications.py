@@ -20,7 +20,9 @@ K_POINTS automatic
 6 6 6 1 1 1
 """
 
-# hpcc sizes these by the clock, or polls, so two runs make different numbers of the calls.
+# EZTrace misses MPI_Comm_free when Fortran calls it.
+SEEN_FROM_FORTRAN = r"(?!MPI_Comm_free)"
+# How often hpcc calls the others depends on the clock.
 HPCC_STEADY = r"MPI_(Alltoall|Comm_split|Comm_free|Gather|Reduce)$"
 
 
@@ -65,7 +67,8 @@ def lammps(bench: Bench) -> Iterator[Figure]:
 def espresso(bench: Bench) -> Iterator[Figure]:
     (bench.folder / "silicon.in").write_text(SILICON)
     yield from compare(bench, "Quantum ESPRESSO", ["pw.x", "-in", "silicon.in"],
-                       lambda output: numbers(r"^! +total energy += +(\S+)", output))
+                       lambda output: numbers(r"^! +total energy += +(\S+)", output),
+                       SEEN_FROM_FORTRAN)
 
 
 def hpcc(bench: Bench) -> Iterator[Figure]:

@@ -52,8 +52,6 @@ static int polling(int round)
     return 1 + found;
 }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait and MPI_Waitall. */
-
 static MPI_Request unanswered, pair[2];
 static MPI_Comm ring;
 static MPI_Win window;
@@ -89,8 +87,6 @@ static int started(int round)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     return 2;
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static int neighbours(int round)
 {

@@ -166,6 +166,13 @@ def test_an_mpi_that_is_loaded_late_is_recorded(build, mpi):
     assert total(rows, "bytes_sent") == 8
 
 
+def test_a_function_that_the_mpi_lacks_stays_missing(build):
+    library = build("mpi_cases.c", "-shared", "-fPIC", compiler="mpicc.openmpi")
+    for command in ([build("mpi_cases.c", "-pthread", compiler="mpicc.openmpi")],
+                    [build("load_late.c", "-ldl"), library]):
+        assert nacre("record", *mpirun("openmpi", 1), *command, "looking").stdout == "1\n"
+
+
 def test_another_tool_still_sees_the_calls(build, mpi):
     tool = build("other_tool.c", "-shared", "-fPIC", compiler=f"mpicc.{mpi}")
     result, rows = record(mpi, build("mpi_cases.c", tool, compiler=f"mpicc.{mpi}"), "simple")

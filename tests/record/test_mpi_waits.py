@@ -30,6 +30,8 @@ WAITS = dict(
     window_free=("mpi_rma_wait_at_free", None),
 )
 
+Attempt = collections.namedtuple("Attempt", "rows late folder")
+
 
 def lateness(output):
     """How much later rank 1 came in each case."""
@@ -50,35 +52,42 @@ def check_wait(rows, late, case):
 
 @pytest.fixture(scope="module", params=MPIS)
 def recording(request, build, tmp_path_factory):
-    """Gives the rows and the lateness of an attempt, which is made when it is first asked for."""
+    """Gives an attempt by its number, which is made when it is first asked for."""
     program = build("mpi_waits.c", "-fno-optimize-sibling-calls", compiler=f"mpicc.{request.param}")
 
     @functools.cache
     def attempt(_):
         folder = tmp_path_factory.mktemp("waits") / "run"
         output = nacre("record", "-o", folder, *mpirun(request.param, 2), program).stdout
-        return table(folder), lateness(output)
+        return Attempt(table(folder), lateness(output), folder)
     return attempt
 
 
 @pytest.mark.parametrize("case", WAITS)
 def test_a_wait_has_its_length_and_its_cause(recording, case):
-    if case == "persistent_reduce" and case not in recording(0)[1]:
+    if case == "persistent_reduce" and case not in recording(0).late:
         pytest.skip("this MPI has no persistent collectives")
     # A rank may lose its core between reading the clock and making the call.
     for attempt in (0, 1):
         with contextlib.suppress(AssertionError):
-            return check_wait(*recording(attempt), case)
-    check_wait(*recording(2), case)
+            return check_wait(*recording(attempt)[:2], case)
+    check_wait(*recording(2)[:2], case)
 
 
 def test_computing_between_polls_is_not_waiting(recording):
-    rows, late = recording(0)
+    rows, late, _ = recording(0)
     assert total(rows, "mpi_latesender", under="busy_loop") < 0.1 * late["busy_loop"]
     assert total(rows, "samples", under="step") > 0
 
 
 def test_a_call_has_one_wait(recording):
-    rows, _ = recording(0)
+    rows = recording(0).rows
     assert total(rows, "mpi_latesender", under="started_bcast") == 0
     assert total(rows, "unmatched_messages") == 0
+
+
+def test_each_kind_of_event_comes_out(recording):
+    lines = nacre("dump", recording(0).folder).stdout.splitlines()
+    assert {line.split("\t")[3] for line in lines} >= {
+        "tested", "put", "get", "transfer_end", "group_sync", "window_collective_begin",
+        "window_collective_end", "window_lock", "window_unlock"}

@@ -32,6 +32,8 @@ static const struct mpi_adapter *choose_adapter(void *first_called)
     if (!dladdr(init ? init : first_called, &where))
         return NULL;
     void *library = dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (library)
+        mpi_clear_weak_references(library);
     for (const struct mpi_adapter *const *adapter = adapters; library && *adapter; adapter++)
         if (dlsym(library, (*adapter)->mark) && (*adapter)->load(library))
             return *adapter;

@@ -27,6 +27,9 @@ extern void *mpi_targets[SLOT_COUNT], *mpi_next[SLOT_COUNT];
 /* The bounds of the stubs' code. */
 extern const char mpi_stubs_begin[], mpi_stubs_end[];
 
+/* For what is loaded now. `library` is a handle for dlsym in which the MPI is found. */
+void mpi_clear_weak_references(void *library);
+
 /* For the stubs: fills in a slot, and returns its target. */
 void *mpi_bind(enum mpi_slot slot);
 

@@ -1,12 +1,13 @@
-/* A program may ask whether it has MPI by testing a weak reference, and the loader will have bound
- * that to our stub. Where no MPI is behind the stub, this puts back the null that the program would
- * have seen. */
+/* A program may ask whether it has MPI, or one of its newer functions, by testing a weak reference,
+ * and the loader will have bound that to our stub. Where nothing is behind the stub, this puts back
+ * the null that the program would have seen. */
 #include "adapters/libraries.h"
 #include "adapters/mpi/dispatch.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,6 +15,12 @@ struct object {
     uintptr_t bias;
     struct dynamic_section dynamic;
     uintptr_t sealed_begin, sealed_end; /* made read-only after relocation */
+};
+
+struct reference {
+    struct reference *next;
+    struct object object;
+    const char **place, *name;
 };
 
 static void clear(const struct object *object, const char **place)
@@ -28,9 +35,10 @@ static void clear(const struct object *object, const char **place)
         mprotect((void *)page, page_bytes, PROT_READ);
 }
 
-static int clear_in_object(struct dl_phdr_info *info, size_t size, void *unused)
+static int list_references(struct dl_phdr_info *info, size_t size, void *context)
 {
-    (void)size, (void)unused;
+    (void)size;
+    struct reference **list = context;
     struct object object = {.bias = info->dlpi_addr};
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
@@ -50,18 +58,35 @@ static int clear_in_object(struct dl_phdr_info *info, size_t size, void *unused)
         if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF)
             continue;
         const char **place = (const char **)(object.bias + data.at[i].r_offset);
-        if (*place >= mpi_stubs_begin && *place < mpi_stubs_end)
-            clear(&object, place);
+        bool is_ours = *place >= mpi_stubs_begin && *place < mpi_stubs_end;
+        struct reference *found = is_ours ? malloc(sizeof *found) : NULL;
+        if (found) {
+            *found =
+                (struct reference){*list, object, place, object.dynamic.names + symbol->st_name};
+            *list = found;
+        }
     }
     return 0;
 }
 
-__attribute__((constructor)) static void clear_weak_references(void)
+/* They are listed first, because dlsym must not be called from inside dl_iterate_phdr. */
+void mpi_clear_weak_references(void *library)
+{
+    struct reference *list = NULL;
+    dl_iterate_phdr(list_references, &list);
+    for (struct reference *next; list; list = next) {
+        next = list->next;
+        if (!dlsym(library, list->name)) {
+            dlerror();
+            clear(&list->object, list->place);
+        }
+        free(list);
+    }
+}
+
+__attribute__((constructor)) static void clear_at_start(void)
 {
     int saved_errno = errno;
-    if (!dlsym(RTLD_NEXT, "MPI_Init") && !dlsym(RTLD_NEXT, "PMPI_Init")) {
-        dlerror();
-        dl_iterate_phdr(clear_in_object, NULL);
-    }
+    mpi_clear_weak_references(RTLD_NEXT);
     errno = saved_errno;
 }

@@ -147,6 +147,14 @@ static void add_blocking(struct reading *reading, const struct log_record *recor
     PUSH(process->ends, end);
 }
 
+static void add_tested(struct reading *reading, const struct log_record *record, ticks time)
+{
+    const struct request *request = request_of(reading, record->message.request);
+    if (request->is_started)
+        location_add_detail(reading->location, time,
+                            (struct detail){DETAIL_TESTED, .id = request->end});
+}
+
 /* Whether a held record is a post that comes straight after one of this kind. */
 static bool is_post_after(const struct reading *reading, const struct log_record *record,
                           enum log_record_kind kind)
@@ -166,6 +174,8 @@ void run_add_start(struct reading *reading, const struct log_record *record, tic
         add_request(reading, record, time);
     else if (record->kind == LOG_COLLECTIVE)
         location_add(reading->location, time, EVENT_COLLECTIVE_BEGIN, 0);
+    else if (record->kind == LOG_COMPLETE && reading->was_polled)
+        add_tested(reading, record, time);
 }
 
 void run_add_finish(struct reading *reading, const struct log_record *record, ticks time)

@@ -41,6 +41,7 @@ struct reading {
 
     bool in_call;
     uint32_t call_path;
+    bool was_polled; /* the call stands for a loop in which it first failed */
     ticks enter;
     ticks leave;                   /* once it is known */
     ARRAY(struct log_record) held; /* what lies in the open call */

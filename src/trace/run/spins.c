@@ -116,6 +116,8 @@ static void succeed(struct spins *spins)
     pass_held(spins, start->enter);
     pass_visits(spins, start, time);
     spins->pass(spins->reading, &(struct log_record){LOG_ENTER, time, .enter.site = last->site});
+    for (const struct turn *turn = start; turn < last; turn++)
+        spins->reading->was_polled |= turn->site == last->site;
     for (size_t i = start->enter; i < spins->held.count; i++) {
         struct log_record *record = &spins->held.at[i];
         if (record->kind == LOG_SAMPLE)
@@ -123,6 +125,7 @@ static void succeed(struct spins *spins)
         if (i > last->enter || record->kind == LOG_SAMPLE || record->kind == LOG_MARK)
             spins->pass(spins->reading, record);
     }
+    spins->reading->was_polled = false;
     forget_held(spins);
 }
 

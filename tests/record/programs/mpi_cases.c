@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait and MPI_Waitall. */
-
 DEFINE_WORK(work, 100)
 
 enum { THREADS = 3, THREAD_ROUNDS = 30, ROUNDS = 300 };
@@ -101,6 +99,14 @@ static void hang(void)
     MPI_Recv(&in, 1, MPI_INT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+/* Only MPI 4 has it, and mpi4py asks in this way. */
+extern char newer_function[] __asm__("MPI_Send_c") __attribute__((weak));
+
+static void looking(void)
+{
+    printf("%d\n", (newer_function != NULL) == (MPI_VERSION >= 4));
+}
+
 static void aborting(void)
 {
     simple();
@@ -121,6 +127,7 @@ int run(int argc, char **argv)
     CASE(polling);
     CASE(many_calls);
     CASE(hang);
+    CASE(looking);
     CASE(aborting);
     return MPI_Finalize();
 }
@@ -129,5 +136,3 @@ int main(int argc, char **argv)
 {
     return run(argc, argv);
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

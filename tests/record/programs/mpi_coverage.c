@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait and MPI_Waitall. */
-
 enum { MANY = 100, BLOCK = 3, MOST_NAMES = 256 };
 
 static int rank, peer;
@@ -414,5 +412,3 @@ int main(int argc, char **argv)
     }
     return 0;
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

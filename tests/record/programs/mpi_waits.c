@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait and MPI_Waitall. */
-
 #define WORLD MPI_COMM_WORLD
 #define APART __attribute__((noinline)) static void
 
@@ -275,5 +273,3 @@ int main(int argc, char **argv)
     RUN(window_free);
     return MPI_Finalize();
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
