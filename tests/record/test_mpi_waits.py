@@ -21,13 +21,13 @@ WAITS = dict(
     started_barrier=("mpi_barrier_wait", "delay_barrier"),
     started_bcast=("mpi_latebroadcast", "delay_12n"),
     persistent_reduce=("mpi_earlyreduce", "delay_n21"),
-    window_create=("mpi_rma_wait_at_create", None),
-    fence=("mpi_rma_wait_at_fence", None),
+    window_create=("mpi_rma_wait_at_create", "delay_barrier"),
+    fence=("mpi_rma_wait_at_fence", "delay_barrier"),
     late_post=("mpi_rma_(sync|comm)_late_post", None),
     early_wait=("mpi_rma_early_wait", None),
     window_test_loop=("mpi_rma_early_wait", None),
     held_lock=("mpi_rma_(sync|comm)_lock_competition", None),
-    window_free=("mpi_rma_wait_at_free", None),
+    window_free=("mpi_rma_wait_at_free", "delay_barrier"),
 )
 
 Attempt = collections.namedtuple("Attempt", "rows late folder")

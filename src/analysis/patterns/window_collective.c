@@ -2,8 +2,22 @@
  * others are still accessing this rank. */
 #include "analysis/patterns/pattern.h"
 
+static void link_as_barrier(struct replay *replay, const struct window_step *step)
+{
+    const struct trace *trace = replay->analysis->trace;
+    uint32_t communicator = trace->windows.at[step->detail->id].communicator;
+    replay_point(replay, step->event, SCOPE_GROUP, trace->communicators.at[communicator].group,
+                 step->time - step->earliest_end);
+    if (step->awaited > step->begin)
+        replay_wait(replay, step->event, WAIT_BARRIER, step->awaited - step->begin, step->latest);
+}
+
 static void find_wait(struct replay *replay, const struct window_step *step)
 {
+    /* Scalasca gives these waits no cause, and OTF2 input must have its results. */
+    if (step->kind == STEP_COLLECTIVE && step->awaited != NEVER &&
+        replay->analysis->trace->is_sampled)
+        link_as_barrier(replay, step);
     ticks length = step->awaited - step->begin;
     if (step->kind != STEP_COLLECTIVE || length <= 0)
         return;

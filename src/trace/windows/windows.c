@@ -124,6 +124,8 @@ static void settle(void *context, struct process *process)
         if (matching_next_meeting(&work->meetings, process, &stop, &meeting) &&
             comes_before(work->trace, meeting.latest_begin, meeting.earliest_end)) {
             step->awaited = meeting.latest_begin;
+            step->latest = meeting.latest;
+            step->earliest_end = meeting.earliest_end;
             step->ordinal = meeting.sequence;
             step->present = meeting.present;
         }

@@ -2,7 +2,7 @@
  * and each step in that list knows what its partners did meanwhile. */
 #pragma once
 
-#include "trace/walk.h"
+#include "trace/matching.h"
 
 enum step_kind {
     STEP_PUT,
@@ -31,6 +31,8 @@ struct window_step {
     /* When the last partner came: to this collective if it synchronised, to its post for the steps
      * of an access epoch, or to its complete for a wait. */
     ticks awaited;
+    struct place latest; /* of a collective that synchronised: the end of that partner's */
+    ticks earliest_end;
     uint32_t ordinal, present; /* of such a collective: its number on the window, and its members */
 
     /* In a fence, complete or wait: the ranks that it synchronises with, those of them with which
