@@ -33,7 +33,7 @@ struct profile_location {
     struct placement placement;
 };
 
-enum stance { STANCE_ENDED, STANCE_IN_CALL, STANCE_POLLING, STANCE_OUTSIDE };
+enum stance { STANCE_ENDED, STANCE_IN_CALL, STANCE_POLLING, STANCE_OUTSIDE, STANCE_UNTRACED };
 
 /* Where a thread of a job that has not ended stands. */
 struct standing {

@@ -12,6 +12,9 @@ static const double most_unfinished_share = 0.05;
 /* Stand for communicators in the counts of collectives. */
 enum { MEETING_INIT = NONE - 1, MEETING_FINALIZE = NONE - 2 };
 
+/* Among those counts, it says that they are out of date. */
+enum { UNTRACED = NONE - 3 };
+
 typedef TABLE(uint32_t) count_table;
 
 struct survey {
@@ -116,17 +119,20 @@ static void pack_thread(packet *out, const struct analysis *analysis, const stru
                       (call.role >= ROLE_MUTEX_LOCK && call.role <= ROLE_THREAD_BARRIER);
     if (thread > 0 && !(is_in_call && takes_part))
         return;
-    enum stance stance = !location->cut           ? STANCE_ENDED
-                         : !is_in_call            ? STANCE_OUTSIDE
-                         : call.role == ROLE_TEST ? STANCE_POLLING
-                                                  : STANCE_IN_CALL;
+    enum stance stance = !location->cut                  ? STANCE_ENDED
+                         : location->cut == CUT_UNTRACED ? STANCE_UNTRACED
+                         : !is_in_call                   ? STANCE_OUTSIDE
+                         : call.role == ROLE_TEST        ? STANCE_POLLING
+                                                         : STANCE_IN_CALL;
     if (stance == STANCE_IN_CALL)
         add_blocking_sends(process, location, call);
     else if (stance == STANCE_POLLING)
         add_open_requests(process, location);
     pack(out, thread);
     pack(out, stance);
-    pack(out, is_in_call ? call.path : location->cut ? last_seen_path(location, call) : PATH_ROOT);
+    pack(out, is_in_call                 ? call.path
+              : stance == STANCE_OUTSIDE ? last_seen_path(location, call)
+                                         : PATH_ROOT);
     pack_signed(out, is_in_call ? call.enter : call.leave);
     pack_signed(out, location->end);
     pack_meeting(out, location, is_in_call ? call : (struct call){.event = NONE});
@@ -137,8 +143,12 @@ static void pack_counts(packet *out, const struct trace *trace, const struct pro
 {
     count_table counts = {0};
     EACH (location, process->threads) {
+        if (location == process->threads.at && location->cut == CUT_UNTRACED)
+            *ENTRY(counts, UNTRACED, 0) = 1;
         EACH (collective, location->collectives)
-            *ENTRY(counts, collective->communicator, 0) += collective->phase != COLLECTIVE_FINISHES;
+            *ENTRY(counts, collective->communicator, 0) +=
+                collective->phase == COLLECTIVE_MISSED ? collective->bytes_sent
+                                                       : collective->phase != COLLECTIVE_FINISHES;
         for (uint32_t event = 0; event < location->events.count; event++) {
             if (event_kind(location, event) != EVENT_LEAVE)
                 continue;
@@ -186,6 +196,7 @@ static void add_missing(struct tallying *tallying, id_array *missing, uint32_t g
     for (uint32_t rank = 0; group != NONE && rank < trace->groups.at[group].size; rank++) {
         uint32_t member = trace->groups.at[group].processes[rank];
         if (member < subject_count(trace) && trace->processes.at[member].is_recorded &&
+            !*ENTRY(tallying->counts, UNTRACED, member) &&
             *ENTRY(tallying->counts, meeting, member) < count)
             PUSH(*missing, member);
     }

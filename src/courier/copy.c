@@ -131,13 +131,13 @@ static int note_chunks(struct copy *copy, bool definitions)
 static int write_chunk(struct copy *copy, int target, struct open_chunk *chunk)
 {
     uint64_t used = chunk->noted.used, end = chunk->offset + chunk->noted.size;
-    if (used <= chunk->copied)
+    if (used <= chunk->copied && !(used && copy->has_totals))
         return 0;
     /* A reader maps the file before it looks at the chunks, so each has its full length. */
     int error = end > copy->written_bytes ? write_at(target, "", 1, end - 1) : 0;
     if (!error && end > copy->written_bytes)
         copy->written_bytes = end;
-    uint64_t from = chunk->copied ? chunk->copied : sizeof chunk->noted;
+    uint64_t from = chunk->copied && !copy->has_totals ? chunk->copied : sizeof chunk->noted;
     if (!error && used > from)
         error =
             write_at(target, (const char *)chunk->live + from, used - from, chunk->offset + from);

@@ -16,6 +16,7 @@ struct copy {
     size_t open_count;
     uint64_t *gaps; /* blocks that a thread has claimed, and that held no chunk yet */
     size_t gap_count;
+    bool has_totals; /* as the header says: what is copied of an open chunk may change */
 };
 
 /* Writes what is new in the chunks. Returns 0 or an errno value, as the next does. */

@@ -50,6 +50,7 @@ static int deliver(struct copy *copy, const char *path, int open_flags, bool is_
     int target = open(path, O_WRONLY | open_flags, 0666);
     if (target < 0)
         return errno;
+    copy->has_totals = header.has_totals;
     int error = copy_chunks(copy, target);
     if (error)
         header.write_errno = error;

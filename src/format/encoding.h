@@ -24,6 +24,7 @@ struct log_header {
     int32_t write_errno;
     uint32_t is_gone;          /* these two are a courier's: whether the image had ended or died, */
     uint64_t seen_realtime_ns; /* and when it last looked */
+    uint32_t has_totals; /* records change after they are committed, until their chunk is full */
 };
 
 enum { CHUNK_MAGIC = 0x4b4e4843 };

@@ -1,4 +1,8 @@
+/* This makes system calls: libc's functions may be interposed, half patched or cancellation points.
+ */
 #include "launch/task_clock.h"
+
+#include "format/mappings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +20,6 @@ uint64_t kernel_tick_ns(void)
     return tick.tv_nsec;
 }
 
-/* System calls, since libc's functions may be interposed or be cancellation points. */
 static bool send_signals(long descriptor, int signal_number, int count)
 {
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)syscall(SYS_gettid)};
@@ -38,7 +41,7 @@ void *task_clock_start(uint64_t period_ns, int signal_number, int count)
     long descriptor = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (descriptor < 0)
         return NULL;
-    void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, (int)descriptor, 0);
+    void *page = kernel_mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, (int)descriptor, 0);
     if (page == MAP_FAILED)
         page = NULL;
     bool works = page && send_signals(descriptor, signal_number, count);
@@ -53,5 +56,5 @@ void *task_clock_start(uint64_t period_ns, int signal_number, int count)
 void task_clock_stop(void *clock)
 {
     if (clock)
-        munmap(clock, getpagesize());
+        kernel_munmap(clock, getpagesize());
 }

@@ -83,6 +83,8 @@ static bool set_mode(struct thread *thread, enum thread_mode mode, uint64_t tick
     if (!log_write_mark(&thread->writer, ticks, MARK_MODE, 3, numbers))
         return false;
     clock_keep_anchored(ticks);
+    if (mode == MODE_PROFILING)
+        recorder_log.header->has_totals = true;
     own->mode = mode;
     own->mode_ticks = own->event_ticks = ticks;
     thread->writer.divert = mode == MODE_TRACING ? NULL : divert;

@@ -8,6 +8,9 @@
 
 enum { SYSCALL_BYTES = 2, SET_NUMBER_BYTES = 5, PAGE_BYTES = 4096, MOST_BYTES_BETWEEN = 32 };
 
+/* In the `syscall` of x86_64.S. */
+extern const char after_call_by_number[] __attribute__((visibility("hidden")));
+
 static bool was_interrupted(const greg_t *registers)
 {
     return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP];
@@ -44,6 +47,8 @@ long processor_interrupted_call(const ucontext_t *context)
     const greg_t *registers = context->uc_mcontext.gregs;
     if (!was_interrupted(registers))
         return -1;
+    if (registers[REG_RIP] == (greg_t)after_call_by_number)
+        return ((const long *)registers[REG_RSP])[-1];
     const uint8_t *call = (const uint8_t *)registers[REG_RIP] - SYSCALL_BYTES;
     /* No function begins with the call, so the bytes just before it are mapped. */
     int readable = (int)((uintptr_t)(call - 1) % PAGE_BYTES) + 1;

@@ -28,6 +28,8 @@ static char *words_place(const struct call_tree *tree, const struct subject *sub
 {
     if (stand->stance == STANCE_ENDED)
         return "ended";
+    if (stand->stance == STANCE_UNTRACED)
+        return "unknown, since no trace was being kept";
     struct subject subject = subjects[stand->path];
     uint32_t source = subject.source != PATH_ROOT ? subject.source
                       : subject.path != stand->path || stand->stance == STANCE_OUTSIDE

@@ -106,7 +106,8 @@ static json_t *efficiency_json(const struct efficiency *efficiency)
 
 static json_t *stand_json(const struct call_tree *tree, const struct stand *stand)
 {
-    static const char *const stances[] = {"ended", "in_call", "polling", "outside_calls"};
+    static const char *const stances[] = {"ended", "in_call", "polling", "outside_calls",
+                                          "untraced"};
     return json_pack(
         "{so ss ss so sf sf so sb so so so}", "ranks", ids_json(stand->processes), "state",
         fates[stand->fate], "stance", stances[stand->stance], "path", path_json(tree, stand->path),

@@ -59,9 +59,13 @@ static inline uint64_t widened(const wide_table *table, uint32_t value)
 
 /* A non-blocking collective has an end in the call that starts it, and another in the one that
  * finishes it. */
-enum collective_phase { COLLECTIVE_BLOCKS, COLLECTIVE_STARTS, COLLECTIVE_FINISHES };
+enum collective_phase {
+    COLLECTIVE_BLOCKS,
+    COLLECTIVE_STARTS,
+    COLLECTIVE_FINISHES,
+    COLLECTIVE_MISSED, /* it stands for `bytes_sent` that went by while the thread was stopped */
+};
 
-/* In a `[stopped]` call, it stands for `bytes_sent` collectives that were not recorded. */
 struct collective {
     uint32_t communicator;
     uint32_t root; /* a rank in it, or NONE */
@@ -170,7 +174,7 @@ struct awaited {
 typedef ARRAY(struct awaited) awaited_array;
 
 /* Whether the thread was still alive where its log stops. */
-enum cut { CUT_NOT, CUT_OUTSIDE_CALLS, CUT_IN_CALL };
+enum cut { CUT_NOT, CUT_OUTSIDE_CALLS, CUT_IN_CALL, CUT_UNTRACED };
 
 struct location {
     ARRAY(struct event) events;

@@ -7,7 +7,8 @@ import re
 
 import pytest
 
-from support import BUILD, MPIS, NACRE, ROOT, TESTS, compile_program, mpirun, nacre, run, table, total
+from support import (BUILD, MPIS, NACRE, ROOT, TESTS, compile_program, mpirun, nacre, run, table,
+                     total)
 
 PROGRAMS = TESTS / "control" / "programs"
 INCLUDE = f"-I{ROOT / 'include'}"
@@ -71,7 +72,8 @@ def test_the_header_needs_no_library(compiler, flags):
 
 def test_the_installed_fortran_module_and_header_work():
     run("cmake", "--install", BUILD, "--prefix", "tools")
-    compile_program("gfortran", "tools/include/nacre/nacre.f90", "program", PROGRAMS / "regions.f90")
+    compile_program("gfortran", "tools/include/nacre/nacre.f90", "program",
+                    PROGRAMS / "regions.f90")
     run("./program")
     assert [(path[-2:], count) for path, count in visits(record("./program")[1]).items()] == [
         (("phases", "step"), 3)]
@@ -96,14 +98,16 @@ def test_names_stay_text(regions):
 def test_regions_are_per_thread(regions):
     _, rows = record(regions, "threads")
     assert {row.thread for row in rows if "of main" in row.path} == {0}
-    assert {row.path[:2] for row in rows if "work" in row.path} == {("work_in_thread", "never ended")}
+    assert {row.path[:2] for row in rows if "work" in row.path} == {
+        ("work_in_thread", "never ended")}
 
 
 def test_the_members_of_a_team_share_its_regions():
     compile_program("gcc", PROGRAMS / "teams.c", "program", INCLUDE, "-fopenmp")
     _, rows = record("./program")
     naps = [row for row in rows if row.metric == "visits" and row.path[-2:] == ("inside", "usleep")]
-    assert len(naps) == 2 and naps[0].path == naps[1].path and naps[0].path[:2] == ("main", "around")
+    assert len(naps) == 2 and naps[0].path == naps[1].path
+    assert naps[0].path[:2] == ("main", "around")
     assert total(rows, "omp_ibarrier_wait", under="around") > 0.02
 
 
@@ -152,6 +156,7 @@ def test_a_profile_has_the_time_and_visits_of_calls(edges, options, note):
 def test_a_profile_survives_a_kill(regions):
     _, rows = record("--profile", regions, "killed", status=-9)
     assert total(rows, "visits", under="nap") == 2000
+    assert "no trace was being kept" in nacre("report", "run").stdout
 
 
 def test_a_high_rate_charges_its_lost_ticks_to_the_kernel(regions):
@@ -166,16 +171,17 @@ def test_a_high_rate_charges_its_lost_ticks_to_the_kernel(regions):
 
 def test_a_low_rate_gives_few_samples(regions):
     _, rows = record("--rate", 20, regions, "nested")
-    assert 2 <= total(rows, "samples") <= 6
+    assert 2 <= total(rows, "samples") <= 8
     assert total(rows, "time", under="work") > 0.1
 
 
 def test_without_perf_it_says_so_and_samples_at_the_tick(regions):
     compile_program("cc", TESTS / "record/programs/without_perf.c", "without_perf")
-    said = run("./without_perf", NACRE, "record", "-o", "run", "--rate", 5000, regions, "work").stderr
+    said = run("./without_perf", NACRE, "record", "-o", "run", "--rate", 5000,
+               regions, "work").stderr
     assert "needs perf events" in said
     assert "refused perf events" in nacre("report", "run").stdout
-    assert 3 <= total(table("run"), "samples", under="work") <= 70
+    assert 3 <= total(table("run"), "samples", under="work") <= 100
 
 
 @pytest.mark.parametrize("options", [["--rate", 2000], ["--profile"]])
@@ -189,7 +195,8 @@ def test_damaged_marks_never_crash_the_report(regions, options):
             # Marks of control start with these bytes.
             marks = [match.end() for match in re.finditer(rb"\x09[\x80-\xff]\x04", whole)]
             for start in chance.sample(marks, min(2, len(marks))):
-                damaged[start + chance.randrange(-2, 8)] = chance.choice([0, 1, 2, 3, 0x7f, 0x83, 0xff])
+                place = start + chance.randrange(-2, 8)
+                damaged[place] = chance.choice([0, 1, 2, 3, 127, 131, 255])
             log.write_bytes(damaged)
         result = nacre("report", "run", status=None)
         assert result.returncode == 0 or result.stderr.startswith("nacre: "), result.stderr

@@ -56,6 +56,11 @@ def test_ranks_reach_the_run(program, files, mpi):
     assert barriers() == 100000
 
 
+def test_a_profiles_totals_reach_the_run_as_they_end(logger, files):
+    nacre("record", "-o", "run", "--profile", logger, "family", env=files("nfs"))
+    assert total(table("run"), "visits", under="usleep") == 2400 + 300
+
+
 def test_a_long_log_needs_little_memory_and_is_readable_while_it_grows(logger, files):
     calls = 2_000_000
     with background(NACRE, "record", "-o", "run", logger, "lingering", calls,

@@ -34,7 +34,8 @@ def prepare(folder):
     folder.chmod(0o755)
     run("cmake", "--install", BUILD, "--prefix", folder / "tools")
     (folder / "private").mkdir()
-    compile_program("cc", PROGRAMS / "plugin.c", folder / "private/libplugin.so", "-shared", "-fPIC")
+    compile_program("cc", PROGRAMS / "plugin.c", folder / "private/libplugin.so",
+                    "-shared", "-fPIC")
     compile_program("cc", PROGRAMS / "without_perf.c", folder / "without_perf")
     for (source, (cases, flags)), compiler, level in itertools.product(
             SOURCES.items(), COMPILERS, range(4)):

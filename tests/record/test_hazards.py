@@ -51,7 +51,7 @@ def test_waits_at_a_high_rate(build, case):
 
 def test_a_late_sample_ends_no_wait(build):
     result = nacre("record", "--rate", 2000, build("wait_hazards.c", "-pthread"), "late_samples")
-    assert result.stdout.split() == ["0"] * 11
+    assert result.stdout.split() == ["0"] * 12
 
 
 @pytest.mark.parametrize("case", RUNTIME_CASES)

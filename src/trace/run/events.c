@@ -119,7 +119,9 @@ static void end_thread_unseen(struct reading *reading)
         return;
     ticks time = reading->image->end_ns;
     if (reading->image->fate != FATE_ENDED)
-        reading->location->cut = reading->in_call ? CUT_IN_CALL : CUT_OUTSIDE_CALLS;
+        reading->location->cut = reading->control.mode != MODE_TRACING ? CUT_UNTRACED
+                                 : reading->in_call                    ? CUT_IN_CALL
+                                                                       : CUT_OUTSIDE_CALLS;
     ticks unseen = larger(0, time - reading->last_reading);
     reading->location->cpu += smaller(unseen, control_longest_period_ns(&reading->control));
     end_thread(reading, time);

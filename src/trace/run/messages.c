@@ -221,14 +221,15 @@ static void add_missed_collectives(struct reading *reading, const uint64_t *numb
     announce_missed(reading->location, numbers[3]);
     add_collective(reading->location, reading->location->end,
                    (struct collective){reading->image->communicators[numbers[0]], NONE,
-                                       .bytes_sent = numbers[3]});
+                                       .bytes_sent = numbers[3], .phase = COLLECTIVE_MISSED});
 }
 
 void run_add_missed(struct reading *reading, const struct log_record *mark)
 {
     const uint64_t *numbers = mark->mark.numbers;
     uint64_t kind = mark->mark.kind;
-    struct log_record message = {LOG_RECEIVE_POST, .message = {numbers[0], numbers[1], numbers[2]}};
+    struct log_record message = {LOG_RECEIVE_POST,
+                                 .message = {numbers[0], numbers[1], .tag = numbers[2]}};
     if (kind == MARK_MISSED_FINISH) {
         struct request *request = request_of(reading, numbers[0]);
         learn_source(request, &message);

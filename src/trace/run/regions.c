@@ -24,7 +24,7 @@ static void append(struct copy *copy, struct frame frame)
 
 static void copy_to_depth(struct copy *copy, size_t depth)
 {
-    while (copy->depth < depth)
+    while (copy->depth < depth && copy->depth < copy->frames.count)
         append(copy, copy->frames.at[copy->frames.count - ++copy->depth]);
 }
 

@@ -1,4 +1,5 @@
 /* Uses nacre.h. The argument names the case. This is also valid C++. */
+#define WORK_STEP 10000000
 #include "../../record/programs/work.h"
 
 #include <nacre/nacre.h>

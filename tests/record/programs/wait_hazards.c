@@ -1,5 +1,6 @@
 /* Waits in every way that a signal can cut short. The argument names the case. Each prints what it
  * sees, and calls `work`. */
+#define WORK_STEP 10000000
 #include "work.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -30,7 +32,7 @@ static struct timespec in_ns(long ns)
     return (struct timespec){time.tv_sec + time.tv_nsec / 1000000000, time.tv_nsec % 1000000000};
 }
 
-enum { WAYS = 11 };
+enum { WAYS = 12 };
 
 /* Returns whether it was interrupted. */
 static int wait_in_way(int way, int us)
@@ -40,17 +42,18 @@ static int wait_in_way(int way, int us)
     struct epoll_event event;
     char byte;
     errno = 0;
-    long result = way == 0   ? usleep(us)
-                  : way == 1 ? nanosleep(&length, &length)
-                  : way == 2 ? poll(NULL, 0, us / 1000)
-                  : way == 3 ? ppoll(NULL, 0, &length, &no_signals)
-                  : way == 4 ? select(0, NULL, NULL, NULL, &timeout)
-                  : way == 5 ? pselect(0, NULL, NULL, NULL, &length, &no_signals)
-                  : way == 6 ? epoll_wait(poller, &event, 1, us / 1000)
-                  : way == 7 ? epoll_pwait(poller, &event, 1, us / 1000, &no_signals)
-                  : way == 8 ? sem_timedwait(&semaphore, &end)
-                  : way == 9 ? sigtimedwait(&no_signals, NULL, &length)
-                             : recv(sockets[0], &byte, 1, us < 1000 ? MSG_DONTWAIT : 0);
+    long result = way == 0    ? usleep(us)
+                  : way == 1  ? nanosleep(&length, &length)
+                  : way == 2  ? poll(NULL, 0, us / 1000)
+                  : way == 3  ? ppoll(NULL, 0, &length, &no_signals)
+                  : way == 4  ? select(0, NULL, NULL, NULL, &timeout)
+                  : way == 5  ? pselect(0, NULL, NULL, NULL, &length, &no_signals)
+                  : way == 6  ? epoll_wait(poller, &event, 1, us / 1000)
+                  : way == 7  ? epoll_pwait(poller, &event, 1, us / 1000, &no_signals)
+                  : way == 8  ? sem_timedwait(&semaphore, &end)
+                  : way == 9  ? sigtimedwait(&no_signals, NULL, &length)
+                  : way == 10 ? syscall(SYS_nanosleep, &length, NULL)
+                              : recv(sockets[0], &byte, 1, us < 1000 ? MSG_DONTWAIT : 0);
     return result < 0 && errno == EINTR;
 }
 

@@ -7,13 +7,20 @@
 /* In main: calls the function if the first argument is its name. */
 #define CASE(name) (argc > 1 && strcmp(argv[1], #name) == 0 ? name() : (void)0)
 
+/* Each look at the CPU clock lets the scheduler end a turn. On a crowded core, a thread that looks
+ * often may then hardly ever run at a tick. A program that needs no exact time takes larger steps.
+ */
+#ifndef WORK_STEP
+#define WORK_STEP 20000
+#endif
+
 /* Defines a function that uses that much of its thread's CPU time. */
 #define DEFINE_WORK(name, milliseconds)                                                            \
     __attribute__((noinline)) static void name(void)                                               \
     {                                                                                              \
         static const char *volatile distinct;                                                      \
         for (double end = cpu_ms() + (milliseconds); cpu_ms() < end;)                              \
-            for (int i = 0; i < 20000; i++)                                                        \
+            for (int i = 0; i < ((milliseconds) < 60 ? 20000 : WORK_STEP); i++)                    \
                 distinct = #name;                                                                  \
         (void)distinct;                                                                            \
     }
