@@ -1,4 +1,4 @@
-"""Other people's programs: Nacre leaves their results alone, and counts the calls that EZTrace does."""
+"""Other people's programs: their results stay the same, and our counts are EZTrace's."""
 
 import collections
 import pathlib
@@ -35,7 +35,7 @@ def eztrace_counts(bench: Bench, folder: pathlib.Path) -> collections.Counter[st
 
 def compare(bench: Bench, name: str, command: list[str], answer: Callable[[str], object],
             steady: str = "") -> Iterator[Figure]:
-    """`answer` finds the program's result, given its output. `steady` picks the calls to compare."""
+    """`answer` finds the program's result, given its output. `steady` picks the calls."""
     mpirun = ["mpirun.openmpi", "-n", "2"]
     plain = answer(bench.run(*mpirun, *command))
     ours = answer(bench.run(bench.nacre, "record", "-o", bench.fresh("run"), *mpirun, *command))
@@ -52,8 +52,8 @@ def compare(bench: Bench, name: str, command: list[str], answer: Callable[[str],
     bench.run(*mpirun, "eztrace", "-t", "openmpi", "-o", bench.fresh("peer"), *command)
     theirs = {call: count for call, count in eztrace_counts(bench, bench.folder / "peer").items()
               if re.match(steady, call)}
-    yield Figure(f"{name}, calls of {len(theirs)} functions", "", sum(map(sums.__getitem__, theirs)),
-                 "EZTrace", sum(theirs.values()))
+    yield Figure(f"{name}, calls of {len(theirs)} functions", "",
+                 sum(sums[call] for call in theirs), "EZTrace", sum(theirs.values()))
     for call, count in theirs.items():
         if sums[call] != count:
             yield Figure(f"{name}, {call} DIFFERS", "", sums[call], "EZTrace", count)

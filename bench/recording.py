@@ -35,7 +35,8 @@ def calls_of(bench: Bench, mpi: str) -> Iterator[Figure]:
     mpirun, program = [f"mpirun.{mpi}", "-n", 1], bench.compile(f"mpicc.{mpi}", "mpi_calls.c")
 
     def recorded(*pattern: str) -> str:
-        return bench.run(*mpirun, bench.nacre, "record", "-o", bench.fresh("run"), program, *pattern)
+        return bench.run(*mpirun, bench.nacre, "record", "-o", bench.fresh("run"),
+                         program, *pattern)
 
     outputs = bench.in_turns(
         lambda: bench.run(*mpirun, program), recorded,

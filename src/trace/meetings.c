@@ -47,10 +47,13 @@ static bool is_started(const struct stop *stop)
            stop->location->collectives.at[stop->reference].phase == COLLECTIVE_STARTS;
 }
 
+/* Of a collective's end. A non-blocking one meets the others where it starts. */
 static enum role operation_of(const struct stop *stop)
 {
-    return is_started(stop) ? stop->location->collectives.at[stop->reference].role
-                            : stop->call.role;
+    const struct collective *part = &stop->location->collectives.at[stop->reference];
+    return part->phase == COLLECTIVE_BLOCKS   ? stop->call.role
+           : part->phase == COLLECTIVE_STARTS ? part->role
+                                              : ROLE_NONE;
 }
 
 static bool has_two_sides(const struct trace *trace, uint32_t communicator)
@@ -264,7 +267,8 @@ static bool pack_reply(packet *out, struct tally *tally, const struct part *part
         tally->has_prefixes = true;
     }
     const struct meeting *meeting = &tally->meeting;
-    struct arrival latest = {tally->begins ? tally->begins[part->seat.rank] : meeting->latest_begin,
+    bool scans = tally->begins && (part->flags & PART_SCAN);
+    struct arrival latest = {scans ? tally->begins[part->seat.rank] : meeting->latest_begin,
                              meeting->latest};
     if (tally->arrivals.count && part->end < latest.begin)
         latest = last_before_end(tally, part);

@@ -1,4 +1,4 @@
-"""Polling, non-blocking collectives and one-sided communication wait as the program's clock says."""
+"""Polling, non-blocking collectives and one-sided communication wait as the program says."""
 
 import collections
 import contextlib
