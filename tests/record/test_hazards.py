@@ -62,8 +62,10 @@ def test_runtimes_and_the_loader(build, case):
     check_undisturbed(program, case, options=["--rate", 5000])
 
 
-def test_a_program_under_address_sanitizer_runs(build):
-    check_undisturbed(build("process_hazards.c", "-pthread", "-fsanitize=address"), "c11_thread")
+@pytest.mark.parametrize("options", [[], ["--rate", 5000]])
+def test_a_program_under_address_sanitizer_runs(build, options):
+    check_undisturbed(build("process_hazards.c", "-pthread", "-fsanitize=address"), "c11_thread",
+                      options=options)
 
 
 def test_a_stack_beyond_the_bound_is_partial(signals):

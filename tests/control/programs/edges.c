@@ -70,6 +70,9 @@ static void uneven(int first)
     if (rank == first)
         nacre_start();
     pass_messages(2);
+    MPI_Request request;
+    MPI_Ibarrier(comm, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
     MPI_Barrier(comm);
     nacre_start();
     across_edge();
