@@ -10,6 +10,8 @@ enum { LOADER_ENTRY_BYTES = 80 };
 /* How much of an unlimited stack is taken to be free of other mappings. */
 static const uintptr_t MOST_STACK_BYTES = (uintptr_t)64 << 30;
 
+extern void __tsan_init(void) __attribute__((weak, visibility("default")));
+
 static struct unwind_stack main_stack;
 static uintptr_t fiber_root;
 
@@ -60,7 +62,9 @@ void unwind_stack_find(struct unwind_stack *stack)
     }
     *stack = (struct unwind_stack){0};
     pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+    /* This allocates, and ThreadSanitizer's malloc crashes in a thread that it has yet to set up.
+     */
+    if (__tsan_init || pthread_getattr_np(pthread_self(), &attributes) != 0)
         return;
     void *low;
     size_t size;

@@ -68,6 +68,13 @@ def test_a_program_under_address_sanitizer_runs(build, options):
                       options=options)
 
 
+def test_a_program_under_thread_sanitizer_runs(build):
+    program = build("process_hazards.c", "-pthread", "-fsanitize=thread", compiler="clang")
+    if run(program, "work", status=None).returncode != 0:
+        pytest.skip("ThreadSanitizer does not work on this kernel")
+    check_undisturbed(program, "exit_with_threads_alive")
+
+
 def test_a_stack_beyond_the_bound_is_partial(signals):
     _, rows = record(signals, "deep_recursion")
     assert {row.path[0] for row in rows if "work" in row.path} == {"[partial]"}
