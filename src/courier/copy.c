@@ -128,20 +128,32 @@ static int note_chunks(struct copy *copy, bool definitions)
     return error;
 }
 
+/* A reader maps the file before it looks at the chunks, so each must have its full length first. A
+ * hole would not do: on a full disk, even reading one may raise SIGBUS. */
+static int place_chunk(struct copy *copy, int target, struct open_chunk *chunk)
+{
+    static char zeros[1 << 16];
+    for (uint64_t end = chunk->offset + chunk->noted.size; copy->written_bytes < end;) {
+        uint64_t left = end - copy->written_bytes, size = left < sizeof zeros ? left : sizeof zeros;
+        int error = write_at(target, zeros, size, copy->written_bytes);
+        if (error)
+            return error;
+        copy->written_bytes += size;
+    }
+    struct chunk_header empty = chunk->noted;
+    chunk->copied = empty.used = sizeof empty;
+    return write_at(target, &empty, sizeof empty, chunk->offset);
+}
+
 static int write_chunk(struct copy *copy, int target, struct open_chunk *chunk)
 {
-    uint64_t used = chunk->noted.used, end = chunk->offset + chunk->noted.size;
-    if (used <= chunk->copied && !(used && copy->has_totals))
-        return 0;
-    /* A reader maps the file before it looks at the chunks, so each has its full length. */
-    int error = end > copy->written_bytes ? write_at(target, "", 1, end - 1) : 0;
-    if (!error && end > copy->written_bytes)
-        copy->written_bytes = end;
-    uint64_t from = chunk->copied && !copy->has_totals ? chunk->copied : sizeof chunk->noted;
-    if (!error && used > from)
-        error =
-            write_at(target, (const char *)chunk->live + from, used - from, chunk->offset + from);
+    int error = chunk->noted.magic && !chunk->copied ? place_chunk(copy, target, chunk) : 0;
+    uint64_t from = copy->has_totals ? sizeof chunk->noted : chunk->copied;
+    uint64_t used = chunk->noted.used;
+    if (error || used <= from)
+        return error;
     chunk->copied = used;
+    error = write_at(target, (const char *)chunk->live + from, used - from, chunk->offset + from);
     return error ? error : write_at(target, &chunk->noted, sizeof chunk->noted, chunk->offset);
 }
 
