@@ -12,6 +12,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -315,6 +316,8 @@ int command_record(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     struct module_saver *saver = module_saver_start(recording.absolute_run, &recording.job);
     status = child_wait(&child);
+    if (WIFSIGNALED(status))
+        death_note(recording.absolute_run, child.pid);
     /* Whoever read our standard error may be gone, and that must not change how we end. */
     signal(SIGPIPE, SIG_IGN);
     sum_up(&recording, module_saver_finish(saver), was_warned);

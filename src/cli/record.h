@@ -46,6 +46,9 @@ int child_wait(struct child *child);
 /* Dies of the child's signal, or else returns its exit status. */
 int child_imitate_end(int status);
 
+/* record_death.c: notes in its log that a process on this host has just been killed. */
+void death_note(const char *run, pid_t pid);
+
 /* record_modules.c: saves the modules that the logs name, while the job runs. */
 
 struct module_saver;

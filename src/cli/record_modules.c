@@ -14,6 +14,8 @@
 /* The pause grows, since most modules show up early, and a look takes longer with each log. */
 enum { FIRST_PAUSE_US = 20000, LONGEST_PAUSE_US = 1500000, PAUSE_PER_LOG_US = 5000 };
 
+enum { COURIER_PAUSE_US = 1000000 };
+
 struct module_saver {
     const char *run;
     char *folder;
@@ -146,7 +148,7 @@ bool module_saver_finish(struct module_saver *saver)
     saver->ended_logs = NULL;
     look(saver);
     /* A batch system clears the node when we end. A process that lives on must not keep us. */
-    for (int pause_us = FIRST_PAUSE_US; saver->awaits_courier && pause_us < LONGEST_PAUSE_US;
+    for (int pause_us = FIRST_PAUSE_US; saver->awaits_courier && pause_us < COURIER_PAUSE_US;
          pause_us *= 2) {
         usleep(pause_us);
         look(saver);

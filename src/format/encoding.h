@@ -22,7 +22,7 @@ struct log_header {
     uint32_t rank, world_size;
     uint32_t uses_mpi, reached_limit;
     int32_t write_errno;
-    uint32_t is_gone;          /* these two are a courier's: whether the image had ended or died, */
+    uint32_t is_gone;          /* from a courier, or `record` as the parent: whether it was gone, */
     uint64_t seen_realtime_ns; /* and when it last looked */
     uint32_t has_totals; /* records change after they are committed, until their chunk is full */
 };

@@ -3,6 +3,7 @@
 #include "report/words.h"
 
 enum { MOST_STANDS = 8, MOST_LINKS = 4 };
+static const double least_shown_seconds = 0.001;
 
 static char *words_ids(const struct trace *trace, id_array ids)
 {
@@ -16,11 +17,15 @@ static char *words_peers(const struct trace *trace, const struct stand *stand, i
     return is_mutual ? "one another" : words_ids(trace, peers);
 }
 
+/* If all were blocked when they died, nothing may say how long that had lasted. */
 static char *words_duration(const struct stand *stand)
 {
+    if (stand->most_seconds < least_shown_seconds)
+        return "";
     char *least = words_seconds(stand->least_seconds), *most = words_seconds(stand->most_seconds);
-    return stand->least_seconds > 0.9 * stand->most_seconds ? most
-                                                            : heap_printf("%s to %s", least, most);
+    return stand->least_seconds > 0.9 * stand->most_seconds
+               ? heap_printf(" for %s", most)
+               : heap_printf(" for %s to %s", least, most);
 }
 
 static char *words_place(const struct call_tree *tree, const struct subject *subjects,
@@ -37,9 +42,9 @@ static char *words_place(const struct call_tree *tree, const struct subject *sub
                           : tree->paths.at[stand->path].parent;
     char *where = source == PATH_ROOT ? NULL : words_function(tree, source);
     if (stand->stance == STANCE_OUTSIDE)
-        return heap_printf("in no recorded call for %s%s%s", words_duration(stand),
+        return heap_printf("in no recorded call%s%s%s", words_duration(stand),
                            where ? ", last seen in " : "", where ? where : "");
-    return heap_printf("%s %s for %s%s%s", stand->stance == STANCE_POLLING ? "polling with" : "in",
+    return heap_printf("%s %s%s%s%s", stand->stance == STANCE_POLLING ? "polling with" : "in",
                        words_plain(call_tree_name(tree, stand->path)), words_duration(stand),
                        where ? ", from " : "", where ? where : "");
 }

@@ -4,7 +4,7 @@ import functools
 
 import pytest
 
-from support import MPIS, TESTS, compile_program
+from support import ENVIRONMENT, MPIS, TESTS, compile_program
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +25,10 @@ def mpi(request):
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def preloading_allowed(monkeypatch):
+    """A sanitized command would refuse to start behind these tests' libraries."""
+    options = ENVIRONMENT.get("ASAN_OPTIONS", "")
+    monkeypatch.setitem(ENVIRONMENT, "ASAN_OPTIONS", f"{options}:verify_asan_link_order=0")

@@ -80,14 +80,24 @@ def test_polls_and_wildcards_wait_but_prove_no_deadlock(stuck):
         assert (poller["senders"], receiver["any_sender"], summary["deadlock"]) == ([1], True, [])
 
 
+def test_a_process_that_is_killed_while_blocked_has_waited_until_then():
+    with background(NACRE, "record", "-o", "run", "sh", "-c", "echo $$; exec sleep 60") as (job, _):
+        eventually(lambda: any(stand["stance"] == "in_call" and stand["most_seconds"] > LONG_ENOUGH
+                               for stand in report()["standings"]))
+        job.terminate()
+        job.wait()
+    [stand] = report()["standings"]
+    assert stand["state"] == "killed" and stand["most_seconds"] > LONG_ENOUGH
+
+
 def test_a_job_that_has_ended_stands_nowhere():
     nacre("record", "-o", "run", "true")
     assert (report()["state"], report()["standings"]) == ("ended", [])
 
 
-@pytest.mark.parametrize("files, states", [("local", ["unknown", "unknown"]),
+@pytest.mark.parametrize("files, states", [("local", ["unknown", "killed"]),
                                            ("nfs", ["running", "killed"])])
-def test_from_another_host_only_a_courier_tells_running_from_killed(program, files, states):
+def test_from_another_host_only_a_courier_tells_that_a_job_runs(program, files, states):
     needs_namespaces("--uts")
     shim = program("cluster_files", "cc", "-shared", "-fPIC")
     env = dict(LD_PRELOAD=str(shim), FILES=files) if files == "nfs" else {}

@@ -42,8 +42,8 @@ def on_two_hosts(program):
 @pytest.mark.parametrize("form", ["outside", "inside"])
 def test_waits_come_back_across_hosts_with_wrong_clocks(on_two_hosts, program, mpi, form):
     clock = program("wrong_clock", "cc", "-shared", "-fPIC", "-ldl")
-    lines = on_two_hosts(mpi, form, 5, 0, "late",
-                         variables=[("MARK", "mine"), ("LD_PRELOAD", clock)])
+    variables = dict(MARK="mine", LD_PRELOAD=clock, ASAN_OPTIONS=ENVIRONMENT["ASAN_OPTIONS"])
+    lines = on_two_hosts(mpi, form, 5, 0, "late", variables=variables.items())
     assert [(host, mark) for _, host, _, mark in lines] == [("a", "mine"), ("b", "mine")]
     rows, summary = table("run"), report()
     assert {(thread["rank"], thread["host"]) for thread in summary["threads"]} == {

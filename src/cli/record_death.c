@@ -1,0 +1,45 @@
+/* A process that is killed while it is blocked leaves no sign of how long it had waited. Its parent
+ * knows when it died, and writes that where a courier would have. */
+#include "cli/record.h"
+#include "format/encoding.h"
+#include "format/log_reader.h"
+#include "format/run_directory.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+static void stamp(const char *path, uint64_t realtime_ns)
+{
+    int descriptor = open(path, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    struct log_header header;
+    if (pread(descriptor, &header, sizeof header, 0) == sizeof header &&
+        header.ending == LOG_UNFINISHED && !header.seen_realtime_ns) {
+        header.is_gone = true;
+        header.seen_realtime_ns = realtime_ns;
+        (void)!pwrite(descriptor, &header, sizeof header, 0);
+    }
+    close(descriptor);
+}
+
+void death_note(const char *run, pid_t pid)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    struct utsname system;
+    struct run_listing listing;
+    struct error error;
+    if (uname(&system) != 0 || !run_list(run, &listing, &error))
+        return;
+    char part_of_name[sizeof system.nodename + 16];
+    snprintf(part_of_name, sizeof part_of_name, ".%s.%d.", system.nodename, pid);
+    for (size_t i = 0; i < listing.log_count; i++)
+        if (strstr(basename(listing.logs[i]), part_of_name))
+            stamp(listing.logs[i], now.tv_sec * UINT64_C(1000000000) + now.tv_nsec);
+    run_listing_free(&listing);
+}
