@@ -1,5 +1,5 @@
 /* Makes MPI calls that do next to nothing, 12 frames deep, on one rank. Prints how many it made and
- * the nanoseconds that one took in the median batch, for one pattern or for each in turn.
+ * the nanoseconds that one took, for one pattern or for each in turn.
  * Usage: mpi_calls [PATTERN] */
 #include <mpi.h>
 #include <stdio.h>
@@ -8,7 +8,7 @@
 #include <time.h>
 
 /* _start and libc's two, main, the descent, and the pattern. */
-enum { DEPTH = 12, OTHER_FRAMES = 5, ROUNDS = 50000, BATCHES = 50 };
+enum { DEPTH = 12, OTHER_FRAMES = 5, ROUNDS = 50000 };
 
 static double out[8], in[8];
 
@@ -118,25 +118,21 @@ static double now_ns(void)
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-static double batch_ns[BATCHES];
+/* Of all rounds, so it holds the samples and the growing of the log too. */
+static double elapsed_ns;
 
 __attribute__((noinline)) static long descend(int frames, int (*pattern)(int))
 {
     volatile long calls = 0; /* keeps the recursion from becoming a loop */
     if (frames > 1)
         calls = descend(frames - 1, pattern);
-    for (int batch = 0, round = 0; frames == 1 && batch < BATCHES; batch++) {
+    if (frames == 1) {
         double begin_ns = now_ns();
-        for (; round < (batch + 1) * (ROUNDS / BATCHES); round++)
+        for (int round = 0; round < ROUNDS; round++)
             calls += pattern(round);
-        batch_ns[batch] = now_ns() - begin_ns;
+        elapsed_ns = now_ns() - begin_ns;
     }
     return calls;
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 int main(int argc, char **argv)
@@ -156,9 +152,7 @@ int main(int argc, char **argv)
         if (argc > 1 && strcmp(argv[1], patterns[i].name) != 0)
             continue;
         long calls = descend(DEPTH - OTHER_FRAMES, patterns[i].run);
-        qsort(batch_ns, BATCHES, sizeof *batch_ns, by_value);
-        printf("%s %ld %.2f\n", patterns[i].name, calls,
-               batch_ns[BATCHES / 2] * BATCHES / (double)calls);
+        printf("%s %ld %.2f\n", patterns[i].name, calls, elapsed_ns / (double)calls);
     }
     MPI_Finalize();
     return 0;

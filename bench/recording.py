@@ -11,7 +11,7 @@ PATTERNS = ["blocking", "sendrecv", "nonblocking", "collective", "polling", "tes
 POLLS = ["polling", "testing"]
 UNSEEN_BY_EZTRACE = ["neighbours", "one-sided"]  # it has no locks
 MELT = pathlib.Path("/usr/share/lammps/examples/melt/in.melt")
-MELT_STEPS = 3000
+MELT_STEPS = 10000
 
 
 def numbers(pattern: str, output: str) -> list[float]:

@@ -48,8 +48,9 @@ enum definition_kind {
     DEFINE_CALL,         /* family; name */
     DEFINE_COMMUNICATOR, /* parent + 1, local ranges, then first, count and stride of each range */
     DEFINE_UNKNOWN_MPI,  /* ; path */
-    DEFINE_LAST_CPU,     /* stream, the CPU clock of its thread when the image ended */
-    DEFINE_TEXT,         /* ; a name that marks refer to by number */
+    DEFINE_LAST_CPU, /* stream, its thread's CPU clock at the image's end; in a profile, the key and
+                        ticks of its open call */
+    DEFINE_TEXT,     /* ; a name that marks refer to by number */
     DEFINITION_KINDS
 };
 

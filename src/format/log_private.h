@@ -16,7 +16,8 @@ struct log_chunk {
 struct stream_index {
     const struct log_chunk *chunks;
     size_t chunk_count;
-    uint64_t last_cpu_ns; /* of a thread that lived until the image ended */
+    uint64_t last_cpu_ns;            /* of a thread that lived until the image ended */
+    uint64_t open_total, open_ticks; /* of the call that it was in then, if it kept a profile */
 };
 
 struct log {

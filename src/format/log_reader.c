@@ -270,8 +270,14 @@ static enum outcome read_last_cpu(struct log *log, struct fields *fields)
 {
     uint64_t stream = cursor_number(&fields->numbers);
     uint64_t cpu_ns = cursor_below(&fields->numbers, INT64_MAX);
-    if (stream < log->process.stream_count)
-        log->streams[stream].last_cpu_ns = cpu_ns;
+    if (stream >= log->process.stream_count)
+        return checked(fields);
+    struct stream_index *index = &log->streams[stream];
+    index->last_cpu_ns = cpu_ns;
+    if (fields->number_count >= 4) {
+        index->open_total = cursor_number(&fields->numbers);
+        index->open_ticks = cursor_number(&fields->numbers);
+    }
     return checked(fields);
 }
 

@@ -1,4 +1,5 @@
 /* Decodes one thread stream, and checks that each record fits those before it. */
+#include "format/control_marks.h"
 #include "format/grow.h"
 #include "format/log_private.h"
 
@@ -10,6 +11,7 @@ struct log_stream {
     size_t next_chunk, clock_position;
     struct cursor cursor;
     enum place place;
+    bool has_told_open_total;
     uint64_t ticks, time_ns, cpu_ns, next_request, last_finished;
     uint32_t path_count, site_count, site, thread_number;
     struct site_memory *sites;
@@ -265,6 +267,11 @@ static bool end_with_image(struct log_stream *stream, struct log_record *record)
     if (stream->place == IN_CALL) {
         stream->place = IN_THREAD;
         record->kind = LOG_LEAVE;
+    } else if (stream->index->open_total && !stream->has_told_open_total) {
+        stream->has_told_open_total = true;
+        record->kind = LOG_MARK;
+        record->mark = (typeof(record->mark)){
+            MARK_TOTAL, {stream->index->open_total, 1, stream->index->open_ticks}};
     } else {
         uint64_t last_cpu_ns = stream->index->last_cpu_ns;
         end_thread(stream, record, last_cpu_ns > stream->cpu_ns ? last_cpu_ns : stream->cpu_ns);

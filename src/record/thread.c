@@ -194,8 +194,9 @@ void threads_note_end(void)
          thread = thread->next_made) {
         if (!__atomic_load_n(&thread->is_alive, __ATOMIC_ACQUIRE))
             continue;
-        uint64_t numbers[] = {thread->writer.stream, clock_ns(thread->cpu_clock)};
-        log_define(&recorder_log, &(struct definition){DEFINE_LAST_CPU, numbers, 2, {0}});
+        uint64_t numbers[] = {thread->writer.stream, clock_ns(thread->cpu_clock), 0, 0};
+        totals_peek_open_call(thread, &numbers[2], &numbers[3]);
+        log_define(&recorder_log, &(struct definition){DEFINE_LAST_CPU, numbers, 4, {0}});
     }
     __atomic_fetch_sub(&pool.visitors, 1, __ATOMIC_SEQ_CST);
 }

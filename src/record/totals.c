@@ -42,11 +42,16 @@ static struct total *total_of(struct thread *thread, uint64_t key)
     return total;
 }
 
+static uint64_t key_of(const struct thread *thread, uint32_t site_plus_1)
+{
+    return (uint64_t)regions_scope(&thread->regions) << TOTAL_SITE_BITS | site_plus_1;
+}
+
 static void add(struct thread *thread, uint32_t site_plus_1, uint64_t now_ticks, uint64_t visits,
                 uint64_t samples)
 {
     uint64_t ticks = log_step(&thread->control.event_ticks, now_ticks);
-    uint64_t key = (uint64_t)regions_scope(&thread->regions) << TOTAL_SITE_BITS | site_plus_1;
+    uint64_t key = key_of(thread, site_plus_1);
     /* Time outside all calls and regions is what remains. */
     struct total *total = key ? total_of(thread, key) : NULL;
     if (total) {
@@ -69,4 +74,14 @@ void totals_add_outside(struct thread *thread, uint64_t now_ticks, uint64_t visi
 void totals_add_call(struct thread *thread, uint64_t now_ticks, uint64_t visits, uint64_t samples)
 {
     add(thread, thread->site->number + 1, now_ticks, visits, samples);
+}
+
+void totals_peek_open_call(const struct thread *thread, uint64_t *key, uint64_t *ticks)
+{
+    const struct site *site = thread->site;
+    uint64_t since = thread->control.event_ticks;
+    if (!site || thread->control.mode != MODE_PROFILING || thread->call_state != CALL_UNTRACED)
+        return;
+    *key = key_of(thread, site->number + 1);
+    *ticks = log_step(&since, clock_ticks());
 }

@@ -27,3 +27,7 @@ static inline void totals_forget(struct totals *totals)
 /* Each charges the time since the thread's last event: to its scope, or to its call. */
 void totals_add_outside(struct thread *thread, uint64_t now_ticks, uint64_t visits);
 void totals_add_call(struct thread *thread, uint64_t now_ticks, uint64_t visits, uint64_t samples);
+
+/* From any thread, at the image's end: what the call that this one is in has not added yet. It
+ * leaves the numbers alone if there is none. */
+void totals_peek_open_call(const struct thread *thread, uint64_t *key, uint64_t *ticks);

@@ -2,6 +2,42 @@
  * the order of sending or posting, which is the order in which MPI matches them. */
 #include "trace/matching_steps.h"
 
+/* Notices are most of the memory beside the events. So a letter is cut into pages, each of which
+ * starts with an anchor, and a notice holds only its steps from that. */
+enum { PAGE_BYTES = 4096, NOTICE_MOST_BYTES = 72 };
+
+struct __attribute__((packed)) anchor {
+    ticks enter;
+    uint32_t event;
+};
+
+static struct anchor anchor_of(const packet *letter, size_t offset)
+{
+    struct anchor anchor;
+    memcpy(&anchor, letter->at + offset / PAGE_BYTES * PAGE_BYTES, sizeof anchor);
+    return anchor;
+}
+
+/* Where the notice after this offset starts. */
+static size_t next_notice(size_t offset)
+{
+    if (offset > 0 && offset % PAGE_BYTES + NOTICE_MOST_BYTES < PAGE_BYTES)
+        return offset;
+    return (offset + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES + sizeof(struct anchor);
+}
+
+static struct anchor start_notice(packet *out, const struct stop *stop)
+{
+    size_t start = next_notice(out->count);
+    if (start > out->count) {
+        RESERVE(*out, start);
+        memset(out->at + out->count, 0, start - out->count);
+        out->count = start - sizeof(struct anchor);
+        pack_bytes(out, &(struct anchor){stop->call.enter, stop->event}, sizeof(struct anchor));
+    }
+    return anchor_of(out, start);
+}
+
 void messages_announce(struct matching *matching, const struct process *process,
                        struct queue *queues, const struct stop *stop)
 {
@@ -23,6 +59,7 @@ void messages_announce(struct matching *matching, const struct process *process,
         return;
 
     packet *out = mail_to(matching->notices, process->id, channel->peer);
+    struct anchor anchor = start_notice(out, stop);
     pack(out, (uint64_t)channel->communicator << 1 | channel->direction);
     pack(out, channel->tag);
     size_t size_at = out->count;
@@ -32,8 +69,8 @@ void messages_announce(struct matching *matching, const struct process *process,
         return;
     }
     pack(out, stop->thread);
-    pack(out, stop->event);
-    pack_signed(out, stop->call.enter);
+    pack(out, stop->event - anchor.event);
+    pack_signed(out, stop->call.enter - anchor.enter);
     pack(out, stop->time - stop->call.enter);
     pack(out, stop->call.leave - stop->time);
     if (channel->direction == SENDING)
@@ -75,6 +112,7 @@ void messages_settle(struct matching *matching, const struct process *process, s
     matches->letters = NEW(const struct letter *, channels);
     EACH (letter, matching->notices[process->id].in) {
         for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
+            in.at = letter->bytes.at + next_notice(in.at - letter->bytes.at);
             uint64_t route = unpack(&in);
             uint32_t tag = unpack(&in), size = unpack(&in);
             uint64_t count = size ? 1 : unpack(&in);
@@ -105,8 +143,9 @@ bool matching_far_end(const struct matching *matching, const struct process *pro
     in.at += matches->offsets[end];
     far->place.process = letter->from;
     far->place.thread = unpack(&in);
-    far->place.event = unpack(&in);
-    far->enter = unpack_signed(&in);
+    struct anchor anchor = anchor_of(&letter->bytes, matches->offsets[end]);
+    far->place.event = anchor.event + unpack(&in);
+    far->enter = anchor.enter + unpack_signed(&in);
     far->time = far->enter + unpack(&in);
     far->leave = far->time + unpack(&in);
     bool sends = process->channels.values.at[near.channel].direction == SENDING;

@@ -52,5 +52,7 @@ class Recording:
         assert times[0] == pytest.approx(seconds, rel=1e-6)
         assert max(times.values()) <= seconds * (1 + 1e-6)
         assert self.total("critical_path") == pytest.approx(seconds, rel=0.02)
-        assert self.total("delay_(ompbarrier.*|unexplained)") == pytest.approx(
-            self.total(BARRIER_WAITS), rel=1e-3)
+        # The runtime's own mutexes can leave costs unexplained too.
+        at_barriers = [row for row in self.rows if row.path[-1].endswith("barrier")]
+        costs = self.total("delay_ompbarrier.*") + support.total(at_barriers, "delay_unexplained")
+        assert costs == pytest.approx(self.total(BARRIER_WAITS), rel=1e-3)

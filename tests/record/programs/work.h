@@ -20,7 +20,7 @@
     {                                                                                              \
         static const char *volatile distinct;                                                      \
         for (double end = cpu_ms() + (milliseconds); cpu_ms() < end;)                              \
-            for (int i = 0; i < ((milliseconds) < 60 ? 20000 : WORK_STEP); i++)                    \
+            for (int i = 0; i < work_step(milliseconds); i++)                                      \
                 distinct = #name;                                                                  \
         (void)distinct;                                                                            \
     }
@@ -30,4 +30,11 @@ static inline double cpu_ms(void)
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static inline int work_step(double milliseconds)
+{
+    if (milliseconds < 60)
+        return 20000;
+    return WORK_STEP;
 }
