@@ -169,7 +169,8 @@ def test_a_rank_whose_host_booted_earlier_lines_up(tmp_path):
     program = compile_program("mpicc.mpich", here / "late.c", tmp_path / "late")
     uptime = compile_program("cc", here / "uptime.c", tmp_path / "uptime.so", "-shared", "-fPIC")
     record = [NACRE, "record", "-o", tmp_path / "run", program]
-    run(*mpirun("mpich", 1), *record, ":", "-n", 1, "env", f"LD_PRELOAD={uptime}", *record)
+    run(*mpirun("mpich", 1), *record, ":", "-n", 1, "env", f"LD_PRELOAD={uptime}", *record,
+        env={"ASAN_OPTIONS": "verify_asan_link_order=0"})
     events = dump(tmp_path / "run")
     assert {rank for _, rank, _, _ in events} == {0, 1}
     assert max(time for time, *_ in events) * TICK < 1000

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import REFERENCE, ROOT, compile_program, mpirun, nacre
+from support import REFERENCE, TESTS, ROOT, compile_program, mpirun, nacre
 from tracing import RandomProgram, Trace
 
 # More of them make a longer search.
@@ -22,7 +22,8 @@ def random_trace(tmp_path):
 
 def report(source):
     """Returns all that was printed, once it is sure that Nacre alone spoke."""
-    result = nacre("report", source, status=None, errors="replace")
+    result = nacre("report", source, status=None, errors="replace",
+                   env={"LSAN_OPTIONS": f"suppressions={TESTS}/workers/damaged.supp"})
     assert result.returncode in (0, 1), result.stderr
     if result.returncode == 0:
         assert result.stderr == ""
