@@ -2,6 +2,7 @@
 
 import pathlib
 import re
+import statistics
 from collections.abc import Iterator
 
 from harness import Bench, Figure, Unavailable, bytes_under
@@ -11,7 +12,7 @@ PATTERNS = ["blocking", "sendrecv", "nonblocking", "collective", "polling", "tes
 POLLS = ["polling", "testing"]
 UNSEEN_BY_EZTRACE = ["neighbours", "one-sided"]  # it has no locks
 MELT = pathlib.Path("/usr/share/lammps/examples/melt/in.melt")
-MELT_STEPS = 10000
+MELT_STEPS = 4000
 
 
 def numbers(pattern: str, output: str) -> list[float]:
@@ -86,13 +87,15 @@ def lammps(bench: Bench) -> Iterator[Figure]:
     (bench.folder / "in.melt").write_text(script)
     command = ["mpirun.openmpi", "-n", 2, "lmp", "-in", "in.melt", "-log", "none"]
     plain, ours = (
-        sorted(numbers(r"^Loop time of (\S+)", output)[0] for output in outputs)
+        [numbers(r"^Loop time of (\S+)", output)[0] for output in outputs]
         for outputs in bench.in_turns(
             lambda: bench.run(*command),
             lambda: bench.run(bench.nacre, "record", "-o", bench.fresh("run"), *command)))
+    # Runs differ from each other by more than the recorder costs, so neighbours are compared.
+    slower = [100 * (measured / bare - 1) for bare, measured in zip(plain, ours)]
     run = bench.folder / "run"
-    yield Figure("LAMMPS, slower by", "%", 100 * (ours[0] / plain[0] - 1), most=1)
-    yield Figure("LAMMPS, noise: median unmeasured over least", "%",
-                 100 * (plain[len(plain) // 2] / plain[0] - 1))
+    yield Figure("LAMMPS, slower by: median of pairs", "%", statistics.median(slower), most=1)
+    yield Figure("LAMMPS, standard error of the pairs", "%",
+                 statistics.pstdev(slower) / len(slower) ** 0.5)
     yield Figure("LAMMPS, trace for a call, with the samples", "B",
                  bytes_under(run / "logs") / count_calls(bench, run), most=12)

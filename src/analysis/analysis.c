@@ -161,6 +161,7 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt)
     efficiency_find(&analysis);
     standings_count_waiting(&analysis);
     trace_stage(trace, "finding the causes of waits", 0);
+    heap_trim();
     delays_find(&analysis);
     trace_stage(trace, "following the critical path", 0);
     critical_path_find(&analysis);

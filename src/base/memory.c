@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -203,6 +204,11 @@ void *heap_resize(void *block, size_t count, size_t size)
 void heap_free(void *block)
 {
     block_free(unlink_block(block));
+}
+
+void heap_trim(void)
+{
+    malloc_trim(0);
 }
 
 char *heap_printf(const char *format, ...)

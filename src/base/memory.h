@@ -31,6 +31,11 @@ void heap_adopt(void *resource, void (*release)(void *));
 void *heap_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *heap_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 void heap_free(void *block);
+
+/* After many small blocks have been freed: lets large ones, which are mapped apart, have their
+ * room. */
+void heap_trim(void);
+
 char *heap_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 #define NEW(type, count) ((type *)heap_zeroed(count, sizeof(type)))

@@ -3,6 +3,7 @@
 #include "format/log_records.h"
 #include "record/recorder.h"
 
+#include <link.h>
 #include <sys/auxv.h>
 
 /* A program that loads libraries for ever may pass this. Ids then share entries, and a module may
@@ -28,6 +29,24 @@ static uint32_t module_number(const struct unwind_module *module)
     if (number != LOG_WRITE_FAILED)
         __atomic_store_n(entry, (uint64_t)tag << 32 | number, __ATOMIC_RELEASE);
     return number;
+}
+
+/* Saving a module takes CPU time from the job, and cores are idle only while MPI starts. So a rank
+ * names at once the libraries that it is sure to use: those that the program itself asks for, which
+ * the loader lists right after the vDSO and the recorder. */
+void paths_name_libraries(void)
+{
+    const struct link_map *map = _r_debug.r_map;
+    unsigned count = 2;
+    for (const ElfW(Dyn) *entry = map ? map->l_ld : NULL; entry && entry->d_tag != DT_NULL; entry++)
+        count += entry->d_tag == DT_NEEDED;
+    while (map && count-- > 0 && (map = map->l_next))
+        for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+            const struct unwind_module *module =
+                entry->d_tag == DT_INIT ? unwind_module_at(map->l_addr + entry->d_un.d_ptr) : NULL;
+            if (module)
+                module_number(module);
+        }
 }
 
 void paths_start(void)

@@ -26,6 +26,9 @@ struct path_table {
 /* For each new log. Defines the executable. */
 void paths_start(void);
 
+/* Once, at a rank's start, before it can load or unload anything. */
+void paths_name_libraries(void);
+
 static inline struct unwind_walk paths_new_walk(struct path_table *table)
 {
     return (struct unwind_walk){.addresses = table->addresses, .capacity = PATH_MOST_FRAMES};

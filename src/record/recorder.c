@@ -208,6 +208,8 @@ static void start_recording(void)
         recorder_warn("start recording", ENOMEM);
     else if (open_log())
         thread_adopt();
+    if (recorder.pid && *recorder.job.key)
+        paths_name_libraries();
 }
 
 __attribute__((constructor)) static void start(void)
@@ -244,7 +246,10 @@ void recorder_end(enum log_ending ending)
 {
     if (recorder.pid != getpid())
         return;
-    threads_note_end();
+    /* An MPI whose launcher has gone ends the rank from a thread of its own. That is no normal end,
+     * and the report should show where the rank stood. */
+    if (threads_note_end() && ending == LOG_EXITED)
+        ending = LOG_UNFINISHED;
     clock_anchor();
     __atomic_store_n(&recorder_log.header->ending, ending, __ATOMIC_RELEASE);
     log_file_flush(&recorder_log);

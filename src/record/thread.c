@@ -179,8 +179,9 @@ void threads_forget(void)
     pool = (struct thread_pool){0};
 }
 
-void threads_note_end(void)
+bool threads_note_end(void)
 {
+    bool is_in_mpi = false;
     struct thread *thread = current_thread;
     if (thread && !thread->busy) {
         thread_hold(thread);
@@ -195,10 +196,14 @@ void threads_note_end(void)
         if (!__atomic_load_n(&thread->is_alive, __ATOMIC_ACQUIRE))
             continue;
         uint64_t numbers[] = {thread->writer.stream, clock_ns(thread->cpu_clock), 0, 0};
+        const struct site *site = thread->site;
+        is_in_mpi |= thread != current_thread && thread->call_state == CALL_ENTERED && site &&
+                     site->family == CALL_FAMILY_MPI;
         totals_peek_open_call(thread, &numbers[2], &numbers[3]);
         log_define(&recorder_log, &(struct definition){DEFINE_LAST_CPU, numbers, 4, {0}});
     }
     __atomic_fetch_sub(&pool.visitors, 1, __ATOMIC_SEQ_CST);
+    return is_in_mpi;
 }
 
 void thread_write_deferred_samples(struct thread *thread)

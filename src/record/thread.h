@@ -80,8 +80,9 @@ bool threads_start(void);
 /* In the child of a fork. */
 void threads_forget(void);
 
-/* Writes down what the threads that are still alive would have said at their ends. */
-void threads_note_end(void);
+/* Writes down what the threads that are still alive would have said at their ends. Returns
+ * whether another thread is inside an MPI call. */
+bool threads_note_end(void);
 
 /* For a thread about to be created: NULL for want of memory. It then calls thread_begin itself, or
  * else its creator calls thread_discard. */

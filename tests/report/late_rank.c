@@ -1,9 +1,11 @@
 /* Rank 1 computes, and then all ranks meet: on an inter-communicator if the first argument says so,
- * and as many times as the second says. */
+ * and as many times as the second says. An "abandoned" rank hangs, until another thread ends it. */
 #include <mpi.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 /* The program's own, in spite of its name. */
 static __attribute__((noinline)) void MPI_pack_halo(void)
@@ -12,12 +14,22 @@ static __attribute__((noinline)) void MPI_pack_halo(void)
         continue;
 }
 
+static void *give_up(void *unused)
+{
+    (void)unused;
+    usleep(300000);
+    _exit(1);
+}
+
 int main(int argc, char **argv)
 {
     int rank, sum;
     MPI_Comm all = MPI_COMM_WORLD;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (strcmp(argv[1], "abandoned") == 0 &&
+        pthread_create(&(pthread_t){0}, NULL, give_up, NULL) == 0)
+        MPI_Recv(&sum, 1, MPI_INT, rank, 0, all, MPI_STATUS_IGNORE);
     if (strcmp(argv[1], "inter") == 0)
         MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, !rank, 0, &all);
     for (clock_t start = clock(); rank == 1 && clock() - start < CLOCKS_PER_SEC / 4;)

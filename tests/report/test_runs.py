@@ -46,3 +46,8 @@ def test_there_is_no_efficiency_without_all_calls(program, tmp_path):
                        *mpirun("mpich", 2), program, "world", 20000)
     assert any("size limit" in note for note in report["notes"])
     assert report["efficiency"] is None
+
+
+def test_a_rank_that_another_thread_ends_inside_mpi_was_stuck(program, tmp_path):
+    result = nacre("record", "-o", tmp_path / "run", program, "abandoned", 0, status=1)
+    assert "Where it stood" in result.stderr and "in MPI_Recv" in result.stderr
