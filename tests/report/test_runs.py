@@ -49,5 +49,5 @@ def test_there_is_no_efficiency_without_all_calls(program, tmp_path):
 
 
 def test_a_rank_that_another_thread_ends_inside_mpi_was_stuck(program, tmp_path):
-    result = nacre("record", "-o", tmp_path / "run", program, "abandoned", 0, status=1)
-    assert "Where it stood" in result.stderr and "in MPI_Recv" in result.stderr
+    nacre("record", "-o", tmp_path / "run", program, "abandoned", 0, status=1)
+    assert "Where it stood\n  rank 0: in MPI_Recv" in nacre("report", tmp_path / "run").stdout
