@@ -4,15 +4,21 @@
 #include "analysis/analysis.h"
 #include "analysis/off_cpu.h"
 
+#include <math.h>
+
 /* A burst with this many samples is a pool by itself. Strata are merged until they have as many. */
 enum { ENOUGH_SAMPLES = 16, SAMPLES_A_STRETCH = 16 };
+
+/* A sample gets its time when its signal has been delivered, which is slow in a virtual machine. */
+static const double longest_sample_lag_ns = 25000;
 
 /* The bursts of one class and one range of lengths; or one long burst. */
 struct stratum {
     uint32_t before, after;
     uint32_t size_class; /* NONE for a long burst */
     uint32_t samples;
-    uint32_t burst; /* what its bursts refer to if they never left the CPU, plus 1 */
+    double time, count; /* of its bursts, on the CPU */
+    uint32_t burst;     /* what its bursts refer to if they never left the CPU, plus 1 */
     uint32_t pool;
 };
 
@@ -21,6 +27,7 @@ struct hit {
     uint32_t pool; /* its stratum, until those are merged */
     uint32_t path;
     double phase; /* how far through its burst, from 0 to 1 */
+    double slack; /* by how much that may be off */
 };
 
 struct sorting {
@@ -75,11 +82,14 @@ static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum k
     stratum->after = key.after;
     stratum->size_class = is_long ? NONE : key.size_class;
     stratum->samples += key.samples;
+    stratum->time += (double)(length - off_cpu);
+    stratum->count++;
     /* Within one burst, samples are evenly spaced in CPU time whatever the wall clock did. */
     for (uint32_t i = 0; sorting->first_hit < sorting->hits.count; i++) {
         struct hit *hit = &sorting->hits.at[sorting->first_hit++];
         hit->pool = number;
         hit->phase = is_long ? (i + 0.5) / key.samples : hit->phase / (double)larger(1, length);
+        hit->slack = longest_sample_lag_ns / (double)larger(1, length);
     }
 
     if (off_cpu) {
@@ -108,7 +118,7 @@ static void sort_bursts(struct sorting *sorting)
         if (kind == EVENT_SAMPLE && !in_call) {
             PUSH(sorting->hits,
                  (struct hit){NONE, location->samples.at[event_reference(location, event)].path,
-                              (double)(event_time(location, event) - start)});
+                              .phase = (double)(event_time(location, event) - start)});
         } else if (kind == EVENT_LEAVE) {
             before = event_reference(location, event);
             start = event_time(location, event);
@@ -141,6 +151,19 @@ static int by_class_longest_first(const void *left, const void *right)
 
 typedef ARRAY(struct pool) pool_array;
 
+/* A sample makes its burst a little longer, which can carry it over the edge of a stratum. So
+ * strata are kept apart only if their lengths really differ, and the shorter ones have kept their
+ * samples. */
+static bool differs(const struct stratum *longer, const struct stratum *shorter)
+{
+    return longer->time / longer->count >= 1.12 * shorter->time / shorter->count;
+}
+
+static bool has_its_samples(double samples, double time, double class_samples, double class_time)
+{
+    return samples >= ENOUGH_SAMPLES && samples * class_time >= 0.6 * class_samples * time;
+}
+
 /* Merges the strata of each class, from long to short, until each pool has enough samples. */
 static void merge_strata(struct sorting *sorting, pool_array *pools)
 {
@@ -156,8 +179,14 @@ static void merge_strata(struct sorting *sorting, pool_array *pools)
              order.at[end]->before == head->before && order.at[end]->after == head->after;
              end++)
             left += order.at[end]->samples;
-        for (size_t i = first; i < end; i++) {
-            if (i == first || (LAST(*pools).samples >= ENOUGH_SAMPLES && left >= ENOUGH_SAMPLES))
+        double time = 0, samples = left;
+        for (size_t i = first; i < end; i++)
+            time += order.at[i]->time;
+        double time_left = time;
+        for (size_t i = first; i < end; time_left -= order.at[i++]->time) {
+            if (i == first ||
+                (LAST(*pools).samples >= ENOUGH_SAMPLES && differs(order.at[i - 1], order.at[i]) &&
+                 has_its_samples(left, time_left, samples, time)))
                 PUSH(*pools, (struct pool){.before = head->before, .after = head->after});
             order.at[i]->pool = pools->count - 1;
             LAST(*pools).samples += order.at[i]->samples;
@@ -190,11 +219,24 @@ static int by_pool_and_phase(const void *left, const void *right)
     return a->phase != b->phase ? COMPARE(a->phase, b->phase) : COMPARE(a->path, b->path);
 }
 
+/* Kolmogorov and Smirnov's test, at about 10%, of whether the phases are uneven. */
+static bool is_crowded(const struct hit *hits, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        double gap = fabs(hits[i].phase - (i + 0.5) / count) - hits[i].slack;
+        if (gap > 1.2 / sqrt(count))
+            return true;
+    }
+    return false;
+}
+
 /* Steps of a steady length can keep time with the sampling clock, so that samples crowd into one
- * part of each burst. So a few samples at a time stand for the stretch of the burst around them. */
+ * part of each burst. Then a few samples at a time stand for the stretch of the burst around them.
+ */
 static void weigh_hits(struct pool *pool, const struct hit *hits, share_table *shares)
 {
-    size_t groups = larger(1, pool->samples / SAMPLES_A_STRETCH);
+    size_t groups =
+        is_crowded(hits, pool->samples) ? larger(1, pool->samples / SAMPLES_A_STRETCH) : 1;
     double from = 0, squares = 0;
     for (size_t group = 0, first = 0; group < groups; group++) {
         size_t end = (group + 1) * pool->samples / groups;

@@ -14,16 +14,17 @@ static const ticks period_ns = 4000000;
 
 struct program {
     int functions;
-    double each_ns;         /* of every function but the culprit */
-    double culprit_ns[2];   /* by rank */
-    double slowdown;        /* of all that rank 1 does */
-    int culprit_every;      /* steps */
+    double each_ns;       /* of every function but the culprit */
+    double culprit_ns[2]; /* by rank */
+    double slowdown;      /* of all that rank 1 does */
+    int culprit_every;    /* steps */
+    ticks sample_cost_ns;
     double jitter, seconds; /* each function's time varies by this share */
 };
 
 struct rank {
     struct location *location;
-    ticks now, next_sample;
+    ticks now, next_sample, sample_cost_ns;
 };
 
 /* Where the blame went. */
@@ -37,6 +38,7 @@ static void run_for(struct rank *rank, ticks length, const uint32_t *lines, int 
 {
     for (; rank->next_sample < rank->now + length; rank->next_sample += period_ns) {
         struct location *location = rank->location;
+        length += line_count > 1 ? rank->sample_cost_ns : 0;
         location_add(location, rank->next_sample, EVENT_SAMPLE, location->samples.count);
         PUSH(location->samples,
              (struct sample){lines[nrand48(seed) % line_count], .cpu = rank->next_sample});
@@ -79,7 +81,7 @@ static struct trace *two_ranks(struct rank *ranks)
         PUSH(process.threads, (struct location){.is_sampled = true});
         PUSH(process.threads.at->collectives, (struct collective){.root = NONE});
         PUSH(trace->processes, process);
-        ranks[id] = (struct rank){process.threads.at, 0, nrand48(seed) % period_ns};
+        ranks[id] = (struct rank){process.threads.at, .next_sample = nrand48(seed) % period_ns};
         location_add(process.threads.at, 0, EVENT_BURST, 0);
     }
     workers_divide(trace, NULL, NULL);
@@ -100,6 +102,7 @@ static struct trace *simulate(const struct program *program)
     }
     uint32_t barrier = call_tree_named_child(
         &trace->tree, add_line(&trace->tree, PATH_ROOT, "main", 99), "MPI_Barrier");
+    ranks[0].sample_cost_ns = ranks[1].sample_cost_ns = program->sample_cost_ns;
     meet(ranks, barrier);
     for (int step = 0; (double)ranks->now < program->seconds * 1e9; step++) {
         for (int rank = 0; rank < 2; rank++)
@@ -203,6 +206,15 @@ static void steps_that_keep_time_with_the_clock_mislead_nobody(void **state)
     assert_int_equal(count_misses(program), 0);
 }
 
+static void a_sample_that_lengthens_its_burst_stays_with_the_others(void **state)
+{
+    (void)state;
+    /* Rank 1's bursts end just short of 2^19 ns, unless they are hit. */
+    struct program program = {
+        2, 408e3, {0, 102e3}, .sample_cost_ns = 25000, .jitter = 0.04, .seconds = 1.2};
+    assert_int_equal(count_misses(program), 0);
+}
+
 static void a_rank_that_does_more_of_everything_has_no_culprit(void **state)
 {
     (void)state;
@@ -225,6 +237,7 @@ int main(void)
         cmocka_unit_test(one_function_of_dozens_is_found),
         cmocka_unit_test(a_cause_that_strikes_now_and_then_is_found),
         cmocka_unit_test(steps_that_keep_time_with_the_clock_mislead_nobody),
+        cmocka_unit_test(a_sample_that_lengthens_its_burst_stays_with_the_others),
         cmocka_unit_test(a_rank_that_does_more_of_everything_has_no_culprit),
         cmocka_unit_test(noise_alone_has_no_culprit),
     };
