@@ -5,7 +5,7 @@ import pathlib
 
 import pytest
 
-from support import compile_program
+from support import MPIS, compile_program
 
 PROGRAMS = pathlib.Path(__file__).resolve().parent / "programs"
 
@@ -18,6 +18,11 @@ def build(tmp_path_factory):
         output = tmp_path_factory.mktemp("program") / pathlib.Path(source).stem
         return compile_program(compiler, PROGRAMS / source, output, *flags)
     return build_once
+
+
+@pytest.fixture(params=MPIS)
+def mpi(request):
+    return request.param
 
 
 @pytest.fixture(autouse=True)

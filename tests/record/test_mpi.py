@@ -15,11 +15,6 @@ import pytest
 from support import ENVIRONMENT, MPIS, NACRE, mpirun, nacre, run, table, total
 
 
-@pytest.fixture(params=MPIS)
-def mpi(request):
-    return request.param
-
-
 @pytest.fixture
 def cases(build, mpi):
     return build("mpi_cases.c", "-pthread", compiler=f"mpicc.{mpi}")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import BUILD, MPIS, NACRE, TESTS, mpirun, nacre, run, table, total
+from support import BUILD, NACRE, TESTS, mpirun, nacre, run, table, total
 
 # What neither communicates, synchronises nor does I/O.
 LOCAL = re.compile("""MPI_(
@@ -19,11 +19,6 @@ LOCAL = re.compile("""MPI_(
     | Initialized | Finalized | Is_thread_main | Query_thread | Pcontrol | Test_cancelled
     | Reduce_local | (Open|Close)_port | [A-Z_]+
     )(_c)?""", re.VERBOSE)
-
-
-@pytest.fixture(params=MPIS)
-def mpi(request):
-    return request.param
 
 
 @pytest.fixture
