@@ -1,12 +1,15 @@
 /* The containers, against plain arrays, on seeded random operations. */
+#include "base/files.h"
 #include "base/map.h"
 #include "base/packing.h"
 #include "base/parallel.h"
+#include "base/whole_file.h"
 #include "trace/events.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -109,6 +112,36 @@ static void the_first_failure_of_any_thread_reaches_the_guard(void *unused)
     assert_string_equal(error.text, "task 40");
 }
 
+static void print_text(FILE *out, void *text)
+{
+    fputs(text, out);
+    if (strcmp(text, "half") == 0)
+        (fail)("it broke off");
+}
+
+static void write_half(void *path)
+{
+    whole_file_write(path, print_text, "half");
+}
+
+static void a_failed_write_leaves_the_earlier_file_and_no_other(void *unused)
+{
+    (void)unused;
+    char folder[] = "whole-XXXXXX";
+    char *path = heap_printf("%s/file", mkdtemp(folder));
+    whole_file_check(path);
+    whole_file_write(path, print_text, "complete");
+    struct error error;
+    assert_false(heap_guard(heap_current(), write_half, path, &error));
+    assert_string_equal(error.text, "it broke off");
+    assert_int_equal(file_bytes(path), strlen("complete"));
+    assert_int_equal(unlink(path), 0);
+    assert_int_equal(rmdir(folder), 0);
+    assert_false(heap_guard(heap_current(), write_half, path, &error));
+    assert_string_equal(error.text,
+                        heap_printf("cannot write %s: No such file or directory", path));
+}
+
 static void run_guarded(void **state)
 {
     struct error error;
@@ -130,6 +163,7 @@ int main(void)
         GUARDED(numbers_come_back_from_a_packet),
         GUARDED(events_keep_their_times_across_gaps_of_any_length),
         GUARDED(the_first_failure_of_any_thread_reaches_the_guard),
+        GUARDED(a_failed_write_leaves_the_earlier_file_and_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
