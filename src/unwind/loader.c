@@ -26,6 +26,9 @@ struct found_object {
 static int (*find_object)(void *address, struct found_object *result);
 static uintptr_t program_header, vdso_header;
 
+/* The loader lists itself among what the program needs, and appends whatever is opened later. */
+static const struct link_map *last_staying;
+
 void loader_start(void)
 {
     find_object = dlvsym(RTLD_DEFAULT, "_dl_find_object", "GLIBC_2.35");
@@ -35,26 +38,47 @@ void loader_start(void)
     if (dladdr(_r_debug.r_map->l_ld, &program))
         program_header = (uintptr_t)program.dli_fbase;
     vdso_header = getauxval(AT_SYSINFO_EHDR);
+    last_staying = _r_debug.r_map;
+    while (last_staying && last_staying->l_addr != _r_debug.r_ldbase)
+        last_staying = last_staying->l_next;
+}
+
+static bool stays(uintptr_t place)
+{
+    for (const struct link_map *link = last_staying; link; link = link->l_prev)
+        if ((uintptr_t)link == place)
+            return true;
+    return false;
+}
+
+bool loader_copy(const struct loaded_object *object, void *to, uintptr_t from, size_t size)
+{
+    if (!object->stays)
+        return memory_copy(to, from, size);
+    memcpy(to, (const void *)from, size);
+    return true;
 }
 
 /* Libraries are linked to start at 0, so that the header is at the bias. The program may not be. */
-static struct loaded_object describe(uintptr_t place, const struct link_map *link)
+static void describe(struct loaded_object *object, uintptr_t place, const struct link_map *link)
 {
-    bool is_program = place == (uintptr_t)_r_debug.r_map;
-    return (struct loaded_object){.bias = link->l_addr,
-                                  .header = is_program ? program_header : link->l_addr,
-                                  .name = (uintptr_t)link->l_name};
+    object->bias = link->l_addr;
+    object->header = place == (uintptr_t)_r_debug.r_map ? program_header : link->l_addr;
+    object->name = (uintptr_t)link->l_name;
 }
 
 bool loader_search_list(uintptr_t address, struct loaded_object *object)
 {
     *object = (struct loaded_object){0};
+    struct loaded_object candidate = {.stays = last_staying != NULL};
     struct link_map link = {0};
     uintptr_t place = (uintptr_t)_r_debug.r_map;
-    for (int i = 0; place && i < MOST_OBJECTS && memory_copy(&link, place, sizeof link); i++) {
-        struct loaded_object candidate = describe(place, &link);
+    for (int i = 0; place && i < MOST_OBJECTS && loader_copy(&candidate, &link, place, sizeof link);
+         i++) {
+        describe(&candidate, place, &link);
         if (candidate.header <= address && candidate.header > object->header)
             *object = candidate;
+        candidate.stays &= place != (uintptr_t)last_staying;
         place = (uintptr_t)link.l_next;
     }
     return object->header != 0;
@@ -66,10 +90,12 @@ bool loader_find(uintptr_t address, struct loaded_object *object)
         return loader_search_list(address, object);
     struct found_object found;
     struct link_map link = {0};
-    if (find_object((void *)address, &found) != 0 ||
-        !memory_copy(&link, (uintptr_t)found.link, sizeof link))
+    if (find_object((void *)address, &found) != 0)
         return false;
-    *object = describe((uintptr_t)found.link, &link);
+    object->stays = stays((uintptr_t)found.link);
+    if (!loader_copy(object, &link, (uintptr_t)found.link, sizeof link))
+        return false;
+    describe(object, (uintptr_t)found.link, &link);
     if (found.link != _r_debug.r_map)
         object->header = (uintptr_t)found.start;
     return true;

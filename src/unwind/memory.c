@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
 static uintptr_t page_of(uintptr_t address)
 {
     return address & -(uintptr_t)PAGE_BYTES;
@@ -78,7 +80,8 @@ void *memory_reserve(size_t size)
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages < 0)
         return NULL;
-    system_call(SYS_madvise, pages, size, MADV_NOHUGEPAGE, 0, 0, 0);
+    if (size >= HUGE_PAGE_BYTES)
+        system_call(SYS_madvise, pages, size, MADV_NOHUGEPAGE, 0, 0, 0);
     return (void *)pages;
 }
 

@@ -11,7 +11,7 @@
 
 enum { MOST_SEGMENTS = 64, MOST_NOTE_BYTES = 512 };
 
-/* A copy of a module's headers. It has pages of its own, to spare the signal handler's stack. */
+/* A copy of a module's headers. It lies beside the module, to spare the signal handler's stack. */
 struct image {
     struct loaded_object object;
     Elf64_Ehdr header;
@@ -31,9 +31,10 @@ static __thread unsigned own_unloads __attribute__((tls_model("initial-exec")));
 static bool read_headers(struct image *image)
 {
     Elf64_Ehdr *header = &image->header;
+    /* The loader's list gives only a guess at where the header is. */
     return memory_copy(header, image->object.header, sizeof *header) &&
            memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phnum <= MOST_SEGMENTS &&
-           memory_copy(image->segments, image->object.header + header->e_phoff,
+           loader_copy(&image->object, image->segments, image->object.header + header->e_phoff,
                        header->e_phnum * sizeof(Elf64_Phdr));
 }
 
@@ -54,7 +55,7 @@ static void find_build_id(struct module *module, struct image *image, const Elf6
     uintptr_t start = image->object.bias + segment->p_vaddr;
     size_t size = segment->p_filesz < MOST_NOTE_BYTES ? segment->p_filesz : MOST_NOTE_BYTES;
     size_t alignment = segment->p_align == 8 ? 8 : 4;
-    if (!memory_copy(image->bytes, start, size))
+    if (!loader_copy(&image->object, image->bytes, start, size))
         return;
     for (struct cursor notes = cursor_over(image->bytes, size); cursor_left(&notes);) {
         uint32_t name_size = cursor_unsigned(&notes, 4), id_size = cursor_unsigned(&notes, 4);
@@ -111,7 +112,8 @@ static bool describe(struct module *module, struct image *image, uintptr_t addre
         system_call(SYS_stat, (long)module->path, (long)&image->file, 0, 0, 0, 0);
         module_key_from_stat(module->public.key, &image->file);
     }
-    return memory_copy(module->witness, module->witness_address, WITNESS_BYTES);
+    module->stays = image->object.stays;
+    return module->stays || memory_copy(module->witness, module->witness_address, WITNESS_BYTES);
 }
 
 static struct module *search(struct module *module, uintptr_t address)
@@ -140,25 +142,26 @@ static struct module *discover(uintptr_t address)
     struct loaded_object object;
     if (!loader_find(address, &object))
         return NULL;
-    struct image *image = memory_reserve(sizeof *image);
-    struct module *module = memory_reserve(sizeof *module), *listed = NULL;
-    if (image && module) {
-        image->object = object;
-        if (read_headers(image) && describe(module, image, address))
-            listed = publish(module, address);
-    }
-    if (image)
-        memory_release(image, sizeof *image);
-    if (module && module != listed)
-        memory_release(module, sizeof *module);
+    struct discovery {
+        struct module module;
+        struct image image;
+    } *found = memory_reserve(sizeof *found);
+    if (!found)
+        return NULL;
+    struct module *listed = NULL;
+    found->image.object = object;
+    if (read_headers(&found->image) && describe(&found->module, &found->image, address))
+        listed = publish(&found->module, address);
+    if (listed != &found->module)
+        memory_release(found, sizeof *found);
     return listed;
 }
 
 static bool is_loaded(const struct module *module)
 {
     uint8_t witness[WITNESS_BYTES] = {0};
-    return memory_copy(witness, module->witness_address, sizeof witness) &&
-           memcmp(witness, module->witness, sizeof witness) == 0;
+    return module->stays || (memory_copy(witness, module->witness_address, sizeof witness) &&
+                             memcmp(witness, module->witness, sizeof witness) == 0);
 }
 
 /* It is marked last, because another thread that sees the mark counts on the rest being done. */

@@ -13,6 +13,7 @@ struct module {
     struct unwind_module public;
     struct module *_Atomic older;
     _Atomic bool gone;
+    bool stays; /* it cannot be unloaded, and needs no witness */
     uintptr_t code_start, code_end, entry_point;
     struct cfi_tables tables;
 

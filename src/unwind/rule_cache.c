@@ -2,8 +2,10 @@
 
 #include "unwind/memory.h"
 
+#include <string.h>
+
 /* Room for the largest table is reserved at once, and only the part in use is ever touched. */
-enum { FIRST_ENTRIES = 1 << 12, MOST_ENTRIES = 1 << 22, GROWTH = 4 };
+enum { FIRST_ENTRIES = 1 << 9, MOST_ENTRIES = 1 << 21, GROWTH = 8 };
 
 static struct rule_entry *entries;
 static _Atomic uintptr_t entry_count = FIRST_ENTRIES;
@@ -45,8 +47,9 @@ union short_rule short_rule_from(const struct frame_rules *rules)
 
 bool rule_cache_start(void)
 {
-    if (!entries)
-        entries = memory_reserve(table_bytes(MOST_ENTRIES));
+    /* A page that is first read and then written faults twice. */
+    if (!entries && (entries = memory_reserve(table_bytes(MOST_ENTRIES))))
+        memset(entries, 0, table_bytes(FIRST_ENTRIES));
     return entries != NULL;
 }
 
