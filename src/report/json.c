@@ -1,23 +1,9 @@
 /* The summary and every value, as one JSON object. The long arrays are written an item at a time.
  */
 #include "report/hang.h"
+#include "report/json_text.h"
 #include "report/placement.h"
 #include "report/view.h"
-
-#include <jansson.h>
-
-/* Names are bytes, and JSON is Unicode. */
-static json_t *text(const char *bytes)
-{
-    json_t *string = json_string(bytes);
-    if (string)
-        return string;
-    char *ascii = heap_printf("%s", bytes);
-    for (char *c = ascii; *c; c++)
-        if (*c & 0x80)
-            *c = '?';
-    return json_string(ascii);
-}
 
 static json_t *optional_text(const char *bytes)
 {

@@ -1,4 +1,6 @@
 /* The report for people: what happened, why ranks wait, and where the time goes. */
+#include "report/summary.h"
+
 #include "report/hang.h"
 #include "report/placement.h"
 #include "report/report.h"
@@ -8,8 +10,7 @@ enum { MOST_FINDINGS = 5, MOST_HOT_SPOTS = 10, WIDEST_NAME = 48, PAGE_WIDTH = 10
 static const double least_shown = 0.005, little_waiting = 0.02, much_communication = 0.05,
                     much_passed_on = 0.2;
 
-static void print_headline(FILE *out, const struct profile *profile,
-                           const struct overview *overview)
+void print_headline(FILE *out, const struct profile *profile, const struct overview *overview)
 {
     const struct trace *trace = profile->trace;
     fprintf(out, "%s: ", words_plain(overview->program));
@@ -50,24 +51,24 @@ static void print_headline(FILE *out, const struct profile *profile,
         fputs(", none dropped.\n", out);
 }
 
+const char *const use_names[USE_COUNT] = {
+    "Computing", "Waiting",           "Communicating",   "Starting and ending MPI",
+    "I/O",       "Asleep or off CPU", "OpenMP overhead", "Idle threads"};
+
 static void print_uses(FILE *out, const struct profile *profile, const struct overview *overview)
 {
-    static const char *const names[USE_COUNT] = {
-        "Computing", "Waiting",           "Communicating",   "Starting and ending MPI",
-        "I/O",       "Asleep or off CPU", "OpenMP overhead", "Idle threads"};
     for (int use = 0; use < USE_COUNT; use++) {
         bool is_expected =
             use == USE_COMPUTING || (use <= USE_COMMUNICATING && overview->mpi_calls > 0);
         is_expected &= use != USE_WAITING || !profile->flaws[FLAW_PROFILED];
         if (is_expected || overview->uses[use] >= least_shown * overview->total)
-            fprintf(out, "%s%s %s", use ? "   " : "", names[use],
+            fprintf(out, "%s%s %s", use ? "   " : "", use_names[use],
                     words_share(overview->uses[use], overview->total));
     }
     fputc('\n', out);
 }
 
-/* What stands beside a subject's name: its line, or else its caller's, or else its module. */
-static char *words_whereabouts(const struct call_tree *tree, struct subject subject)
+char *words_whereabouts(const struct call_tree *tree, struct subject subject)
 {
     struct frame frame = tree->paths.at[subject.path].frame;
     const char *module = basename(call_tree_text(tree, frame.module));
@@ -126,7 +127,7 @@ static const char *words_victims(const struct trace *trace, const struct finding
                                       : heap_printf("%s ranks", words_count(finding->victim_count));
 }
 
-static void print_finding(FILE *out, const struct trace *trace, const struct finding *finding)
+void print_finding(FILE *out, const struct trace *trace, const struct finding *finding)
 {
     const struct call_tree *tree = &trace->tree;
     print_cause(out, trace, finding);
@@ -155,7 +156,7 @@ static void print_finding(FILE *out, const struct trace *trace, const struct fin
                 words_seconds(passed_on));
 }
 
-static void print_findings(FILE *out, const struct trace *trace, const struct overview *overview)
+void print_findings(FILE *out, const struct trace *trace, const struct overview *overview)
 {
     bool has_ranks = trace->rank_count > 1 && overview->mpi_calls > 0;
     if (overview->findings.count)

@@ -10,10 +10,16 @@ void call_tree_start(struct call_tree *tree)
     PUSH(tree->plain_paths, (struct plain_path){0});
 }
 
+static struct key frame_key(struct frame frame)
+{
+    return (struct key){pair(frame.name, frame.module) ^ (uint64_t)frame.kind << 60,
+                        pair(frame.file, frame.line)};
+}
+
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame frame)
 {
-    uint32_t frame_id =
-        map_intern(&tree->frames, pair(frame.name, frame.module), pair(frame.file, frame.line));
+    struct key key = frame_key(frame);
+    uint32_t frame_id = map_intern(&tree->frames, key.a, key.b);
     uint32_t path = map_intern(&tree->children, parent, frame_id);
     if (path == tree->paths.count) {
         uint32_t plain_parent = tree->paths.at[parent].plain;
@@ -36,8 +42,8 @@ uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const ch
 
 uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, struct frame frame)
 {
-    uint32_t frame_id =
-        map_find(&tree->frames, pair(frame.name, frame.module), pair(frame.file, frame.line));
+    struct key key = frame_key(frame);
+    uint32_t frame_id = map_find(&tree->frames, key.a, key.b);
     return frame_id == NONE ? NONE : map_find(&tree->children, parent, frame_id);
 }
 
@@ -86,7 +92,7 @@ uint32_t *call_tree_merge(struct call_tree *tree, struct unpacker in)
         uint32_t parent = paths[unpack(&in)];
         struct frame f;
         unpack_bytes(&in, &f, sizeof f);
-        f = (struct frame){strings[f.name], strings[f.file], strings[f.module], f.line};
+        f = (struct frame){strings[f.name], strings[f.file], strings[f.module], f.line, f.kind};
         paths[i] = call_tree_child(tree, parent, f);
     }
     heap_free(strings);

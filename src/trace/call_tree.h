@@ -12,9 +12,12 @@ enum { PATH_ROOT = 0 };
 /* The string id of "". */
 enum { NO_TEXT = 0 };
 
+enum frame_kind { FRAME_CALLED, FRAME_INLINED };
+
 struct frame {
     uint32_t name, file, module; /* string ids */
     uint32_t line;               /* 0 if unknown */
+    enum frame_kind kind;
 };
 
 struct path {

@@ -81,8 +81,10 @@ static void intern_frames(struct trace *trace, struct module_names *names, const
         const struct source_frame *found = &names->found.at[i];
         names->frames[i] = (struct frame){strings_intern(strings, found->function),
                                           strings_intern(strings, found->file ? found->file : ""),
-                                          module, found->line};
+                                          module, found->line, FRAME_INLINED};
     }
+    EACH (span, names->addresses.values)
+        names->frames[span->first].kind = FRAME_CALLED;
     if (names->is_missing)
         PUSH(trace->processes.at[trace->first_owned].notes,
              heap_printf("%s was not saved in the run and has since changed "
