@@ -224,9 +224,10 @@ static void add_region(struct archive *archive, struct key key, const char *name
     /* Score-P gives a library's name as the file of its functions. */
     if (line == 0 && !strchr(file, '.'))
         file = "";
-    *ENTRY(archive->regions, key.a, key.b) = (struct region){
-        {strings_intern(strings, name), strings_intern(strings, file), NO_TEXT, *file ? line : 0},
-        role};
+    *ENTRY(archive->regions, key.a, key.b) =
+        (struct region){{strings_intern(strings, name), strings_intern(strings, file), NO_TEXT,
+                         *file ? line : 0, FRAME_CALLED},
+                        role};
 }
 
 static void resolve_regions(struct definitions *found)
