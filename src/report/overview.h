@@ -52,6 +52,18 @@ struct trouble {
     double amount; /* the share of time spent in line for a core; or how many times slower */
 };
 
+/* What fixing a finding is taken to mean. */
+enum remedy {
+    REMEDY_NONE, /* its gain is not known */
+    REMEDY_SHARE,
+    REMEDY_PARALLELISE,
+    REMEDY_REMOVE,
+    REMEDY_UNLOCK,
+    REMEDY_STAY_ON_CPU,
+    REMEDY_OWN_CORE,
+    REMEDY_EQUAL_HOSTS,
+};
+
 /* One cause of waiting, over all ranks. */
 struct finding {
     enum finding_kind kind;
@@ -65,6 +77,9 @@ struct finding {
     uint32_t waiting_path;
     enum wait_kind wait;
     uint32_t victim, victim_count;
+
+    enum remedy remedy;
+    double gain; /* seconds by which the remedy would shorten the run */
 };
 
 struct overview {
@@ -95,6 +110,9 @@ void print_files(FILE *out, const struct profile *profile, const struct overview
 
 /* A line or two, or "" if the run has no such figures. */
 const char *words_efficiency(const struct profile *profile, const struct overview *overview);
+
+/* "sharing this work evenly would save 0.68 s, 21% of the run", or "" if that is not known. */
+const char *words_gain(const struct overview *overview, const struct finding *finding);
 
 /* The C library, a compiler's own libraries, and the like. */
 bool is_runtime_module(const char *path);
