@@ -1,6 +1,7 @@
 # A thin layer over CMake. Each target installs the packages that it needs.
 BUILD ?= build
 PREFIX ?= /usr/local
+CTEST = ctest --output-on-failure --parallel 2 $(CTEST_FLAGS)
 CHECKED = -DNACRE_TESTS=ON -DNACRE_WERROR=ON
 
 # $(call build,FOLDER,OPTIONS)
@@ -23,12 +24,12 @@ test:
 	@scripts/install-deps build test
 	$(call build,checked,$(CHECKED))
 	@ln -sf $(BUILD)/checked/compile_commands.json .
-	cd $(BUILD)/checked && ctest --output-on-failure
+	cd $(BUILD)/checked && $(CTEST)
 
 test-sanitized:
 	@scripts/install-deps build test
 	$(call build,sanitized,$(CHECKED) -DNACRE_SANITIZE=ON)
-	cd $(BUILD)/sanitized && ctest --output-on-failure
+	cd $(BUILD)/sanitized && $(CTEST)
 
 lint:
 	@scripts/install-deps build test lint

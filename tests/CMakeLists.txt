@@ -11,12 +11,21 @@ function(nacre_unit_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-# nacre_command_test(NAME file.py): pytest cases that use the command as a user would. They
-# measure real time, so they run alone.
+# nacre_command_test(NAME file.py [ALONE] [TIMED]): pytest cases that use the command as a user
+# would. ALONE is for ranks that spin, and for tests that another's load would disturb. TIMED ones
+# run alone too, and spend most of their time gathering samples, so CI does not repeat them under
+# the sanitizers.
 function(nacre_command_test name file)
+  cmake_parse_arguments(ARG "ALONE;TIMED" "" "" ${ARGN})
   add_test(NAME ${name} COMMAND ${PYTEST} -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 RUN_SERIAL ON
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600
     ENVIRONMENT "NACRE_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+  if(ARG_ALONE OR ARG_TIMED)
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  endif()
+  if(ARG_TIMED)
+    set_tests_properties(${name} PROPERTIES LABELS timed)
+  endif()
 endfunction()
 
 nacre_add_folders(*)

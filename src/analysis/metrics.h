@@ -52,6 +52,8 @@ enum wait_kind {
     WAIT_N_TO_N,
     WAIT_ONE_TO_N,
     WAIT_N_TO_ONE,
+    WAIT_NEIGHBOUR,
+    WAIT_WINDOW, /* for a post, a complete, a lock or a passive target */
     WAIT_FINALIZE,
     WAIT_OMP_BARRIER,
     WAIT_OMP_IDLE,     /* only ever a kind of cost */

@@ -191,6 +191,7 @@ static void add_far_points(void *context, struct process *process)
 
 struct window_replay {
     struct analysis *analysis;
+    struct mailbox *causes;
     window_steps *steps;
 };
 
@@ -199,7 +200,7 @@ static void replay_windows(void *context, struct process *process)
     struct window_replay *windows = context;
     struct timeline *timelines = windows->analysis->timelines[process->id];
     EACH (step, windows->steps[process->id]) {
-        struct replay replay = {windows->analysis, .timeline = &timelines[step->thread],
+        struct replay replay = {windows->analysis, windows->causes, &timelines[step->thread],
                                 .call = step->call};
         for (int i = 0; i < PATTERN_COUNT; i++)
             if (patterns[i]->window)
@@ -211,10 +212,10 @@ static void replay_windows(void *context, struct process *process)
 void patterns_replay(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
-    struct window_replay windows = {analysis, windows_match(trace)};
+    struct replaying replaying = {analysis, analysis->matching, mail_new(trace)};
+    struct window_replay windows = {analysis, replaying.causes, windows_match(trace)};
     if (windows.steps)
         workers_each(trace, replay_windows, &windows);
-    struct replaying replaying = {analysis, analysis->matching, mail_new(trace)};
     workers_each(trace, replay_process, &replaying);
     mail_deliver(trace, replaying.causes);
     workers_each(trace, add_far_points, &replaying);

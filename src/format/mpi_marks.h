@@ -19,6 +19,7 @@ enum mpi_mark {
     MARK_EXPOSURE_END,  /* the same: a wait, or a test that succeeded */
     MARK_LOCK,          /* window, target, whether it is exclusive */
     MARK_UNLOCK,        /* window, target */
+    MARK_NEIGHBOUR,     /* communicator, a rank that its neighbourhood collectives receive from */
 };
 
 /* A non-blocking collective is followed at once by a post, which gives it a request. The post's tag

@@ -143,8 +143,9 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
     }
 
     fprintf(out, "%10skeeps %s %s in %s", "", words_victims(trace, finding),
-            finding->wait == WAIT_OMP_BARRIER ? "waiting"
-                                              : metrics[wait_kinds[finding->wait].wait].meaning,
+            finding->wait == WAIT_OMP_BARRIER || finding->wait == WAIT_WINDOW
+                ? "waiting"
+                : metrics[wait_kinds[finding->wait].wait].meaning,
             words_plain(call_tree_name(tree, finding->waiting_path)));
     caller = tree->paths.at[finding->waiting_path].parent;
     if (caller != PATH_ROOT)

@@ -11,6 +11,21 @@ struct place {
     uint32_t process, thread, event;
 };
 
+static inline void pack_place(packet *out, struct place place)
+{
+    pack(out, place.process);
+    pack(out, place.thread);
+    pack(out, place.event);
+}
+
+static inline struct place unpack_place(struct unpacker *in)
+{
+    struct place place = {.process = unpack(in)};
+    place.thread = unpack(in);
+    place.event = unpack(in);
+    return place;
+}
+
 /* The event that sent a message, or posted its receive. */
 struct far_end {
     struct place place;

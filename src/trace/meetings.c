@@ -13,7 +13,8 @@ enum part_flag {
     PART_SCAN = 4,
     PART_MUST_WAIT = 8,
     PART_LOOSE = 16, /* it may need only some of the awaited members */
-    PART_FLAG_BITS = 5,
+    PART_LOCAL = 32, /* it awaits only its neighbours, which are listed after it */
+    PART_FLAG_BITS = 6,
 };
 
 struct seat {
@@ -26,6 +27,7 @@ struct part {
     unsigned flags;
     struct place place;
     ticks begin, end;
+    struct unpacker sources; /* their count, and their ranks */
 };
 
 struct arrival {
@@ -33,11 +35,14 @@ struct arrival {
     struct place place;
 };
 
+static const struct arrival NOBODY = {INT64_MIN, {NONE, 0, 0}};
+
 struct tally {
     struct meeting meeting;
     uint32_t present;
     ticks *begins;                  /* of a scan, by rank */
     ARRAY(struct arrival) arrivals; /* of the awaited members, if it is loose */
+    struct arrival *by_rank;        /* if it is local */
     bool has_prefixes, is_sorted;
 };
 
@@ -123,6 +128,8 @@ static unsigned flags_of(const struct stop *stop, uint32_t rank)
     switch (operation_of(stop)) {
     case ROLE_N_TO_N:
         return !sends ? 0 : PART_AWAITED | (collective->bytes_received ? PART_ENDS : 0);
+    case ROLE_NEIGHBOURS:
+        return PART_LOCAL;
     case ROLE_ONE_TO_N:
         return is_root ? PART_AWAITED : 0;
     case ROLE_N_TO_ONE:
@@ -144,14 +151,15 @@ static bool may_wait(const struct stop *stop, uint32_t rank)
            (operation_of(stop) != ROLE_N_TO_ONE || collective->root == rank);
 }
 
-/* In MPI_Alltoallv and MPI_Alltoallw, or on an inter-communicator, a member may exchange with
- * only some of the others, and a library may make a communicator without asking anyone. */
+/* In MPI_Alltoallv and MPI_Alltoallw, in a neighbourhood or on an inter-communicator, a member may
+ * exchange with only some of the others, and a library may make a communicator without asking
+ * anyone. */
 static bool is_loose(const struct trace *trace, const struct stop *stop)
 {
     static const char dense[] = "MPI_Alltoall";
     const char *name =
         stop->call.role == ROLE_N_TO_N ? call_tree_name(&trace->tree, stop->call.path) : "";
-    return stop->call.role == ROLE_NEW_COMMUNICATOR ||
+    return stop->call.role == ROLE_NEW_COMMUNICATOR || stop->call.role == ROLE_NEIGHBOURS ||
            (stop->kind == EVENT_COLLECTIVE_END &&
             has_two_sides(trace, stop->location->collectives.at[stop->reference].communicator)) ||
            (strncmp(name, dense, strlen(dense)) == 0 && name[strlen(dense)]);
@@ -172,6 +180,15 @@ static bool must_wait(const struct trace *trace, const struct process *process,
     return may_wait(stop, rank) && !is_loose(trace, stop);
 }
 
+static void pack_sources(packet *out, const struct process *process, uint32_t communicator)
+{
+    uint32_t found = map_find(&process->neighbours.map, communicator, 0);
+    id_array sources = found == NONE ? (id_array){0} : process->neighbours.values.at[found];
+    pack(out, sources.count);
+    EACH (rank, sources)
+        pack(out, *rank);
+}
+
 void meetings_announce(struct matching *matching, const struct process *process,
                        const struct stop *stop)
 {
@@ -188,6 +205,8 @@ void meetings_announce(struct matching *matching, const struct process *process,
     pack(out, stop->event);
     pack_signed(out, stop->begin);
     pack(out, stop->time - stop->begin);
+    if (flags_of(stop, seat.rank) & PART_LOCAL)
+        pack_sources(out, process, seat.communicator);
 }
 
 static struct part unpack_part(struct unpacker *in, uint32_t process)
@@ -202,6 +221,9 @@ static struct part unpack_part(struct unpacker *in, uint32_t process)
     part.place.event = unpack(in);
     part.begin = unpack_signed(in);
     part.end = part.begin + unpack(in);
+    part.sources = *in;
+    for (uint64_t count = part.flags & PART_LOCAL ? unpack(in) : 0; count > 0; count--)
+        unpack(in);
     return part;
 }
 
@@ -223,6 +245,14 @@ static void count_part(struct tally *tally, const struct part *part, uint32_t si
         PUSH(tally->arrivals, (struct arrival){part->begin, part->place});
     if (part->flags & PART_ENDS)
         meeting->earliest_end = smaller(meeting->earliest_end, part->end);
+    if (part->flags & PART_LOCAL) {
+        if (!tally->by_rank) {
+            tally->by_rank = NEW(struct arrival, size);
+            for (uint32_t rank = 0; rank < size; rank++)
+                tally->by_rank[rank] = NOBODY;
+        }
+        tally->by_rank[part->seat.rank] = (struct arrival){part->begin, part->place};
+    }
     if (part->flags & PART_SCAN) {
         if (!tally->begins) {
             tally->begins = NEW(ticks, size);
@@ -257,6 +287,21 @@ static struct arrival last_before_end(struct tally *tally, const struct part *pa
     return low ? tally->arrivals.at[low - 1] : (struct arrival){part->begin, part->place};
 }
 
+/* A blocking member that left before a neighbour came had nothing to get from it. */
+static struct arrival last_source(const struct tally *tally, const struct part *part, uint32_t size)
+{
+    struct arrival last = NOBODY;
+    struct unpacker in = part->sources;
+    for (uint64_t count = unpack(&in); count > 0; count--) {
+        uint64_t rank = unpack(&in);
+        struct arrival source = rank < size ? tally->by_rank[rank] : NOBODY;
+        if (rank != part->seat.rank && source.begin > last.begin &&
+            (source.begin <= part->end || !(part->flags & PART_LOOSE)))
+            last = source;
+    }
+    return last;
+}
+
 /* Times travel as differences from the member's begin, which wrap for the two extremes.
  * Returns whether the member ended before it can have. */
 static bool pack_reply(packet *out, struct tally *tally, const struct part *part, uint32_t size)
@@ -270,12 +315,12 @@ static bool pack_reply(packet *out, struct tally *tally, const struct part *part
     bool scans = tally->begins && (part->flags & PART_SCAN);
     struct arrival latest = {scans ? tally->begins[part->seat.rank] : meeting->latest_begin,
                              meeting->latest};
-    if (tally->arrivals.count && part->end < latest.begin)
+    if (part->flags & PART_LOCAL)
+        latest = last_source(tally, part, size);
+    else if (tally->arrivals.count && part->end < latest.begin)
         latest = last_before_end(tally, part);
-    pack(out, latest.place.process);
-    pack(out, latest.place.thread);
-    pack(out, latest.place.event);
-    pack(out, meeting->latest_begin <= meeting->earliest_end);
+    pack_place(out, latest.place);
+    pack(out, meeting->latest_begin <= meeting->earliest_end && !tally->by_rank);
     pack_signed(out, (uint64_t)latest.begin - part->begin);
     pack_signed(out, (uint64_t)meeting->earliest_end - part->begin);
     pack(out, tally->present);
@@ -305,6 +350,7 @@ void meetings_settle(struct matching *matching, struct process *process)
             KEY_OF(tallies, tally).b >= SEQUENCE_FIRST &&
             tally->present < size_of(trace, tally->meeting.communicator);
         heap_free(tally->begins);
+        heap_free(tally->by_rank);
         RELEASE(tally->arrivals);
     }
     TABLE_RELEASE(tallies);
@@ -327,9 +373,7 @@ bool matching_next_meeting(struct matching *matching, const struct process *proc
     struct unpacker *in = &matches->replies[mail_from(box, seat.host) - box->in.at];
     meeting->communicator = seat.communicator;
     meeting->rank = seat.rank;
-    meeting->latest.process = unpack(in);
-    meeting->latest.thread = unpack(in);
-    meeting->latest.event = unpack(in);
+    meeting->latest = unpack_place(in);
     meeting->is_joint = unpack(in) && !has_two_sides(matching->trace, seat.communicator);
     meeting->latest_begin = (uint64_t)unpack_signed(in) + stop->begin;
     meeting->earliest_end = (uint64_t)unpack_signed(in) + stop->begin;

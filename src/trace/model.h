@@ -69,6 +69,7 @@ struct process {
     ARRAY(struct message_end) ends;
     wide_table wide;
     TABLE(struct channel) channels;
+    TABLE(id_array) neighbours; /* by communicator: the ranks that it receives from */
     ARRAY(struct thread_team) teams;
     struct strings files;  /* that it reads or writes */
     struct map held_sends; /* see excerpt.h */

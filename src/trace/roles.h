@@ -24,6 +24,7 @@ enum role {
     ROLE_BARRIER,
     ROLE_NEW_COMMUNICATOR,
     ROLE_N_TO_N,
+    ROLE_NEIGHBOURS,
     ROLE_ONE_TO_N,
     ROLE_N_TO_ONE,
     ROLE_SCAN,

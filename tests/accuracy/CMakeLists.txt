@@ -1,3 +1,6 @@
-foreach(name waits causes paths fortran applications demo)
-  nacre_command_test(accuracy_${name} test_${name}.py)
+foreach(name waits causes applications)
+  nacre_command_test(accuracy_${name} test_${name}.py TIMED)
+endforeach()
+foreach(name paths fortran demo)
+  nacre_command_test(accuracy_${name} test_${name}.py ALONE)
 endforeach()

@@ -21,12 +21,14 @@ WAITS = dict(
     started_barrier=("mpi_barrier_wait", "delay_barrier"),
     started_bcast=("mpi_latebroadcast", "delay_12n"),
     persistent_reduce=("mpi_earlyreduce", "delay_n21"),
+    grid_neighbours=("mpi_wait_nxn", "delay_n2n"),
+    started_neighbours=("mpi_wait_nxn", "delay_n2n"),
     window_create=("mpi_rma_wait_at_create", "delay_barrier"),
     fence=("mpi_rma_wait_at_fence", "delay_barrier"),
-    late_post=("mpi_rma_(sync|comm)_late_post", None),
-    early_wait=("mpi_rma_early_wait", None),
-    window_test_loop=("mpi_rma_early_wait", None),
-    held_lock=("mpi_rma_(sync|comm)_lock_competition", None),
+    late_post=("mpi_rma_(sync|comm)_late_post", "delay_rma"),
+    early_wait=("mpi_rma_early_wait", "delay_rma"),
+    window_test_loop=("mpi_rma_early_wait", "delay_rma"),
+    held_lock=("mpi_rma_(sync|comm)_lock_competition", "delay_rma"),
     window_free=("mpi_rma_wait_at_free", "delay_barrier"),
 )
 
@@ -44,10 +46,9 @@ def lateness(output):
 def check_wait(rows, late, case):
     wait, delay = WAITS[case]
     assert total(rows, wait, under=case, rank=0) == pytest.approx(late[case], rel=0.1)
-    if delay:
-        rows = [row for row in rows if case in row.path]
-        assert total(rows, delay, under="dawdle", rank=1) > 0.06
-        assert total(rows, "critical_path", under="dawdle", rank=1) > 0.09
+    rows = [row for row in rows if case in row.path]
+    assert total(rows, delay, under="dawdle", rank=1) > 0.06
+    assert total(rows, "critical_path", under="dawdle", rank=1) > 0.09
 
 
 @pytest.fixture(scope="module", params=MPIS)
@@ -91,3 +92,14 @@ def test_each_kind_of_event_comes_out(recording):
     assert {line.split("\t")[3] for line in lines} >= {
         "tested", "put", "get", "transfer_end", "group_sync", "window_collective_begin",
         "window_collective_end", "window_lock", "window_unlock"}
+
+
+def test_only_a_neighbour_is_blamed(build):
+    """Rank 0 receives from rank 1 alone. Rank 2 is later still, and leaves rank 0 free."""
+    program = build("mpi_neighbours.c", "-fno-optimize-sibling-calls", compiler="mpicc.openmpi")
+    nacre("record", "-o", "run", *mpirun("openmpi", 3), program)
+    rows = table("run")
+    assert total(rows, "mpi_wait_nxn", under="MPI_Wait", rank=0) > 0.05
+    assert total(rows, "mpi_wait_nxn", under="MPI_Wait", rank=1) == 0
+    assert total(rows, "delay_n2n", under="nap", rank=1) > 0.05
+    assert total(rows, "delay_n2n", under="nap", rank=2) == 0

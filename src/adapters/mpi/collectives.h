@@ -49,7 +49,25 @@ struct part {
     uint64_t sent, received;
 };
 
-enum { NO_ROOT = -1 };
+enum { NO_ROOT = -1, AMONG_NEIGHBOURS = INT_MIN };
+
+static void write_neighbours(struct mpi_call *c, const struct neighbours *near, uint32_t number)
+{
+    for (int i = 0; near->sources && i < near->source_count; i++)
+        if (near->sources[i] >= 0)
+            MARK(c, MARK_NEIGHBOUR, number, near->sources[i]);
+}
+
+/* Once for each communicator, in its first neighbourhood collective that is traced. */
+static inline void introduce_neighbours(struct mpi_call *c, struct part part)
+{
+    struct neighbours *near = (struct neighbours *)&part.group->neighbours;
+    if (part.root != AMONG_NEIGHBOURS || near->are_written)
+        return;
+    near->are_written = c->thread->call_state == CALL_ENTERED;
+    if (near->are_written)
+        write_neighbours(c, near, part.group->number);
+}
 
 static inline uint32_t root_of(struct part part)
 {
@@ -58,10 +76,12 @@ static inline uint32_t root_of(struct part part)
 
 static void on_collective(struct mpi_call *c, struct part part)
 {
-    if (part.group)
-        count_if_dropped(log_write_collective(&c->thread->writer, &c->thread->site->memory,
-                                              part.group->number, root_of(part), part.sent,
-                                              part.received));
+    if (!part.group)
+        return;
+    introduce_neighbours(c, part);
+    count_if_dropped(log_write_collective(&c->thread->writer, &c->thread->site->memory,
+                                          part.group->number, root_of(part), part.sent,
+                                          part.received));
 }
 
 static struct request request_for(uint32_t communicator, enum collective_shape shape,
@@ -77,18 +97,24 @@ static struct request request_for(uint32_t communicator, enum collective_shape s
 static void on_collective_start(struct mpi_call *c, enum collective_shape shape, struct part part)
 {
     c->started.request = request_for(part.group ? part.group->number : 0, shape, part);
-    if (part.group)
-        start_request(c, &c->started.request);
+    if (!part.group)
+        return;
+    introduce_neighbours(c, part);
+    start_request(c, &c->started.request);
 }
 
 /* Members may start their persistent collectives in different orders. */
-static void on_collective_init(enum collective_shape shape, struct part part, MPI_Request handle)
+static void on_collective_init(struct mpi_call *c, enum collective_shape shape, struct part part,
+                               MPI_Request handle)
 {
     uint32_t number = part.group ? define_offshoot(part.group, false) : LOG_WRITE_FAILED;
     union handle_value value = {.request = request_for(number, shape, part)};
     value.request.is_persistent = true;
-    if (number != LOG_WRITE_FAILED)
-        count_if_dropped(handles_add(&requests, (uintptr_t)handle, &value));
+    if (number == LOG_WRITE_FAILED)
+        return;
+    if (part.root == AMONG_NEIGHBOURS && c->thread->call_state == CALL_ENTERED)
+        write_neighbours(c, &part.group->neighbours, number);
+    count_if_dropped(handles_add(&requests, (uintptr_t)handle, &value));
 }
 
 static struct part barrier_part(MPI_Comm comm)
@@ -185,7 +211,21 @@ static struct part scan_part(MPI_Comm comm, uint64_t bytes, int own)
                          (group->rank + own) * bytes};
 }
 
-enum { MOST_ABSENT_NEIGHBOURS = 64 };
+static void list_sources(struct neighbours *found, MPI_Comm comm, int topology, int rank)
+{
+    size_t sources = found->source_count, dests = found->dest_count;
+    int *all = found->sources = malloc((2 * sources + 2 * dests + 1) * sizeof *all);
+    if (!all)
+        recorder_drop_call();
+    else if (topology == MPI_DIST_GRAPH)
+        mpi.Dist_graph_neighbors(comm, found->source_count, all, all + sources, found->dest_count,
+                                 all + 2 * sources, all + 2 * sources + dests);
+    else if (topology == MPI_GRAPH)
+        mpi.Graph_neighbors(comm, rank, found->source_count, all);
+    else
+        for (int i = 0; i < found->source_count; i += 2)
+            mpi.Cart_shift(comm, i / 2, 1, &all[i], &all[i + 1]);
+}
 
 static struct neighbours find_neighbours(MPI_Comm comm, int rank)
 {
@@ -201,34 +241,33 @@ static struct neighbours find_neighbours(MPI_Comm comm, int rank)
         mpi.Cartdim_get(comm, &dimensions);
         found.dest_count = found.source_count = 2 * dimensions;
     }
-    for (int i = 0; i < dimensions && 2 * i < MOST_ABSENT_NEIGHBOURS; i++) {
-        int below, above;
-        mpi.Cart_shift(comm, i, 1, &below, &above);
-        found.absent |= (uint64_t)((below == MPI_PROC_NULL) + 2 * (above == MPI_PROC_NULL))
-                        << 2 * i;
-    }
+    if (found.source_count > 0)
+        list_sources(&found, comm, topology, rank);
+    for (int i = 0; topology == MPI_CART && found.sources && i < found.source_count; i++)
+        found.absent_count += found.sources[i] < 0;
     return found;
 }
 
-static uint64_t neighbour_bytes(const struct blocks *blocks, int count, uint64_t absent)
+static inline uint64_t neighbour_bytes(const struct blocks *blocks, const struct neighbours *near,
+                                       int count)
 {
+    if (!blocks->counts || !near->absent_count)
+        return count > near->absent_count ? total_bytes(blocks, count - near->absent_count) : 0;
     uint64_t total = 0;
-    for (int i = 0; i < count; i++, absent >>= 1)
-        total += absent & 1 ? 0 : block_bytes(blocks, i);
+    for (int i = 0; i < count; i++)
+        total += near->sources[i] < 0 ? 0 : block_bytes(blocks, i);
     return total;
 }
 
 static struct part neighbour_part(MPI_Comm comm, const struct blocks *sent,
                                   const struct blocks *received)
 {
-    union handle_value *value =
-        communicator_of(comm) ? handles_find(&communicators, (uintptr_t)comm) : NULL;
-    if (!value)
+    const struct communicator *group = communicator_of(comm);
+    if (!group)
         return (struct part){0};
-    struct communicator *group = &value->communicator;
-    struct neighbours *near = &group->neighbours;
+    struct neighbours *near = (struct neighbours *)&group->neighbours;
     if (!near->are_known)
         *near = find_neighbours(comm, group->rank);
-    return (struct part){group, NO_ROOT, neighbour_bytes(sent, near->dest_count, near->absent),
-                         neighbour_bytes(received, near->source_count, near->absent)};
+    return (struct part){group, AMONG_NEIGHBOURS, neighbour_bytes(sent, near, near->dest_count),
+                         neighbour_bytes(received, near, near->source_count)};
 }

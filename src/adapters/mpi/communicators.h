@@ -140,6 +140,7 @@ static void on_duplicate(MPI_Comm parent_comm, MPI_Comm comm)
     if (!parent)
         return;
     union handle_value value = {.communicator = *parent};
+    value.communicator.neighbours = (struct neighbours){0};
     size_t size = parent->definition_length * sizeof *parent->definition;
     value.communicator.definition = malloc(size);
     if (value.communicator.definition) {
@@ -168,6 +169,8 @@ static void on_communicator_free(const MPI_Comm *comm)
 {
     union handle_value value;
     if (comm && *comm != mpi.comm_world &&
-        handles_take(&communicators, (uintptr_t)*comm, HANDLES_NOW, &value))
+        handles_take(&communicators, (uintptr_t)*comm, HANDLES_NOW, &value)) {
         free(value.communicator.definition);
+        free(value.communicator.neighbours.sources);
+    }
 }

@@ -32,7 +32,8 @@
     CALL(blocking, (__VA_ARGS__), on_collective(c, part), ) \
     CALL(started, (__VA_ARGS__, request), \
          on_collective_start(c, shape, part), keep_request(c, *request)) \
-    CALL(blocking##_init, (__VA_ARGS__, info, request), , on_collective_init(shape, part, *request))
+    CALL(blocking##_init, (__VA_ARGS__, info, request), , \
+         on_collective_init(c, shape, part, *request))
 
 #define SENT EACH_OF(sendcount, sendtype)
 #define RECEIVED EACH_OF(recvcount, recvtype)

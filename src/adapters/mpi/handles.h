@@ -11,9 +11,10 @@
 
 /* The ranks that a topology connects this one to. */
 struct neighbours {
-    bool are_known;
+    bool are_known, are_written;
     int source_count, dest_count;
-    uint64_t absent; /* a bit for each that lies beyond the edge of a grid */
+    int absent_count; /* of those, beyond the edges of a grid */
+    int *sources;     /* from malloc; negative if absent */
 };
 
 struct communicator {

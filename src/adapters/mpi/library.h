@@ -15,7 +15,8 @@
     X(Comm_group) X(Comm_rank) X(Comm_remote_group) X(Comm_test_inter) X(Error_class) \
     X(Group_free) X(Group_size) X(Group_translate_ranks) X(Query_thread) X(Test_cancelled) \
     X(Type_size_x) X(Type_get_envelope) X(Topo_test) X(Cartdim_get) X(Cart_shift) \
-    X(Graph_neighbors_count) X(Dist_graph_neighbors_count)
+    X(Graph_neighbors_count) X(Dist_graph_neighbors_count) X(Graph_neighbors) \
+    X(Dist_graph_neighbors)
 /* clang-format on */
 
 #define ASKED_MEMBER(name) __typeof__(PMPI_##name) *(name);

@@ -1,5 +1,5 @@
-/* Operations that no member can leave before the last has come: barriers, N-to-N collectives,
- * MPI_Init and MPI_Finalize. */
+/* Operations that no member can leave before the last, or its last neighbour, has come: barriers,
+ * N-to-N and neighbourhood collectives, MPI_Init and MPI_Finalize. */
 #include "analysis/patterns/pattern.h"
 
 static const struct operation {
@@ -8,6 +8,7 @@ static const struct operation {
     enum metric wait, completion;
 } operations[] = {
     {ROLE_N_TO_N, WAIT_N_TO_N, METRIC_WAIT_NXN, METRIC_NXN_COMPLETION},
+    {ROLE_NEIGHBOURS, WAIT_NEIGHBOUR, METRIC_WAIT_NXN, METRIC_NONE},
     {ROLE_BARRIER, WAIT_BARRIER, METRIC_BARRIER_WAIT, METRIC_BARRIER_COMPLETION},
     {ROLE_NEW_COMMUNICATOR, WAIT_N_TO_N, METRIC_WAIT_NXN, METRIC_NONE},
     {ROLE_INIT, WAIT_INIT, METRIC_NONE, METRIC_INIT_COMPLETION},
@@ -27,7 +28,7 @@ static void find_wait(struct replay *replay, const struct collective *part,
     const struct stop *stop = replay->stop;
     ticks latest = meeting->latest_begin, end = stop->time;
     ticks first_end = meeting->earliest_end == INT64_MAX ? end : meeting->earliest_end;
-    bool moves_data = operation->role == ROLE_N_TO_N;
+    bool moves_data = operation->role == ROLE_N_TO_N || operation->role == ROLE_NEIGHBOURS;
     bool receives = !moves_data || part->bytes_received, sends = !moves_data || part->bytes_sent;
     if (receives && operation->wait != METRIC_NONE)
         replay_add(replay, operation->wait, smaller(latest, end) - stop->begin);

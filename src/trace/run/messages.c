@@ -86,11 +86,10 @@ static void add_collective(struct location *location, ticks time, struct collect
 
 static void start_collective(struct reading *reading, const struct log_record *post, ticks time)
 {
-    static const enum role roles[SHAPE_COUNT] = {[SHAPE_BARRIER] = ROLE_BARRIER,
-                                                 [SHAPE_N_TO_N] = ROLE_N_TO_N,
-                                                 [SHAPE_ONE_TO_N] = ROLE_ONE_TO_N,
-                                                 [SHAPE_N_TO_ONE] = ROLE_N_TO_ONE,
-                                                 [SHAPE_SCAN] = ROLE_SCAN};
+    static const enum role roles[SHAPE_COUNT] = {
+        [SHAPE_NEIGHBOURS] = ROLE_NEIGHBOURS, [SHAPE_BARRIER] = ROLE_BARRIER,
+        [SHAPE_N_TO_N] = ROLE_N_TO_N,         [SHAPE_ONE_TO_N] = ROLE_ONE_TO_N,
+        [SHAPE_N_TO_ONE] = ROLE_N_TO_ONE,     [SHAPE_SCAN] = ROLE_SCAN};
     struct request *request = request_of(reading, post->message.request);
     struct collective part = part_of(reading, post - 1);
     part.phase = COLLECTIVE_STARTS;
@@ -214,7 +213,7 @@ static void add_missed_messages(struct reading *reading, enum direction directio
 static void add_missed_collectives(struct reading *reading, const uint64_t *numbers)
 {
     const struct log_process *facts = reading->image->facts;
-    bool is_started = numbers[2] != SHAPE_NEIGHBOURS && numbers[2] < SHAPE_COUNT;
+    bool is_started = numbers[1] == LOG_NONE && numbers[2] < SHAPE_COUNT;
     if (!is_started &&
         (numbers[1] >= facts->call_count || !role_meets(role_of(facts->calls[numbers[1]].name))))
         return;

@@ -120,7 +120,9 @@ static void take(struct reading *reading, void *state, const struct log_record *
         return;
     bool goes_by_order = kind == MARK_WINDOW_BEGIN || kind == MARK_WINDOW_END ||
                          (kind >= MARK_EPOCH_OPEN && kind <= MARK_EXPOSURE_END);
-    if (goes_by_order && reading->control.has_missed_windows) {
+    if (kind == MARK_NEIGHBOUR) {
+        PUSH(*ENTRY(reading->process->neighbours, communicator, 0), smaller(numbers[1], NONE));
+    } else if (goes_by_order && reading->control.has_missed_windows) {
         reading->process->flaws[FLAW_MISSED_WINDOWS] = true;
         if (kind == MARK_WINDOW_END || kind == MARK_EPOCH_CLOSE)
             flush(reading, state, access.window, NONE);

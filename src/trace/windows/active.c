@@ -15,6 +15,7 @@ struct window_state {
     bool is_started;
     uint32_t locks;
     ticks posted; /* by the last target of the present access epoch */
+    struct place poster;
 };
 
 struct side {
@@ -28,6 +29,7 @@ struct side {
 
 struct notice {
     ticks enter;
+    struct place place;
     struct access access;
 };
 
@@ -116,6 +118,7 @@ static bool notify(struct side *side, const struct window_step *step, uint32_t p
     *pending = (struct access){0};
     packet *out = start_notice(side, peer, step->kind, step->detail->id, ordinal);
     pack_signed(out, step->call.enter);
+    pack_place(out, place_in_call(side->process, step->thread, &step->call));
     pack(out, access.is_made);
     pack_signed(out, access.end);
     return access.is_made;
@@ -177,6 +180,7 @@ static void read_notice(struct inbox *inbox, struct unpacker *in, uint32_t from)
         return;
     }
     struct notice notice = {.enter = unpack_signed(in)};
+    notice.place = unpack_place(in);
     notice.access.is_made = unpack(in);
     notice.access.end = unpack_signed(in);
     if (kind == STEP_COLLECTIVE)
@@ -208,7 +212,10 @@ static void settle_with_group(struct side *side, const struct inbox *inbox,
         if (found == NONE)
             continue;
         const struct notice *notice = &inbox->notices.values.at[found];
-        step->awaited = larger(step->awaited, notice->enter);
+        if (notice->enter > step->awaited) {
+            step->awaited = notice->enter;
+            step->latest = notice->place;
+        }
         step->needed_partners += notice->access.is_made;
         if (notice->access.is_made)
             step->last_access = larger(step->last_access, notice->access.end);
@@ -232,10 +239,12 @@ void active_settle(const struct trace *trace, uint32_t process, window_steps *st
         } else if (step->kind == STEP_START) {
             settle_with_group(&side, &inbox, step, STEP_POST);
             window->posted = step->awaited;
+            window->poster = step->latest;
         } else if (step->kind == STEP_WAIT) {
             settle_with_group(&side, &inbox, step, STEP_COMPLETE);
         } else if (window->is_started && (step_is_transfer(step) || step->kind == STEP_COMPLETE)) {
             step->awaited = window->posted;
+            step->latest = window->poster;
         }
         if (step->kind == STEP_COMPLETE || step->kind == STEP_WAIT)
             step->partners = group_named(&side, step)->size;

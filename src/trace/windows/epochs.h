@@ -3,6 +3,13 @@
 #pragma once
 
 #include "trace/windows/windows.h"
+
+/* A cause is named by the first event inside its call, so that no wait in that call precedes it. */
+static inline struct place place_in_call(uint32_t process, uint32_t thread, const struct call *call)
+{
+    return (struct place){process, thread, call->event + 1};
+}
+
 #include "trace/workers.h"
 
 void active_announce(const struct trace *trace, uint32_t process, window_steps *steps,

@@ -39,6 +39,8 @@ static void claim(struct origin *origin, struct epoch *epoch, const struct windo
     pack(out, epoch->is_exclusive);
     pack_signed(out, unlock ? unlock->call.enter : INT64_MAX);
     pack_signed(out, unlock ? unlock->time : INT64_MAX);
+    pack_place(out, unlock ? place_in_call(origin->process, unlock->thread, &unlock->call)
+                           : (struct place){NONE, 0, 0});
     pack(out, epoch->calls.count);
     EACH (index, epoch->calls) {
         const struct call *call = &origin->steps->at[*index].call;
@@ -147,14 +149,24 @@ void passive_ask(const struct process *process, const window_steps *steps, struc
     TABLE_RELEASE(origin.transfers);
 }
 
+static void keep_later(struct unpacker *in, ticks *time, struct place *place)
+{
+    ticks other_time = unpack_signed(in);
+    struct place other_place = unpack_place(in);
+    if (other_time > *time) {
+        *time = other_time;
+        *place = other_place;
+    }
+}
+
 /* A call with several targets waits for the last of them. */
 void passive_settle(window_steps *steps, struct mailbox *box)
 {
     EACH (letter, box->in)
         for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
             struct window_step *step = &steps->at[unpack(&in)];
-            step->lock_free = larger(step->lock_free, unpack_signed(&in));
-            step->target_ready = larger(step->target_ready, unpack_signed(&in));
+            keep_later(&in, &step->lock_free, &step->holder);
+            keep_later(&in, &step->target_ready, &step->target);
         }
     mail_discard(box);
 }

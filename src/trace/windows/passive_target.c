@@ -2,7 +2,15 @@
  * locks that exclude each other were held in the order of their releases. */
 #include "trace/windows/epochs.h"
 
-typedef ARRAY(struct period) periods;
+/* A time in MPI, and the call that begins it. */
+struct stay {
+    ticks begin, end;
+    struct place place;
+};
+
+typedef ARRAY(struct stay) stays;
+
+static const struct stay NO_STAY = {NEVER, NEVER, {NONE, 0, 0}};
 
 struct claimed_call {
     uint32_t step;
@@ -13,6 +21,7 @@ struct claim {
     uint32_t origin, window;
     bool is_exclusive;
     struct period release; /* from the unlock's enter to its record */
+    struct place unlock;
     size_t first_call, end_call;
 };
 
@@ -20,7 +29,7 @@ struct target {
     const struct trace *trace;
     ARRAY(struct claim) claims;
     ARRAY(struct claimed_call) calls;
-    periods in_mpi; /* in order, and apart */
+    stays in_mpi; /* in order, and apart */
 };
 
 static void read_claim(struct target *target, struct unpacker *in, uint32_t origin)
@@ -29,6 +38,7 @@ static void read_claim(struct target *target, struct unpacker *in, uint32_t orig
     claim.is_exclusive = unpack(in);
     claim.release.begin = unpack_signed(in);
     claim.release.end = unpack_signed(in);
+    claim.unlock = unpack_place(in);
     for (size_t count = unpack(in); count > 0; count--) {
         struct claimed_call call = {.step = unpack(in)};
         call.time.begin = unpack_signed(in);
@@ -49,20 +59,22 @@ static int by_window_and_release(const void *left, const void *right)
 
 static int by_begin(const void *a, const void *b)
 {
-    return COMPARE(((const struct period *)a)->begin, ((const struct period *)b)->begin);
+    return COMPARE(((const struct stay *)a)->begin, ((const struct stay *)b)->begin);
 }
 
 /* The times at which any thread of a process is inside MPI. */
-static periods times_in_mpi(const struct trace *trace, const struct process *process)
+static stays times_in_mpi(const struct trace *trace, const struct process *process)
 {
-    periods found = {0};
+    stays found = {0};
     EACH (location, process->threads)
         for (uint32_t event = 0; event < location->events.count; event++) {
             if (event_kind(location, event) != EVENT_ENTER)
                 continue;
             struct call call = call_at(trace, location, event);
             if (role_is_mpi(call.role))
-                PUSH(found, (struct period){call.enter, call.leave});
+                PUSH(found, (struct stay){
+                                call.enter, call.leave,
+                                place_in_call(process->id, location - process->threads.at, &call)});
         }
     SORT(found, by_begin);
     size_t kept = 0;
@@ -78,9 +90,9 @@ static periods times_in_mpi(const struct trace *trace, const struct process *pro
 
 /* When the target comes into MPI, if it is outside as a period starts and comes before its end.
  * A call that ended sooner did not need the target. */
-static ticks ready_within(const struct target *target, struct period time)
+static struct stay ready_within(const struct target *target, struct period time)
 {
-    const periods *in_mpi = &target->in_mpi;
+    const stays *in_mpi = &target->in_mpi;
     size_t low = 0, high = in_mpi->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -89,8 +101,9 @@ static ticks ready_within(const struct target *target, struct period time)
         else
             high = middle;
     }
-    ticks next = low < in_mpi->count ? in_mpi->at[low].begin : NEVER;
-    return next > time.begin && comes_before(target->trace, next, time.end) ? next : NEVER;
+    struct stay next = low < in_mpi->count ? in_mpi->at[low] : NO_STAY;
+    return next.begin > time.begin && comes_before(target->trace, next.begin, time.end) ? next
+                                                                                        : NO_STAY;
 }
 
 /* MPI may take a lock in any call of the epoch. The one that waited is the one that spent longest
@@ -140,12 +153,14 @@ static void answer_claim(const struct target *target, const struct claim *claim,
         ticks lock_free = NEVER;
         if (blocked && call == blocked)
             rest.begin = lock_free = smaller(rest.end, holder->release.end);
-        ticks ready = ready_within(target, rest);
-        if (lock_free == NEVER && ready == NEVER)
+        struct stay ready = ready_within(target, rest);
+        if (lock_free == NEVER && ready.begin == NEVER)
             continue;
         pack(out, call->step);
         pack_signed(out, lock_free);
-        pack_signed(out, ready);
+        pack_place(out, lock_free == NEVER ? NO_STAY.place : holder->unlock);
+        pack_signed(out, ready.begin);
+        pack_place(out, ready.place);
     }
 }
 

@@ -31,7 +31,7 @@ struct window_step {
     /* When the last partner came: to this collective if it synchronised, to its post for the steps
      * of an access epoch, or to its complete for a wait. */
     ticks awaited;
-    struct place latest; /* of a collective that synchronised: the end of that partner's */
+    struct place latest; /* in that partner's call; at its end, in a collective */
     ticks earliest_end;
     uint32_t ordinal, present; /* of such a collective: its number on the window, and its members */
 
@@ -43,6 +43,7 @@ struct window_step {
     /* On the first step of a call under a lock: until when another rank's lock held it up, and
      * when after that the target came into MPI. */
     ticks lock_free, target_ready;
+    struct place holder, target; /* in the calls that those two times belong to */
 };
 
 typedef ARRAY(struct window_step) window_steps;
@@ -60,4 +61,15 @@ static inline bool comes_before(const struct trace *trace, ticks awaited, ticks 
 static inline bool step_is_transfer(const struct window_step *step)
 {
     return step->kind == STEP_PUT || step->kind == STEP_GET;
+}
+
+/* Whether the last target's post came before the end of this call of an access epoch. */
+static inline bool step_awaits_post(const struct trace *trace, const struct window_step *step)
+{
+    if (step->awaited == NEVER)
+        return false;
+    if (step->kind == STEP_START || step->kind == STEP_COMPLETE)
+        return comes_before(trace, step->awaited, step->time);
+    return step_is_transfer(step) && !step->repeats_call &&
+           comes_before(trace, step->awaited, step->call.leave);
 }

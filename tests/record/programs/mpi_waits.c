@@ -18,6 +18,7 @@ static double came;
 static MPI_Request request = MPI_REQUEST_NULL;
 static MPI_Win window;
 static MPI_Group other;
+static MPI_Comm line;
 
 APART dawdle(void)
 {
@@ -157,6 +158,24 @@ APART persistent_reduce(void)
 }
 #endif
 
+APART grid_neighbours(void)
+{
+    int sent[2] = {0}, received[2];
+    come();
+    MPI_Neighbor_alltoall(sent, 1, MPI_INT, received, 1, MPI_INT, line);
+}
+
+APART started_neighbours(void)
+{
+    MPI_Comm copy;
+    int received[2];
+    MPI_Comm_dup(line, &copy);
+    come();
+    MPI_Ineighbor_allgather(&out, 1, MPI_INT, received, 1, MPI_INT, copy, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&copy);
+}
+
 APART window_create(void)
 {
     int *memory;
@@ -264,6 +283,9 @@ int main(int argc, char **argv)
 #ifdef MPI_SESSION_NULL
     RUN(persistent_reduce);
 #endif
+    MPI_Cart_create(WORLD, 1, (int[]){2}, (int[]){0}, 0, &line);
+    RUN(grid_neighbours);
+    RUN(started_neighbours);
     RUN(window_create);
     RUN(fence);
     RUN(late_post);
