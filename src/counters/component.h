@@ -39,7 +39,9 @@ struct component_info {
     bool attach, attach_must_ptrace, cntr_umasks, cpu, inherit;
 };
 
-/* Components are numbered from 0, which is perf_event. */
+/* Components are numbered from 0. */
+enum { PERF_EVENT_COMPONENT };
+
 int component_count(void);
 /* Neither of these probes. The index, or COUNTER_NO_COMPONENT; the name, or NULL. */
 int component_find(const char *name);
@@ -76,6 +78,8 @@ struct overflow_sink {
     void *owner;
 };
 
+struct file_counter;
+
 typedef void event_visitor(const char *name, void *context);
 
 /* Names here lack the "component:::" in front. No lock of the library is held during a call. A
@@ -92,6 +96,9 @@ struct component {
     void (*list)(event_visitor *visit, void *context);
     /* Optional. Visits the whole name of each unit mask of an event. */
     void (*list_masks)(const char *name, event_visitor *visit, void *context);
+    /* Optional. Where the event is, if it is a number in a file. `counter` comes zeroed. */
+    int (*locate)(const char *name, const struct counter_options *options,
+                  struct file_counter *counter);
 
     /* Makes a stopped group. The arguments do not outlive the call. */
     int (*open)(const struct counter_request *requests, size_t count,

@@ -23,3 +23,4 @@ enum counter_status {
 
 /* A few words for a message. */
 const char *counter_status_text(int status);
+int counter_status_of_errno(int error);
