@@ -71,14 +71,17 @@ def espresso(bench: Bench) -> Iterator[Figure]:
                        SEEN_FROM_FORTRAN)
 
 
+def write_hpcc_input(bench: Bench, size: int) -> None:
+    example = pathlib.Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
+    (bench.folder / "hpccinf.txt").write_text(
+        re.sub(r"(?m)^2( +Ps)", r"1\1", example).replace("1000 ", f"{size} "))
+
+
 def hpcc(bench: Bench) -> Iterator[Figure]:
     def answer(_: str) -> object:
         text = (bench.folder / "hpccoutf.txt").read_text()
         (bench.folder / "hpccoutf.txt").unlink()
         return [numbers(rf"^{name}=(\S+)", text) for name in ("Success", "HPL_RnormI")]
 
-    # Small, because EZTrace writes every failed poll.
-    example = pathlib.Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-    (bench.folder / "hpccinf.txt").write_text(
-        re.sub(r"(?m)^2( +Ps)", r"1\1", example).replace("1000 ", "200 "))
+    write_hpcc_input(bench, 200)  # small, because EZTrace writes every failed poll
     yield from compare(bench, "hpcc", ["hpcc"], answer, HPCC_STEADY)

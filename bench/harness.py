@@ -84,3 +84,9 @@ class Bench:
 
 def bytes_under(folder: pathlib.Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def timed(*command: object) -> list[object]:
+    """The words that run a command, and print its name and its user, system and elapsed time."""
+    script = 'TIMEFORMAT="${0##*/} %U %S %R"; { time "$0" "$@"; } 2>&1'
+    return ["bash", "-c", script, *command]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Optional
 
-from harness import SOURCES, Bench, Figure, Unavailable
+from harness import SOURCES, Bench, Figure, Unavailable, timed
 from recording import least_ns, numbers
 
 CALLS: dict[str, tuple[str, Optional[float]]] = {
@@ -14,7 +14,6 @@ CALLS: dict[str, tuple[str, Optional[float]]] = {
     "write": ("a write of 16 bytes", None),
     "fwrite": ("a buffered fwrite", None),
 }
-BUILT = "nacre_symbols"  # a part of this repository that takes about two seconds
 
 
 def one_call(bench: Bench, program: object, name: str) -> Figure:
@@ -32,24 +31,18 @@ def calls(bench: Bench) -> Iterator[Figure]:
         yield one_call(bench, program, name)
 
 
-def timed(*command: object) -> list[object]:
-    """The words that run a command, and print its CPU time after its name."""
-    script = 'TIMEFORMAT="${0##*/} %U %S"; { time "$0" "$@"; } 2>&1'
-    return ["bash", "-c", script, *command]
-
-
 def build(bench: Bench) -> Iterator[Figure]:
-    """`make -j2` by itself, and with the fixed cost of saving symbols and of the verdict."""
+    """`make -j2` of this repository by itself, and the cost of saving symbols and the verdict."""
     tree = bench.folder / "tree"
     bench.run("cmake", "-S", SOURCES.parent, "-B", tree, "-G", "Unix Makefiles")
-    make = timed("make", "-j2", "-C", tree, BUILT)
+    make = timed("make", "-j2", "-C", tree)
 
     def trial(command: list[object]) -> tuple[str, list[bytes]]:
         bench.run("make", "-C", tree, "clean")
         return bench.run(*command), [path.read_bytes() for path in sorted(tree.rglob("*.o"))]
 
     def least(name: str, trials: list[tuple[str, list[bytes]]]) -> float:
-        return min(sum(numbers(rf"^{name} ([\d.]+) ([\d.]+)$", output)) for output, _ in trials)
+        return min(sum(numbers(rf"^{name} ([\d.]+) ([\d.]+) ", output)) for output, _ in trials)
 
     plain, ours = bench.in_turns(
         lambda: trial(make),

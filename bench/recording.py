@@ -2,7 +2,6 @@
 
 import pathlib
 import re
-import statistics
 from collections.abc import Iterator
 
 from harness import Bench, Figure, Unavailable, bytes_under
@@ -12,7 +11,6 @@ PATTERNS = ["blocking", "sendrecv", "nonblocking", "collective", "polling", "tes
 POLLS = ["polling", "testing"]
 UNSEEN_BY_EZTRACE = ["neighbours", "one-sided"]  # it has no locks
 MELT = pathlib.Path("/usr/share/lammps/examples/melt/in.melt")
-MELT_STEPS = 4000
 
 
 def numbers(pattern: str, output: str) -> list[float]:
@@ -72,30 +70,3 @@ def sample(bench: Bench) -> Iterator[Figure]:
         lambda: bench.run(program, env=gperftools))
     yield Figure("A sample 50 frames deep", "ns", least_ns(ours), "gperftools", least_ns(peer),
                  most=1000, most_ratio=1 / 2)
-
-
-def count_calls(bench: Bench, run: pathlib.Path) -> float:
-    rows = (line.split("\t") for line in bench.run(bench.nacre, "report", run, "--tsv").split("\n"))
-    return sum(float(row[4]) for row in rows if row[0] == "visits" and ";MPI_" in row[1])
-
-
-def lammps(bench: Bench) -> Iterator[Figure]:
-    """The melt example on two ranks, for longer, by LAMMPS's own stopwatch."""
-    if not MELT.exists():
-        raise Unavailable(f"{MELT} is missing; try scripts/install-deps bench")
-    script = re.sub(r"(?m)^run\s+\d+", f"run {MELT_STEPS}", MELT.read_text())
-    (bench.folder / "in.melt").write_text(script)
-    command = ["mpirun.openmpi", "-n", 2, "lmp", "-in", "in.melt", "-log", "none"]
-    plain, ours = (
-        [numbers(r"^Loop time of (\S+)", output)[0] for output in outputs]
-        for outputs in bench.in_turns(
-            lambda: bench.run(*command),
-            lambda: bench.run(bench.nacre, "record", "-o", bench.fresh("run"), *command)))
-    # Runs differ from each other by more than the recorder costs, so neighbours are compared.
-    slower = [100 * (measured / bare - 1) for bare, measured in zip(plain, ours)]
-    run = bench.folder / "run"
-    yield Figure("LAMMPS, slower by: median of pairs", "%", statistics.median(slower), most=1)
-    yield Figure("LAMMPS, standard error of the pairs", "%",
-                 statistics.pstdev(slower) / len(slower) ** 0.5)
-    yield Figure("LAMMPS, trace for a call, with the samples", "B",
-                 bytes_under(run / "logs") / count_calls(bench, run), most=12)

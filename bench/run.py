@@ -15,6 +15,7 @@ import control
 import libc
 import openmp
 import recording
+import slowdowns
 from harness import Bench, Figure, Unavailable
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
@@ -23,7 +24,11 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "openmp": openmp.constructs,
     "control": control.costs,
     "sample": recording.sample,
-    "lammps": recording.lammps,
+    "lammps": slowdowns.lammps,
+    "lammps-omp": slowdowns.lammps_threads,
+    "espresso": slowdowns.espresso,
+    "hpcc": slowdowns.hpcc,
+    "mpi4py": slowdowns.mpi4py,
     "lammps-counts": applications.lammps,
     "espresso-counts": applications.espresso,
     "hpcc-counts": applications.hpcc,
