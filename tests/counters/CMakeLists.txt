@@ -1,0 +1,5 @@
+foreach(name sets capabilities files hardware)
+  nacre_unit_test(counters_${name} SOURCES test_${name}.c support.c LIBRARIES nacre_counters)
+endforeach()
+target_link_libraries(test_counters_hardware PRIVATE pfm)
+target_link_options(test_counters_hardware PRIVATE LINKER:--wrap=syscall)
