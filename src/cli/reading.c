@@ -126,6 +126,17 @@ bool print_verdict(FILE *out, const char *run, struct error *error)
     return run_reading((struct reading){run, {0}, show_verdict, out}, error);
 }
 
+int take_view_option(struct trace_options *options, const char *value)
+{
+    if (strcmp(value, "logical") == 0)
+        options->path_view = PATHS_LOGICAL;
+    else if (strcmp(value, "physical") == 0)
+        options->path_view = PATHS_PHYSICAL;
+    else
+        return complain(EXIT_USAGE, "--view takes logical or physical, not '%s'", value);
+    return 0;
+}
+
 int refuse_option(char **argv, int result)
 {
     return complain(EXIT_USAGE, "%s %s; try 'nacre %s --help'", argv[optind - 1],

@@ -12,5 +12,9 @@ int read_and_show(int count, char **arguments, const struct trace_options *optio
 /* For `show`: analyses with progress shown. Returns NULL on all workers but the one that prints. */
 const struct profile *analyse_to_show(struct trace *trace, const struct excerpt *excerpt);
 
+/* For the option --view, which every command that shows call paths has. Returns an exit status if
+ * it refuses the value. */
+int take_view_option(struct trace_options *options, const char *value);
+
 /* Words what getopt_long has refused. Returns the exit status. */
 int refuse_option(char **argv, int result);

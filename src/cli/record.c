@@ -4,6 +4,7 @@
 #include "cli/installation.h"
 #include "format/run_directory.h"
 #include "launch/injection.h"
+#include "launch/plug_ins.h"
 #include "launch/settings.h"
 #include "launch/task_clock.h"
 
@@ -28,6 +29,8 @@ struct recording {
     enum run_claim claim;
     struct settings settings;
     struct job job; /* that this process is a rank of */
+    char plug_ins[PATH_MAX];
+    unsigned plug_in_count;
     char library[PATH_MAX];
     char run[PATH_MAX], absolute_run[PATH_MAX];
 };
@@ -42,6 +45,7 @@ static const char usage[] =
     "  --profile            keep totals and no trace: a small run, in which waits are not "
     "analysed\n"
     "  --delay SECONDS      measure nothing until then\n"
+    "  --agent FILE         load an agent, which shows a runtime's frames as its programmer means\n"
     "  --size-limit SIZE    the most that one process writes, such as 200M (default: 1G)\n"
     "\n"
     "Examples:\n"
@@ -77,16 +81,30 @@ static uint64_t realtime_ns_in(double seconds)
     return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec + (uint64_t)(seconds * 1e9);
 }
 
+/* Opens it too, so that a fault shows now and not after the run. Returns 0 or an exit status. */
+static int add_agent(struct recording *recording, const char *file)
+{
+    char path[PATH_MAX];
+    const char *why;
+    if (!realpath(file, path))
+        return complain(EXIT_BAD_INPUT, "cannot open the agent %s: %s", file, strerror(errno));
+    if (!plug_in_open(path, &why))
+        return complain(EXIT_BAD_INPUT, "%s is not an agent: %s", file, why);
+    if (++recording->plug_in_count > MOST_PLUG_INS)
+        return complain(EXIT_USAGE, "there may be at most %d agents", MOST_PLUG_INS);
+    if (!plug_ins_add(recording->plug_ins, path))
+        return complain(EXIT_USAGE, "the agents' paths are too long");
+    return 0;
+}
+
 /* Returns PROCEED or an exit status. */
 static int parse_arguments(int argc, char **argv, struct recording *recording)
 {
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"size-limit", required_argument, NULL, 's'},
-                                            {"rate", required_argument, NULL, 'r'},
-                                            {"profile", no_argument, NULL, 'p'},
-                                            {"delay", required_argument, NULL, 'd'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'}, {"size-limit", required_argument, NULL, 's'},
+        {"rate", required_argument, NULL, 'r'},   {"profile", no_argument, NULL, 'p'},
+        {"agent", required_argument, NULL, 'A'},  {"delay", required_argument, NULL, 'd'},
+        {"help", no_argument, NULL, 'h'},         {0}};
     double number;
     opterr = 0;
     for (int word = 1, option; (option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1;
@@ -105,6 +123,12 @@ static int parse_arguments(int argc, char **argv, struct recording *recording)
                                 FASTEST_RATE_HZ);
             recording->settings.period_ns = (uint64_t)(1e9 / number);
             break;
+        case 'A': {
+            int status = add_agent(recording, optarg);
+            if (status)
+                return status;
+            break;
+        }
         case 'p':
             recording->settings.profile_only = true;
             break;
@@ -185,7 +209,9 @@ static int start_command(const struct recording *recording, struct child *child)
     char settings[SETTINGS_TEXT_BYTES];
     injection_init(&injection, recording->library, recording->absolute_run,
                    settings_write(&recording->settings, settings));
+    injection_add(&injection, AGENTS_VARIABLE, recording->plug_ins);
     /* Those of an enclosing recording must not win. */
+    unsetenv(AGENTS_VARIABLE);
     unsetenv(RUN_VARIABLE);
     unsetenv(SETTINGS_VARIABLE);
     char **room = calloc(injection_room(&injection, environ), sizeof *room);

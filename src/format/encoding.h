@@ -51,10 +51,12 @@ enum definition_kind {
     DEFINE_LAST_CPU, /* stream, its thread's CPU clock at the image's end; in a profile, the key and
                         ticks of its open call */
     DEFINE_TEXT,     /* ; a name that marks refer to by number */
+    DEFINE_LOGICAL_FRAME, /* the texts of agent, function and file; line, logical pointer */
+    DEFINE_NOTE,          /* ; a sentence for the report */
     DEFINITION_KINDS
 };
 
-enum { MODULE_IS_PROGRAM = 1, MODULE_IS_RECORDER = 2 };
+enum { MODULE_IS_PROGRAM = 1, MODULE_IS_RECORDER = 2, MODULE_HAS_LINKS = 4 };
 
 /* The first byte of a record in a thread's stream. Times and CPU clocks are steps from the last. */
 enum record_head {

@@ -30,7 +30,8 @@ struct log {
     struct clock_map clock;
     struct log_module *modules;
     struct log_call *calls;
-    const char **texts;
+    const char **texts, **notes;
+    struct log_logical_frame *logical_frames;
     struct log_communicator *communicators;
 };
 

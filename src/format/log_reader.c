@@ -187,8 +187,8 @@ static enum outcome read_module(struct log *log, struct fields *fields)
     if (!modules)
         return READ_NO_MEMORY;
     log->process.modules = log->modules = modules;
-    modules[log->process.module_count++] =
-        (struct log_module){path, key, flags & MODULE_IS_PROGRAM, flags & MODULE_IS_RECORDER};
+    modules[log->process.module_count++] = (struct log_module){
+        path, key, flags & MODULE_IS_PROGRAM, flags & MODULE_IS_RECORDER, flags & MODULE_HAS_LINKS};
     return READ_OK;
 }
 
@@ -206,16 +206,56 @@ static enum outcome read_call(struct log *log, struct fields *fields)
     return READ_OK;
 }
 
-static enum outcome read_text(struct log *log, struct fields *fields)
+static enum outcome append_text(const char ***list, uint32_t *count, struct fields *fields)
 {
     const char *text = cursor_string(&fields->strings);
     if (checked(fields) != READ_OK)
         return READ_DAMAGED;
-    const char **texts = grown_by_one(log->texts, log->process.text_count, sizeof *texts);
+    const char **texts = grown_by_one(*list, *count, sizeof *texts);
     if (!texts)
         return READ_NO_MEMORY;
-    log->process.texts = log->texts = texts;
-    texts[log->process.text_count++] = text;
+    *list = texts;
+    texts[(*count)++] = text;
+    return READ_OK;
+}
+
+static enum outcome read_text(struct log *log, struct fields *fields)
+{
+    enum outcome outcome = append_text(&log->texts, &log->process.text_count, fields);
+    log->process.texts = log->texts;
+    return outcome;
+}
+
+static enum outcome read_note(struct log *log, struct fields *fields)
+{
+    enum outcome outcome = append_text(&log->notes, &log->process.note_count, fields);
+    log->process.notes = log->notes;
+    return outcome;
+}
+
+static const char *numbered_text(const struct log *log, struct cursor *numbers)
+{
+    uint64_t text = cursor_below(numbers, log->process.text_count);
+    return numbers->failed ? NULL : log->texts[text];
+}
+
+static enum outcome read_logical_frame(struct log *log, struct fields *fields)
+{
+    struct log_logical_frame frame;
+    frame.agent = numbered_text(log, &fields->numbers);
+    frame.function = numbered_text(log, &fields->numbers);
+    frame.file = numbered_text(log, &fields->numbers);
+    frame.line = cursor_below(&fields->numbers, UINT32_MAX + UINT64_C(1));
+    frame.module = cursor_number(&fields->numbers);
+    frame.offset = cursor_number(&fields->numbers);
+    if (checked(fields) != READ_OK)
+        return READ_DAMAGED;
+    struct log_logical_frame *frames =
+        grown_by_one(log->logical_frames, log->process.logical_frame_count, sizeof *frames);
+    if (!frames)
+        return READ_NO_MEMORY;
+    log->process.logical_frames = log->logical_frames = frames;
+    frames[log->process.logical_frame_count++] = frame;
     return READ_OK;
 }
 
@@ -292,6 +332,8 @@ static enum outcome read_definition(struct log *log, struct cursor *cursor)
         [DEFINE_COMMUNICATOR] = read_communicator,
         [DEFINE_UNKNOWN_MPI] = read_unknown_mpi,
         [DEFINE_LAST_CPU] = read_last_cpu,
+        [DEFINE_LOGICAL_FRAME] = read_logical_frame,
+        [DEFINE_NOTE] = read_note,
     };
     uint64_t kind = cursor_number(cursor);
     struct fields fields = {.number_count = cursor_number(cursor)};
@@ -361,6 +403,8 @@ void log_close(struct log *log)
     free(log->communicators);
     free(log->calls);
     free(log->texts);
+    free(log->notes);
+    free(log->logical_frames);
     free(log->modules);
     clock_map_free(&log->clock);
     free(log->streams);

@@ -16,6 +16,14 @@ struct log_module {
     const char *key; /* names the file's contents: the build id in hexadecimal, if it has one */
     bool is_program;
     bool is_recorder; /* one of Nacre's own libraries */
+    bool has_links;   /* it is no file, and its addresses are those of format/logical_paths.h */
+};
+
+struct log_logical_frame {
+    const char *agent; /* empty for what an agent blames */
+    const char *function, *file;
+    uint32_t line;
+    uint64_t module, offset; /* its logical instruction pointer */
 };
 
 struct log_call {
@@ -72,6 +80,9 @@ struct log_process {
     const struct log_call *calls;
     const struct log_communicator *communicators;
     const char *const *texts;
+    const struct log_logical_frame *logical_frames;
+    const char *const *notes;
+    uint32_t logical_frame_count, note_count;
     uint32_t module_count, call_count, communicator_count, text_count, stream_count;
 };
 

@@ -78,15 +78,6 @@ static int extend(struct log_file *file, int open_flags, size_t size, void **mem
     return error;
 }
 
-/* A handler of the program's that jumped out, or forked, would leave a lock held or a descriptor
- * open. The system call gets past the recorder's own sigprocmask. */
-static uint64_t swap_signal_mask(uint64_t mask)
-{
-    uint64_t old = 0;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &old, sizeof mask);
-    return old;
-}
-
 static int create_in_place(struct log_file *file, const char *path)
 {
     size_t length = strlen(path);

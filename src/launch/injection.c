@@ -29,6 +29,12 @@ void injection_init(struct injection *injection, const char *library, const char
     add(injection, "LD_PRELOAD", library, strlen(library), true);
 }
 
+void injection_add(struct injection *injection, const char *name, const char *value)
+{
+    if (value && *value)
+        add(injection, name, value, strlen(value), false);
+}
+
 bool is_plain_word(const char *text)
 {
     static const char plain[] =

@@ -9,7 +9,7 @@
 #define RUN_VARIABLE "NACRE_RUN"
 #define SETTINGS_VARIABLE "NACRE_SETTINGS"
 
-enum { INJECTION_MOST_VARIABLES = 4 };
+enum { INJECTION_MOST_VARIABLES = 6 };
 
 struct injection {
     struct injected_variable {
@@ -23,6 +23,9 @@ struct injection {
 /* The paths are absolute. The settings may be NULL. */
 void injection_init(struct injection *injection, const char *library, const char *run,
                     const char *settings);
+
+/* One more variable, unless its value is NULL or empty. */
+void injection_add(struct injection *injection, const char *name, const char *value);
 
 /* Whether a shell takes the text as one word, unchanged. */
 bool is_plain_word(const char *text);

@@ -5,6 +5,8 @@ add_library(nacre_record MODULE
   sites.c thread.c thread_creation.c x86_64.S)
 target_sources(nacre_record PRIVATE files.c
   control.c missed.c regions.c restart.c system_calls_x86_64.c totals.c triggers.c)
+target_sources(nacre_record PRIVATE agents.c bichords.c logical.c texts.c)
+target_link_libraries(nacre_record PRIVATE nacre_agents)
 target_link_libraries(nacre_record PRIVATE
   nacre_launch nacre_log_writer nacre_unwind nacre_adapters Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(nacre_record PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE)

@@ -1,6 +1,7 @@
 #include "record/paths.h"
 
 #include "format/log_records.h"
+#include "record/agents.h"
 #include "record/recorder.h"
 
 #include <link.h>
@@ -10,20 +11,28 @@
  * be defined again, which costs only space. */
 enum { MODULE_ENTRIES = 4096 };
 
+/* Sets a link apart from every address of code. */
+#define LINK_FLAG (UINT64_C(1) << 62)
+
 /* The epoch and the unwinder's id in the high half, and the log's id in the low half. */
 static uint64_t module_ids[MODULE_ENTRIES];
 
 static const struct unwind_module *program_module, *recorder_module;
 
+static const struct unwind_module links_module = {.path = "[agents]"};
+static uint64_t links_module_id;
+
 static uint32_t module_number(const struct unwind_module *module)
 {
-    uint64_t *entry = &module_ids[module->id % MODULE_ENTRIES];
+    bool has_links = module == &links_module;
+    uint64_t *entry = has_links ? &links_module_id : &module_ids[module->id % MODULE_ENTRIES];
     uint32_t tag = recorder_epoch << 16 ^ module->id / MODULE_ENTRIES;
     uint64_t known = __atomic_load_n(entry, __ATOMIC_ACQUIRE);
     if (known >> 32 == tag)
         return (uint32_t)known;
     uint64_t flags = (module == program_module ? MODULE_IS_PROGRAM : 0) |
-                     (module == recorder_module ? MODULE_IS_RECORDER : 0);
+                     (module == recorder_module ? MODULE_IS_RECORDER : 0) |
+                     (has_links ? MODULE_IS_RECORDER | MODULE_HAS_LINKS : 0);
     uint32_t number = log_define(
         &recorder_log, &(struct definition){DEFINE_MODULE, &flags, 1, {module->path, module->key}});
     if (number != LOG_WRITE_FAILED)
@@ -59,24 +68,35 @@ void paths_start(void)
 
 static uint32_t define_path(struct log_writer *writer, uint32_t parent, uintptr_t address)
 {
-    const struct unwind_module *module = unwind_module_at(address);
+    bool is_link = address / LINK_FLAG == 1;
+    const struct unwind_module *module = is_link ? &links_module : unwind_module_at(address);
     if (!module)
         return log_write_path(writer, parent, LOG_NONE, address);
+    if (is_link)
+        address -= LINK_FLAG;
+    else
+        agents_meet(module);
     uint32_t number = module_number(module);
     if (number == LOG_WRITE_FAILED)
         return LOG_NONE;
     return log_write_path(writer, parent, number, address - module->bias);
 }
 
-static uint32_t child_number(struct path_table *table, struct log_writer *writer, uint32_t parent,
-                             uintptr_t address)
+uint32_t paths_add_address(struct path_table *table, struct log_writer *writer, uint32_t parent,
+                           uintptr_t address)
 {
-    uint32_t *child = pair_map_place(&table->children, parent, address);
+    uint32_t *child = parent == LOG_NONE ? NULL : pair_map_place(&table->children, parent, address);
     if (!child)
         return LOG_NONE;
     if (*child == 0 || *child == LOG_NONE)
         *child = define_path(writer, parent, address);
     return *child;
+}
+
+uint32_t paths_add_link(struct path_table *table, struct log_writer *writer, uint32_t parent,
+                        uint64_t link)
+{
+    return paths_add_address(table, writer, parent, LINK_FLAG | link);
 }
 
 uint32_t paths_number(struct path_table *table, struct log_writer *writer,
@@ -100,7 +120,7 @@ uint32_t paths_number(struct path_table *table, struct log_writer *writer,
     uint32_t path = depth ? table->last[depth - 1].path : root;
     for (; depth < walk->depth; depth++) {
         uintptr_t address = *(outermost - depth);
-        path = child_number(table, writer, path, address);
+        path = paths_add_address(table, writer, path, address);
         if (path == LOG_NONE)
             break;
         table->last[depth].address = address;

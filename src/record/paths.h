@@ -20,7 +20,7 @@ struct path_table {
         uint32_t path;
     } last[PATH_MOST_FRAMES];
 
-    uintptr_t addresses[PATH_MOST_FRAMES]; /* room for a walk */
+    uintptr_t addresses[PATH_MOST_FRAMES], stack_pointers[PATH_MOST_FRAMES]; /* room for a walk */
 };
 
 /* For each new log. Defines the executable. */
@@ -31,9 +31,18 @@ void paths_name_libraries(void);
 
 static inline struct unwind_walk paths_new_walk(struct path_table *table)
 {
-    return (struct unwind_walk){.addresses = table->addresses, .capacity = PATH_MOST_FRAMES};
+    return (struct unwind_walk){.addresses = table->addresses,
+                                .capacity = PATH_MOST_FRAMES,
+                                .stack_pointers = table->stack_pointers};
 }
 
 /* Returns LOG_NONE if the path could not be written. */
 uint32_t paths_number(struct path_table *table, struct log_writer *writer,
                       const struct unwind_walk *walk);
+
+/* These two extend a path, for the same stack as paths_number, and pass on LOG_NONE. A link is one
+ * of format/logical_paths.h. */
+uint32_t paths_add_address(struct path_table *table, struct log_writer *writer, uint32_t parent,
+                           uintptr_t address);
+uint32_t paths_add_link(struct path_table *table, struct log_writer *writer, uint32_t parent,
+                        uint64_t link);

@@ -3,7 +3,9 @@
 #include "format/run_directory.h"
 #include "launch/daemons.h"
 #include "launch/job.h"
+#include "launch/plug_ins.h"
 #include "launch/process.h"
+#include "record/agents.h"
 #include "record/clock.h"
 #include "record/next.h"
 #include "record/paths.h"
@@ -155,8 +157,10 @@ static void restart_in_child(void)
     int saved_errno = errno;
     recorder.pid = 0;
     threads_forget();
-    if (open_log())
+    if (open_log()) {
+        agents_restart();
         thread_adopt();
+    }
     errno = saved_errno;
 }
 
@@ -180,6 +184,7 @@ static bool read_settings(void)
     snprintf(recorder.courier, sizeof recorder.courier, "%.*snacre-courier",
              (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
     injection_init(&recorder.injection, self.dli_fname, run, settings);
+    injection_add(&recorder.injection, AGENTS_VARIABLE, getenv(AGENTS_VARIABLE));
     recorder.settings = settings_read(settings);
 
     const char *started_as = (const char *)getauxval(AT_EXECFN);
@@ -204,10 +209,12 @@ static void start_recording(void)
     clock_choose();
     control_start(&recorder.settings);
     if (!unwind_start() || !threads_start() || !sampler_install(recorder.settings.period_ns) ||
-        pthread_atfork(NULL, NULL, restart_in_child) != 0)
+        pthread_atfork(NULL, NULL, restart_in_child) != 0) {
         recorder_warn("start recording", ENOMEM);
-    else if (open_log())
+    } else if (open_log()) {
+        agents_start(getenv(AGENTS_VARIABLE));
         thread_adopt();
+    }
     if (recorder.pid && *recorder.job.key)
         paths_name_libraries();
 }

@@ -3,6 +3,7 @@
 #include "nacre/nacre.h"
 #include "record/calls.h"
 #include "record/next.h"
+#include "record/texts.h"
 
 void regions_write_scope(struct thread *thread, uint64_t ticks, bool is_visit)
 {
@@ -22,18 +23,6 @@ void regions_release(struct regions *regions)
     pair_map_clear(&regions->ended);
 }
 
-static uint32_t text_number(struct regions *regions, const char *name)
-{
-    uint64_t hash = 0;
-    uint32_t length = 0;
-    for (; name[length]; length++)
-        hash = hash_spread((hash ^ hash >> 29) + (unsigned char)name[length]);
-    uint32_t *place = pair_map_place(&regions->texts, length, hash);
-    if (place && !*place)
-        *place = log_define(&recorder_log, &(struct definition){DEFINE_TEXT, NULL, 0, {name}}) + 1;
-    return place ? *place - 1 : LOG_WRITE_FAILED;
-}
-
 /* The sites serve for their paths alone: none is ever entered. */
 static struct site *find_site(struct thread *thread)
 {
@@ -44,7 +33,7 @@ static struct site *find_site(struct thread *thread)
 static uint32_t find_scope(struct thread *thread, const struct site *site, const char *name)
 {
     struct regions *regions = &thread->regions;
-    uint32_t around = regions_scope(regions), text = text_number(regions, name);
+    uint32_t around = regions_scope(regions), text = text_number(&regions->texts, name);
     if (text == LOG_WRITE_FAILED)
         return NO_SCOPE;
     uint32_t *place = pair_map_place(&regions->scopes, around, (uint64_t)site->number << 32 | text);

@@ -88,9 +88,12 @@ static void take_sample(void *context)
     /* Programs do jump out of sleeps, and few samples hit one, so those get the surer test. */
     if (thread->call_state != CALL_NONE && walk.complete && !walk_passes(&walk, thread->caller.pc))
         call_abandon(thread);
-    sampler_write(thread, thread->call_state == CALL_NONE
-                              ? paths_number(&thread->paths, &thread->writer, &walk)
-                              : LOG_NONE);
+    uint32_t path = thread->call_state == CALL_NONE
+                        ? paths_number(&thread->paths, &thread->writer, &walk)
+                        : LOG_NONE;
+    if (agents_are_at_work())
+        path = logical_sample_path(thread, &walk, path, context);
+    sampler_write(thread, path);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)

@@ -24,6 +24,7 @@ void sites_release(struct site_table *table)
     arena_clear(&table->stack_arena);
     arena_clear(&table->site_arena);
     pair_map_clear(&table->numbers);
+    pair_map_clear(&table->logical_numbers);
     pages_give_back(table->sites, table->capacity * sizeof *table->sites);
 }
 
@@ -78,23 +79,49 @@ static struct site *site_at(struct thread *thread, struct call_type *type, uint3
     return table->sites[site->number] = site;
 }
 
+static struct site *logical_site(struct thread *thread, struct call_type *type,
+                                 const struct claimed_stack *stack)
+{
+    struct site_table *table = &thread->sites;
+    uint64_t digest = logical_unwind(thread, stack, NULL) + (uintptr_t)type;
+    uint32_t *place = pair_map_place(&table->logical_numbers, stack->path, digest);
+    if (place && *place)
+        return table->sites[*place - 1];
+    uint32_t path = logical_number(thread, stack);
+    struct site *site = path == LOG_NONE ? NULL : site_at(thread, type, path);
+    if (place && site)
+        *place = site->number + 1;
+    return site;
+}
+
+static struct claimed_stack *claimed_stack_of(struct known_stack *known)
+{
+    return (struct claimed_stack *)(known->checks + known->check_count);
+}
+
+/* With either the site or the claimed stack. */
 static void remember(struct site_table *table, const struct call_type *type,
-                     struct unwind_caller caller, const struct unwind_walk *walk, struct site *site)
+                     struct unwind_caller caller, const struct unwind_walk *walk, struct site *site,
+                     const struct claimed_stack *claimed)
 {
     if (table->stack_arena.total_bytes > STACKS_MOST_BYTES)
         sites_forget_stacks(table);
     size_t check_bytes = walk->check_count * sizeof *walk->checks;
-    struct known_stack *known = arena_take(&table->stack_arena, sizeof *known + check_bytes);
+    size_t claimed_bytes = claimed ? claimed_stack_bytes(claimed->count) : 0;
+    struct known_stack *known =
+        arena_take(&table->stack_arena, sizeof *known + check_bytes + claimed_bytes);
     if (!known)
         return;
     struct known_stack **bucket = sites_bucket(table, caller);
     *known = (struct known_stack){*bucket, type, caller, site, walk->needs_bp, walk->check_count};
     memcpy(known->checks, walk->checks, check_bytes);
+    if (claimed)
+        memcpy(claimed_stack_of(known), claimed, claimed_bytes);
     *bucket = known;
 }
 
-static struct site *search_bucket(struct known_stack **bucket, const struct call_type *type,
-                                  struct unwind_caller caller)
+static struct known_stack *search_bucket(struct known_stack **bucket, const struct call_type *type,
+                                         struct unwind_caller caller)
 {
     struct known_stack **link = bucket;
     for (int i = 0; *link && i < BUCKET_MOST_STACKS; i++) {
@@ -103,7 +130,7 @@ static struct site *search_bucket(struct known_stack **bucket, const struct call
             *link = known->next;
             known->next = *bucket;
             *bucket = known;
-            return known->site;
+            return known;
         }
         link = &known->next;
     }
@@ -119,16 +146,21 @@ struct site *sites_find(struct thread *thread, struct call_type *type)
         table->generation = generation;
         sites_forget_stacks(table);
     }
-    struct site *site = search_bucket(sites_bucket(table, thread->caller), type, thread->caller);
-    if (site)
-        return site;
+    struct known_stack *known =
+        search_bucket(sites_bucket(table, thread->caller), type, thread->caller);
+    if (known)
+        return known->site ? known->site : logical_site(thread, type, claimed_stack_of(known));
 
     struct unwind_walk walk = paths_new_walk(&thread->paths);
     walk.checks = table->checks;
     unwind_from_caller(&walk, &thread->stack, thread->caller);
     uint32_t path = paths_number(&thread->paths, &thread->writer, &walk);
-    site = path == LOG_NONE ? NULL : site_at(thread, type, path);
+    if (path == LOG_NONE)
+        return NULL;
+    const struct claimed_stack *claimed =
+        agents_are_at_work() ? logical_claim(thread, &walk, path) : NULL;
+    struct site *site = claimed ? logical_site(thread, type, claimed) : site_at(thread, type, path);
     if (site && walk.repeatable)
-        remember(table, type, thread->caller, &walk, site);
+        remember(table, type, thread->caller, &walk, claimed ? NULL : site, claimed);
     return site;
 }

@@ -1,6 +1,7 @@
 /* A site is a library function and the whole path that calls it. Finding one is the hot path of
  * every call, so a thread remembers each stack that it has walked, and only checks that the return
- * addresses are still in their places. */
+ * addresses are still in their places. Where agents claim frames, one such stack serves many
+ * logical paths, and the agents are asked each time. */
 #pragma once
 
 #include "format/calls.h"
@@ -24,7 +25,7 @@ struct known_stack {
     struct known_stack *next;
     const struct call_type *type;
     struct unwind_caller caller;
-    struct site *site;
+    struct site *site; /* NULL if agents claim frames; the claimed stack then follows the checks */
     bool needs_bp;
     uint32_t check_count;
     struct unwind_check checks[];
@@ -35,8 +36,9 @@ enum { SITE_BUCKET_BITS = 10 };
 struct site_table {
     uint32_t generation; /* the unwinder's, when the stacks were walked */
     struct arena stack_arena, site_arena;
-    struct pair_map numbers; /* by path and call: a site's number plus 1 */
-    struct site **sites;     /* by number */
+    struct pair_map numbers;         /* by path and call: a site's number plus 1 */
+    struct pair_map logical_numbers; /* the same, by physical path and the agents' digest */
+    struct site **sites;             /* by number */
     uint32_t capacity;
     struct known_stack *buckets[1 << SITE_BUCKET_BITS]; /* the most recently used first */
     struct unwind_check checks[2 * PATH_MOST_FRAMES];   /* room for a walk */
@@ -63,7 +65,8 @@ static inline struct site *sites_recall(struct site_table *table, const struct c
                                         struct unwind_caller caller)
 {
     const struct known_stack *known = *sites_bucket(table, caller);
-    if (known && table->generation == unwind_generation && stack_matches(known, type, caller))
+    if (known && known->site && table->generation == unwind_generation &&
+        stack_matches(known, type, caller))
         return known->site;
     return NULL;
 }

@@ -76,6 +76,7 @@ static void destroy(struct thread *thread)
     pages_give_back(thread->writer.chunk, thread->writer.chunk ? thread->writer.chunk->size : 0);
     regions_release(&thread->regions);
     sites_release(&thread->sites);
+    logical_release(thread->logical);
     pair_map_clear(&thread->paths.children);
     pair_map_clear(&thread->files.texts);
     if (__atomic_load_n(&pool.visitors, __ATOMIC_SEQ_CST) == 0)
@@ -112,6 +113,7 @@ void thread_begin(struct thread *thread)
 {
     int saved_errno = errno;
     find_stack(thread);
+    logical_begin_thread(thread->logical);
     pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
     uint64_t ticks = clock_ticks();
     if (log_write_thread_begin(&thread->writer, ticks, thread->number,

@@ -6,6 +6,7 @@
 #include "format/log_records.h"
 #include "record/control.h"
 #include "record/files.h"
+#include "record/logical.h"
 #include "record/missed.h"
 #include "record/paths.h"
 #include "record/placement.h"
@@ -60,6 +61,8 @@ struct thread {
     struct thread_start start;
     struct thread *next_made, *previous_made, *next_free;
 
+    struct logical_table *logical; /* NULL until an agent is at work */
+    const char *awaited_lock;      /* an agent's name for what the call that begins will wait for */
     struct file_table files;
     struct regions regions;
     struct missed missed;

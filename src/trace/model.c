@@ -18,6 +18,7 @@ struct trace *trace_new(const char *source, const struct trace_options *options)
     trace->team = options->team;
     trace->meter = options->meter ? options->meter : NEW(struct work_meter, 1);
     trace->admit = options->admit;
+    trace->path_view = options->path_view;
     call_tree_start(&trace->tree);
     return trace;
 }

@@ -123,6 +123,13 @@ struct trace;
 /* Is told about how much memory each process will take, before any events are read. It may fail. */
 typedef void trace_admitter(const struct trace *trace, const uint64_t *need_bytes);
 
+/* Which frames a recorded run's call paths have. */
+enum path_view {
+    PATHS_LOGICAL,  /* those that the programmer means */
+    PATHS_PHYSICAL, /* those that were on the stack */
+    PATHS_NOTES,    /* the notes of each bichord, named with their associations */
+};
+
 struct trace {
     const char *source; /* the path that it was read from */
     double ticks_per_second;
@@ -146,6 +153,7 @@ struct trace {
     uint32_t first_owned, end_owned;
     struct work_meter *meter;
     trace_admitter *admit;
+    enum path_view path_view;
 };
 
 struct trace_options {
@@ -153,6 +161,7 @@ struct trace_options {
     const struct team *team;
     struct work_meter *meter; /* these two may be NULL */
     trace_admitter *admit;
+    enum path_view path_view;
 };
 
 /* Reads a run directory, or an OTF2 anchor file or its folder. Like all that follows, it must run

@@ -101,6 +101,10 @@ static bool describe(struct module *module, struct image *image, uintptr_t addre
             find_build_id(module, image, segment);
         else if (segment->p_type == PT_GNU_EH_FRAME)
             index = bias + segment->p_vaddr;
+        if (segment->p_type == PT_DYNAMIC) {
+            module->dynamic = bias + segment->p_vaddr;
+            module->dynamic_bytes = segment->p_memsz;
+        }
     }
     if (!holds(module, address))
         return false;

@@ -15,6 +15,7 @@ struct module {
     _Atomic bool gone;
     bool stays; /* it cannot be unloaded, and needs no witness */
     uintptr_t code_start, code_end, entry_point;
+    uintptr_t dynamic, dynamic_bytes; /* its dynamic section */
     struct cfi_tables tables;
 
     /* Bytes of its image that tell it from whatever may later be loaded in its place. */

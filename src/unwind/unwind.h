@@ -44,7 +44,8 @@ struct unwind_check {
 struct unwind_walk {
     uintptr_t *addresses; /* innermost first; of a caller, its return address less 1 */
     uint32_t capacity, depth;
-    bool complete; /* it reached the outermost frame */
+    bool complete;             /* it reached the outermost frame */
+    uintptr_t *stack_pointers; /* NULL, or room for each frame's */
 
     /* What must hold for a later walk from the same pc and sp to find the same frames. */
     struct unwind_check *checks; /* NULL, or room for 2 * capacity */
@@ -63,6 +64,17 @@ void unwind_from_signal(struct unwind_walk *walk, const struct unwind_stack *sta
                         const ucontext_t *context);
 void unwind_from_caller(struct unwind_walk *walk, const struct unwind_stack *stack,
                         struct unwind_caller caller);
+
+/* The registers in the frame that lies `walk->capacity` frames out from a signal's context, or
+ * with no context from a caller. Returns a bit for each that is known; none if there is no frame.
+ */
+uint32_t unwind_registers(struct unwind_walk *walk, const struct unwind_stack *stack,
+                          const ucontext_t *context, const struct unwind_caller *caller,
+                          uintptr_t *values);
+
+/* The address of a function or variable that the module exports, or 0. `size` may be NULL. */
+uintptr_t unwind_find_export(const struct unwind_module *module, const char *name, size_t *size);
+void unwind_find_code(const struct unwind_module *module, uintptr_t *start, uintptr_t *end);
 
 /* NULL for code in no file. */
 const struct unwind_module *unwind_module_at(uintptr_t address);

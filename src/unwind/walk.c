@@ -118,6 +118,7 @@ ALWAYS_INLINE bool run_short_steps(struct walker *walker, union short_rule rule,
     uintptr_t *values = walker->registers.values;
     struct rule_cache cache = walker->uses_cache ? rule_cache_view() : rule_cache_empty_view();
     uintptr_t *out = walk->addresses + walk->depth, *end = walk->addresses + walk->capacity;
+    uintptr_t *stack_pointers = walk->stack_pointers ? walk->stack_pointers + walk->depth : NULL;
     struct short_run run = {
         .address = frame_address(walker),
         .sp = values[REGISTER_SP],
@@ -133,6 +134,8 @@ ALWAYS_INLINE bool run_short_steps(struct walker *walker, union short_rule rule,
             walk->repeatable = false;
             run.check = walk->checks;
         }
+        if (stack_pointers)
+            *stack_pointers++ = run.sp;
         uintptr_t address = *out++ = run.address;
         goes_on = short_step(walker, &run, rule, checking) && out != end;
         if (run.address != address)
@@ -160,7 +163,10 @@ static bool follow_short_rules(struct walker *walker, union short_rule rule)
 
 static void add_frame(struct walker *walker, uintptr_t address)
 {
-    walker->walk->addresses[walker->walk->depth++] = address;
+    struct unwind_walk *walk = walker->walk;
+    if (walk->stack_pointers)
+        walk->stack_pointers[walk->depth] = walker->registers.values[REGISTER_SP];
+    walk->addresses[walk->depth++] = address;
 }
 
 static bool follow_general_rules(struct walker *walker, const struct frame_rules *rules)
@@ -262,14 +268,28 @@ static bool walk_once(struct walker *walker, struct unwind_walk *walk,
     return walker->needs_registers;
 }
 
+static void start_at_signal(struct walker *walker, const ucontext_t *context)
+{
+    registers_from_context(walker->registers.values, context);
+    walker->registers.known = (1 << REGISTER_COUNT) - 1;
+    walker->interrupted = true;
+}
+
+static void start_at_caller(struct walker *walker, struct unwind_caller caller)
+{
+    walker->registers.values[REGISTER_PC] = caller.pc;
+    walker->registers.values[REGISTER_SP] = caller.sp;
+    walker->registers.values[REGISTER_BP] = caller.bp;
+    walker->registers.known = SHORT_REGISTERS;
+    walker->interrupted = false;
+}
+
 void unwind_from_signal(struct unwind_walk *walk, const struct unwind_stack *stack,
                         const ucontext_t *context)
 {
     struct walker walker;
     for (int thorough = 0; thorough <= 1; thorough++) {
-        registers_from_context(walker.registers.values, context);
-        walker.registers.known = (1 << REGISTER_COUNT) - 1;
-        walker.interrupted = true;
+        start_at_signal(&walker, context);
         if (!walk_once(&walker, walk, stack, thorough))
             break;
     }
@@ -280,14 +300,28 @@ void unwind_from_caller(struct unwind_walk *walk, const struct unwind_stack *sta
 {
     struct walker walker;
     for (int thorough = 0; thorough <= 1; thorough++) {
-        walker.registers.values[REGISTER_PC] = caller.pc;
-        walker.registers.values[REGISTER_SP] = caller.sp;
-        walker.registers.values[REGISTER_BP] = caller.bp;
-        walker.registers.known = SHORT_REGISTERS;
-        walker.interrupted = false;
+        start_at_caller(&walker, caller);
         if (!walk_once(&walker, walk, stack, thorough))
             break;
     }
+}
+
+uint32_t unwind_registers(struct unwind_walk *walk, const struct unwind_stack *stack,
+                          const ucontext_t *context, const struct unwind_caller *caller,
+                          uintptr_t *values)
+{
+    struct walker walker = {0};
+    if (context)
+        start_at_signal(&walker, context);
+    else
+        start_at_caller(&walker, *caller);
+    walk_once(&walker, walk, stack, true);
+    if (walk->depth < walk->capacity || walk->complete)
+        return 0;
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        values[i] = walker.registers.values[i];
+    return walker.registers.known &
+           (walk->depth ? REGISTERS_PRESERVED | 1 << REGISTER_PC : (1 << REGISTER_COUNT) - 1);
 }
 
 bool unwind_start(void)

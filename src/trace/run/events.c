@@ -1,4 +1,5 @@
 /* Turns the records of one process into events, on raw paths. */
+#include "trace/run/logical.h"
 #include "trace/run/spins.h"
 
 static void add_sample(struct reading *reading, const struct log_record *record)
@@ -171,10 +172,7 @@ static void take_timed(struct reading *reading, const struct log_record *record)
 static void take(struct reading *reading, const struct log_record *record)
 {
     if (record->kind == LOG_PATH) {
-        uint32_t module = record->path.module;
-        uint32_t path = raw_path(reading, reading->paths.at[record->path.parent],
-                                 module == LOG_NONE ? NONE : reading->image->modules[module],
-                                 record->path.address);
+        uint32_t path = logical_take_path(reading, record);
         PUSH(reading->paths, path);
     } else if (record->kind == LOG_SITE) {
         const char *name = reading->image->facts->calls[record->site.call].name;
@@ -205,7 +203,7 @@ static void take_all(void *context)
 /* Returns whether the stream was whole. */
 static bool read_stream(struct reading *reading, uint32_t index)
 {
-    reading->paths.count = reading->sites.count = 0;
+    reading->paths.count = reading->sites.count = reading->steps.count = 0;
     PUSH(reading->paths, LOG_PATH_ROOT);
     PUSH(reading->paths, LOG_PATH_PARTIAL);
     struct error error;
@@ -283,5 +281,6 @@ void run_read_events(struct run *run, struct process *process)
     map_release(&reading.threads);
     RELEASE(reading.paths);
     RELEASE(reading.sites);
+    RELEASE(reading.steps);
     RELEASE(reading.held);
 }

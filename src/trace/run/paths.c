@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "format/run_directory.h"
 #include "symbols/symbols.h"
+#include "trace/run/logical.h"
 #include "trace/run/reader.h"
 #include "trace/run/regions.h"
 
@@ -160,6 +161,21 @@ static struct named_path add_frame(struct naming *naming, struct named_path pare
     return named;
 }
 
+static struct named_path add_from_agent(struct call_tree *tree, const struct run_process *process,
+                                        struct named_path parent, struct key raw)
+{
+    if ((uint32_t)raw.a == RAW_LOGICAL) {
+        uint32_t path =
+            call_tree_child(tree, without_openmp(parent).path, logical_frame(tree, process, raw.b));
+        return (struct named_path){path, .outside_mpi = path};
+    }
+    uint32_t path = logical_annotate(tree, parent.path, process->call_names.texts.at[raw.b]);
+    if (parent.outside_mpi == parent.path)
+        parent.outside_mpi = path;
+    parent.path = path;
+    return parent;
+}
+
 static uint32_t whole_of(struct call_tree *tree, uint32_t path)
 {
     struct path whole = tree->paths.at[path];
@@ -219,6 +235,8 @@ static void name_process(struct naming *naming, struct run_process *process, str
             named[i].path =
                 add_call(tree, without_openmp(parent), process->call_names.texts.at[raw.b]);
             prepare_callers(tree, prepared, tree->paths.at[named[i].path].parent);
+        } else if ((uint32_t)raw.a == RAW_LOGICAL || (uint32_t)raw.a == RAW_NOTE) {
+            named[i] = parent.is_closed ? parent : add_from_agent(tree, process, parent, raw);
         } else {
             named[i] = parent.is_closed ? parent : add_frame(naming, parent, raw);
         }
@@ -230,6 +248,7 @@ static void name_process(struct naming *naming, struct run_process *process, str
         process->paths[i] = named[i].path == PATH_ROOT ? start_up : named[i].path;
     heap_free(named);
     map_release(&process->raw_paths);
+    map_release(&process->logical_frames);
 }
 
 static void rename_paths(void *context, struct process *process)

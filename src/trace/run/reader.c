@@ -59,6 +59,8 @@ static void number_modules(struct run *run)
             if (image->modules[i] == run->modules.count)
                 PUSH(run->modules, *module);
         }
+        for (uint32_t i = 0; i < image->facts->note_count; i++)
+            add_note(run->trace, image->facts->notes[i]);
         if (image->facts->unknown_mpi)
             strings_intern(&run->trace->notes,
                            heap_printf("%s is an MPI that Nacre does not know: it was sampled, "

@@ -27,6 +27,10 @@ struct job {
  * pair(parent, RAW_FORK) comes the whole stack of a worker of the team that `parent` forked. */
 enum { RAW_CALL = NONE - 1, RAW_FORK = NONE - 2 };
 
+/* From agents: pair(parent, RAW_LOGICAL) and a logical frame's number, and pair(parent, RAW_NOTE)
+ * and the text, among the call names, that the parent's last frame is to show. */
+enum { RAW_LOGICAL = NONE - 16, RAW_NOTE = NONE - 17 };
+
 /* These are made of other raw paths, and named after them. */
 enum {
     RAW_IN_REGION = NONE - 8, /* pair(path, this) and a region: the path with its regions put in */
@@ -48,6 +52,7 @@ struct run_process {
     uint32_t job;         /* or NONE */
     struct map raw_paths; /* numbered like a log's: LOG_PATH_ROOT, LOG_PATH_PARTIAL, the rest */
     struct strings call_names;
+    struct map logical_frames; /* pair(function, file) and pair(agent, line), among those names */
     ARRAY(struct raw_region) regions;
     uint32_t *paths; /* the tree's ids, by raw path */
 };

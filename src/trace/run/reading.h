@@ -18,6 +18,13 @@ struct early_completion {
     uint32_t thread, event, request;
 };
 
+/* A path record. */
+struct path_step {
+    uint32_t parent, module;
+    uint64_t address;
+    bool is_link, is_logical; /* the latter if it or a step before it is a link */
+};
+
 struct reading {
     struct run *run;
     struct process *process;
@@ -34,7 +41,8 @@ struct reading {
     } requests;
     ARRAY(struct early_completion) early;
 
-    id_array paths, sites; /* raw paths, by the stream's numbers */
+    id_array paths, sites;         /* raw paths, by the stream's numbers */
+    ARRAY(struct path_step) steps; /* likewise, unless the view is the logical one */
 
     struct location *location; /* NULL between threads */
     ticks cpu_origin, last_reading;

@@ -1,0 +1,15 @@
+/* Turns a stream's path records into raw paths, in the view that was asked for: where a physical
+ * path is joined to a logical one, it takes either, or weaves the notes of both. */
+#pragma once
+
+#include "trace/run/reading.h"
+
+/* Returns the raw path of the stream's next path. */
+uint32_t logical_take_path(struct reading *reading, const struct log_record *record);
+
+/* The tree's frame for a RAW_LOGICAL. */
+struct frame logical_frame(struct call_tree *tree, const struct run_process *process,
+                           uint32_t number);
+
+/* For a RAW_NOTE: the path, with the note's text after the name of its last frame. */
+uint32_t logical_annotate(struct call_tree *tree, uint32_t path, const char *note);
