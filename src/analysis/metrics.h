@@ -62,6 +62,7 @@ enum wait_kind {
     WAIT_FORK,
     WAIT_MUTEX, /* these and the rest are blamed without links */
     WAIT_RWLOCK,
+    WAIT_RUNTIME_LOCK,
     WAIT_THREAD_BARRIER,
     WAIT_OMP_CRITICAL,
     WAIT_OMP_LOCK,

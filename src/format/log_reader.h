@@ -20,7 +20,7 @@ struct log_module {
 };
 
 struct log_logical_frame {
-    const char *agent; /* empty for what an agent blames */
+    const char *agent; /* empty for what an agent blames, or else ORIGIN_OF_LOCKS */
     const char *function, *file;
     uint32_t line;
     uint64_t module, offset; /* its logical instruction pointer */

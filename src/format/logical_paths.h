@@ -13,6 +13,9 @@ enum link_kind {
     LINK_JOIN,    /* under a whole physical path: the logical path that goes with it */
 };
 
+/* What a frame that names a runtime's lock has in place of an agent's name. */
+#define ORIGIN_OF_LOCKS "[locks]"
+
 enum { LINK_KIND_BITS = 2, LINK_COUNT_BITS = 12 };
 
 static inline uint64_t link_of(enum link_kind kind, uint64_t number)

@@ -10,6 +10,7 @@ enum pthread_mark {
     MARK_THREAD_JOINED,                     /* the pthread_t of the thread that has ended */
     MARK_LOCK_ACQUIRE,                      /* the lock, which was taken when the call began */
     MARK_LOCK_RELEASE,                      /* the lock, for which another thread waits */
+    MARK_LOCK_TIMEOUT, /* a runtime's lock, which was still taken when the call ended */
 };
 
 /* Each has the text that names the file, and the bytes moved: in a folded run, by all its calls. */

@@ -25,6 +25,7 @@ struct logical_table {
     struct pair_map frames; /* by unit and offset, or by 0 and a blame: the log's number plus 1 */
     struct pair_map texts;
     struct logical_walk walk;
+    bool blames_lock; /* the walk's blame is the name of one */
     struct nacre_source source;
     uint32_t numbers[MOST_LOGICAL_FRAMES]; /* of the walk's logical frames */
     _Alignas(STATE_ALIGNMENT) char room[]; /* a claimed stack, and the states */
@@ -121,20 +122,20 @@ uint64_t logical_unwind(struct thread *thread, const struct claimed_stack *stack
     bichords_find(walk, (struct stack_origin){&thread->stack, context, &thread->caller},
                   stack->frames, stack->count, stack->is_complete);
     errno = saved_errno;
-    if (context || !thread->awaited_lock)
+    thread->logical->blames_lock = !context && thread->awaited_lock;
+    if (!thread->logical->blames_lock)
         return walk->digest;
     walk->blame = thread->awaited_lock;
     return walk->digest ^ hash_spread((uintptr_t)walk->blame);
 }
 
 /* Defines what `table->source` holds. Returns its number plus 1, or 0. */
-static uint32_t define_frame(struct logical_table *table, nacre_agent_id id,
+static uint32_t define_frame(struct logical_table *table, const char *origin,
                              struct nacre_logical_ip ip)
 {
     struct nacre_source *source = &table->source;
-    const struct nacre_agent *agent = nacre_pool_agent(&agent_pool, id);
     source->function[sizeof source->function - 1] = source->file[sizeof source->file - 1] = 0;
-    const char *texts[] = {agent ? agent->name : "", source->function, source->file};
+    const char *texts[] = {origin, source->function, source->file};
     uint64_t numbers[] = {0, 0, 0, source->line, ip.module, ip.offset};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         if ((numbers[i] = text_number(&table->texts, texts[i])) == LOG_WRITE_FAILED)
@@ -165,7 +166,7 @@ static uint32_t frame_number(struct logical_table *table, nacre_agent_id id,
     if (!*place && (ip.module || ip.offset) &&
         bichords_turn_to(&table->walk, id)->describe(&table->walk.shown, ip, empty_source(table)) &&
         table->source.function[0])
-        *place = define_frame(table, id, ip);
+        *place = define_frame(table, nacre_pool_agent(&agent_pool, id)->name, ip);
     return *place - 1;
 }
 
@@ -175,7 +176,8 @@ static uint32_t blame_number(struct logical_table *table)
     uint32_t *place = pair_map_place(&table->frames, 0, (uintptr_t)blame);
     if (place && !*place) {
         strncat(empty_source(table)->function, blame, NACRE_NAME_SIZE - 1);
-        *place = define_frame(table, NACRE_NO_AGENT, NACRE_NO_LOGICAL_IP);
+        *place =
+            define_frame(table, table->blames_lock ? ORIGIN_OF_LOCKS : "", NACRE_NO_LOGICAL_IP);
     }
     return place ? *place - 1 : LOG_NONE;
 }

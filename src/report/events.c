@@ -74,6 +74,7 @@ static void print_detail(const struct dump *dump, ticks time, const struct detai
         [DETAIL_TEAM_END] = {.name = "team_end"},
         [DETAIL_LOCK_ACQUIRE] = {"lock_acquire", "lock", .value = "order"},
         [DETAIL_LOCK_RELEASE] = {"lock_release", "lock", .value = "order"},
+        [DETAIL_LOCK_TIMEOUT] = {"lock_timeout", .id = "lock"},
         [DETAIL_TASK_CREATE] = {"task_create", .value = "task"},
         [DETAIL_TASK_SWITCH] = {"task_switch", .value = "task"},
         [DETAIL_TASK_COMPLETE] = {"task_complete", .value = "task"},

@@ -6,7 +6,7 @@ bool is_runtime_module(const char *path)
     static const char *const libraries[] = {
         "libc",      "libm",    "libmvec",     "libpthread",  "libdl",     "librt",  "ld",
         "libstdc++", "libc++",  "libc++abi",   "libgcc_s",    "libgomp",   "libomp", "libiomp5",
-        "libimf",    "libsvml", "libgfortran", "libquadmath", "libifcore", "[vdso]"};
+        "libimf",    "libsvml", "libgfortran", "libquadmath", "libifcore", "[vdso]", NAME_LOCKS};
     const char *file = basename(path);
     size_t stem = strcspn(file, ".-");
     for (size_t i = 0; i < COUNT_OF(libraries); i++)

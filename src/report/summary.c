@@ -142,12 +142,16 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
         return;
     }
 
-    fprintf(out, "%10skeeps %s %s in %s", "", words_victims(trace, finding),
-            finding->wait == WAIT_OMP_BARRIER || finding->wait == WAIT_WINDOW
+    /* The call says nothing of a runtime's lock, but the frame above it is its name. */
+    bool is_named = finding->wait == WAIT_RUNTIME_LOCK;
+    uint32_t place =
+        is_named ? tree->paths.at[finding->waiting_path].parent : finding->waiting_path;
+    fprintf(out, "%10skeeps %s %s %s %s", "", words_victims(trace, finding),
+            is_named || finding->wait == WAIT_OMP_BARRIER || finding->wait == WAIT_WINDOW
                 ? "waiting"
                 : metrics[wait_kinds[finding->wait].wait].meaning,
-            words_plain(call_tree_name(tree, finding->waiting_path)));
-    caller = tree->paths.at[finding->waiting_path].parent;
+            is_named ? "for" : "in", words_plain(call_tree_name(tree, place)));
+    caller = tree->paths.at[place].parent;
     if (caller != PATH_ROOT)
         fprintf(out, ", from %s", words_function(tree, caller));
     fputc('\n', out);

@@ -29,6 +29,9 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame f
         /* A frame with a module was found on a stack: it is somebody's code, whatever its name. */
         enum role role =
             frame.module == NO_TEXT ? role_of(call_tree_text(tree, frame.name)) : ROLE_NONE;
+        if (role == ROLE_CONDITION_WAIT &&
+            strcmp(call_tree_text(tree, tree->paths.at[parent].frame.module), NAME_LOCKS) == 0)
+            role = ROLE_RUNTIME_LOCK;
         PUSH(tree->paths, (struct path){parent, plain, frame, role});
     }
     return path;

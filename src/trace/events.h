@@ -100,7 +100,8 @@ enum detail_kind {
     DETAIL_LOCK_ACQUIRE, /* `id` is the lock, `flag` its paradigm, and `value` counts acquisitions
                           */
     DETAIL_LOCK_RELEASE,
-    DETAIL_TASK_CREATE, /* `value` is the task */
+    DETAIL_LOCK_TIMEOUT, /* a wait for it has ended, and it is still held */
+    DETAIL_TASK_CREATE,  /* `value` is the task */
     DETAIL_TASK_SWITCH,
     DETAIL_TASK_COMPLETE,
     DETAIL_THREAD_CREATE, /* `value` is the thread's serial number */

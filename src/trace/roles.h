@@ -39,6 +39,7 @@ enum role {
     ROLE_IDLE, /* a worker between its teams */
     ROLE_MUTEX_LOCK,
     ROLE_RWLOCK,
+    ROLE_RUNTIME_LOCK, /* a wait on a condition, under a frame of NAME_LOCKS */
     ROLE_THREAD_BARRIER,
     ROLE_CONDITION_WAIT,
     ROLE_JOIN, /* a wait for a thread or a child process to end */
@@ -53,6 +54,7 @@ enum role {
 #define NAME_PARTIAL "[partial]"
 #define NAME_STOPPED "[stopped]"
 #define NAME_KERNEL "[kernel]"
+#define NAME_LOCKS "[locks]"     /* the module of the frames that name a runtime's lock */
 #define NAME_REGIONS "[regions]" /* the module of the frames whose names the program chose */
 #define NAME_UNSAMPLED "[unsampled]"
 

@@ -31,6 +31,7 @@ EARLY_FUNCTIONS(DECLARE_EARLY)
 #define CONDITION_VERSION "GLIBC_2.3.2"
 static __typeof__(pthread_cond_wait) *next_cond_wait;
 static __typeof__(pthread_cond_timedwait) *next_cond_timedwait;
+static __typeof__(pthread_cond_signal) *next_cond_signal, *next_cond_broadcast;
 
 enum {
     WAITED_BITS = 10,
@@ -63,6 +64,8 @@ static void forget_waiters(void)
  */
 static void find_next_conditions(void)
 {
+    next_cond_signal = dlvsym(RTLD_NEXT, "pthread_cond_signal", CONDITION_VERSION);
+    next_cond_broadcast = dlvsym(RTLD_NEXT, "pthread_cond_broadcast", CONDITION_VERSION);
     next_cond_wait = dlvsym(RTLD_NEXT, "pthread_cond_wait", CONDITION_VERSION);
     next_cond_timedwait = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", CONDITION_VERSION);
 }
@@ -232,14 +235,46 @@ EXPORTED int pthread_rwlock_clockwrlock(pthread_rwlock_t *lock, clockid_t clock,
     TIMED_RWLOCK(pthread_rwlock_clockwrlock, trywrlock, clock, lock, clock, until);
 }
 
+struct condition_wait {
+    struct thread *thread;
+    const void *lock; /* the condition, if an agent says that it stands for one */
+};
+
 /* A wait on a condition lets go of its mutex. */
+static struct condition_wait begin_condition_wait(struct call_type *type,
+                                                  struct unwind_caller caller,
+                                                  const void *condition, const void *mutex)
+{
+    struct thread *thread = current_thread;
+    const char *name = thread && agents_are_at_work() ? agents_name_lock(condition) : NULL;
+    struct condition_wait wait = {.lock = name ? condition : NULL};
+    if (name) {
+        thread->awaited_lock = name;
+        wait.thread = begin_wait(type, caller, condition);
+        thread->awaited_lock = NULL;
+    } else {
+        wait.thread = blocking_enter(type, caller);
+    }
+    if (is_awaited(mutex))
+        blocking_mark(wait.thread, MARK_LOCK_RELEASE, (uintptr_t)mutex);
+    return wait;
+}
+
+static int end_condition_wait(struct condition_wait wait, int error)
+{
+    if (!wait.lock) {
+        blocking_leave(wait.thread);
+        return error;
+    }
+    if (error == ETIMEDOUT)
+        blocking_mark(wait.thread, MARK_LOCK_TIMEOUT, (uintptr_t)wait.lock);
+    return end_wait(wait.thread, wait.lock, error);
+}
+
 #define RECORD_CONDITION_WAIT(function, real_function, condition, mutex, ...)                      \
-    struct thread *thread = BLOCKING_ENTER(function, PTHREAD);                                     \
-    if (is_awaited(mutex))                                                                         \
-        blocking_mark(thread, MARK_LOCK_RELEASE, (uintptr_t)(mutex));                              \
-    int error = real_function(condition, mutex, ##__VA_ARGS__);                                    \
-    blocking_leave(thread);                                                                        \
-    return error
+    struct condition_wait wait =                                                                   \
+        begin_condition_wait(CALL_TYPE(function, PTHREAD), UNWIND_CALLER(), condition, mutex);     \
+    return end_condition_wait(wait, real_function(condition, mutex, ##__VA_ARGS__))
 
 /* glibc also has an older kind of condition variable, with another layout, under the same names.
  * These wrappers carry the newer version, so the loader binds none of the older calls to them. */
@@ -261,6 +296,21 @@ int versioned_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
         find_next_conditions();
     RECORD_CONDITION_WAIT(pthread_cond_timedwait, next_cond_timedwait, condition, mutex, until);
 }
+
+/* These are recorded only where they release a runtime's lock for which a thread waits. */
+#define WRAP_SIGNAL(name)                                                                          \
+    EXPORTED __typeof__(pthread_##name) versioned_##name;                                          \
+    __asm__(".symver versioned_" #name ", pthread_" #name "@" CONDITION_VERSION);                  \
+    int versioned_##name(pthread_cond_t *condition)                                                \
+    {                                                                                              \
+        if (!next_##name)                                                                          \
+            find_next_conditions();                                                                \
+        if (agents_are_at_work() && is_awaited(condition) && agents_name_lock(condition))          \
+            note_release(CALL_TYPE(pthread_##name, PTHREAD), UNWIND_CALLER(), condition);          \
+        return next_##name(condition);                                                             \
+    }
+WRAP_SIGNAL(cond_signal)
+WRAP_SIGNAL(cond_broadcast)
 
 EXPORTED int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                     clockid_t clock, const struct timespec *until)

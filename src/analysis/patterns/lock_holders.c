@@ -123,6 +123,16 @@ static size_t releases_before(const struct search *search, uint64_t lock, ticks 
     return low;
 }
 
+static ticks enqueue_until(struct search *search, struct call call, enum wait_kind kind,
+                           uint64_t lock, ticks end)
+{
+    struct queue *queue = ENTRY(search->queues, lock, call.path);
+    queue->kind = kind;
+    PUSH(queue->edges, (struct edge){call.enter, 1});
+    PUSH(queue->edges, (struct edge){end, -1});
+    return end - call.enter;
+}
+
 /* Returns how much of the wait has a holder. The rest is the time that waking up takes. */
 static ticks enqueue(struct search *search, struct call call, enum wait_kind kind, uint64_t lock)
 {
@@ -130,11 +140,18 @@ static ticks enqueue(struct search *search, struct call call, enum wait_kind kin
     const struct release *last = end ? &search->releases.at[end - 1] : NULL;
     if (!last || last->lock != lock || last->time <= call.enter)
         return 0;
-    struct queue *queue = ENTRY(search->queues, lock, call.path);
-    queue->kind = kind;
-    PUSH(queue->edges, (struct edge){call.enter, 1});
-    PUSH(queue->edges, (struct edge){last->time, -1});
-    return last->time - call.enter;
+    return enqueue_until(search, call, kind, lock, last->time);
+}
+
+/* The lock is still held at the end of this wait, by the next thread to release it. */
+static ticks enqueue_timed_out(struct search *search, struct call call, uint32_t thread,
+                               uint64_t lock)
+{
+    size_t next = releases_before(search, lock, call.leave);
+    if (next == search->releases.count || search->releases.at[next].lock != lock ||
+        search->releases.at[next].thread == thread)
+        return enqueue(search, call, WAIT_RUNTIME_LOCK, lock);
+    return enqueue_until(search, call, WAIT_RUNTIME_LOCK, lock, call.leave);
 }
 
 static void enqueue_openmp(struct search *search, const struct location *location, struct call call)
@@ -155,21 +172,25 @@ static void find_wait(struct search *search, struct timeline *timeline, uint32_t
         enqueue_openmp(search, location, call);
     if (call.role == ROLE_CONDITION_WAIT)
         timeline_add(timeline, METRIC_CONDITION_WAIT, call.path, (double)length);
-    if (call.role != ROLE_MUTEX_LOCK && call.role != ROLE_RWLOCK &&
-        call.role != ROLE_THREAD_BARRIER)
+    if (call.role < ROLE_MUTEX_LOCK || call.role > ROLE_THREAD_BARRIER)
         return;
-    enum wait_kind kind = call.role == ROLE_MUTEX_LOCK ? WAIT_MUTEX
-                          : call.role == ROLE_RWLOCK   ? WAIT_RWLOCK
-                                                       : WAIT_THREAD_BARRIER;
+    enum wait_kind kind = call.role == ROLE_MUTEX_LOCK     ? WAIT_MUTEX
+                          : call.role == ROLE_RWLOCK       ? WAIT_RWLOCK
+                          : call.role == ROLE_RUNTIME_LOCK ? WAIT_RUNTIME_LOCK
+                                                           : WAIT_THREAD_BARRIER;
     uint32_t last = event_leave(location, enter) - 1;
-    const struct detail *acquire = NULL;
-    for (uint32_t event = last; event > enter && !acquire; event--) {
-        if (lock_detail(location, event, DETAIL_LOCK_RELEASE))
+    const struct detail *acquire = NULL, *timeout = NULL;
+    for (uint32_t event = last; event > enter && !acquire && !timeout; event--) {
+        if (kind != WAIT_RUNTIME_LOCK && lock_detail(location, event, DETAIL_LOCK_RELEASE))
             return;
         acquire = lock_detail(location, event, DETAIL_LOCK_ACQUIRE);
+        timeout = lock_detail(location, event, DETAIL_LOCK_TIMEOUT);
     }
     timeline_add(timeline, wait_kinds[kind].wait, call.path, (double)length);
-    ticks explained = acquire ? enqueue(search, call, kind, lock_of(acquire)) : 0;
+    ticks explained = acquire ? enqueue(search, call, kind, lock_of(acquire))
+                      : timeout
+                          ? enqueue_timed_out(search, call, timeline->thread, lock_of(timeout))
+                          : 0;
     timeline_add(timeline, METRIC_DELAY_UNEXPLAINED, call.path, (double)(length - explained));
 }
 
@@ -225,7 +246,8 @@ static int by_time(const void *a, const void *b)
     return COMPARE(((const struct edge *)a)->time, ((const struct edge *)b)->time);
 }
 
-/* Each wait ends at a release, so one always follows a time at which a thread waits. */
+/* Each wait ends at a release or before one, so one always follows a time at which a thread waits.
+ */
 static void follow_queue(struct search *search, struct queue *queue)
 {
     struct key key = KEY_OF(search->queues, queue);

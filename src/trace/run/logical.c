@@ -152,6 +152,8 @@ struct frame logical_frame(struct call_tree *tree, const struct run_process *pro
     const char *agent = texts[key.b >> 32];
     if (!*agent && role_of(texts[key.a >> 32]) != ROLE_NONE)
         agent = "[agents]";
+    if (strcmp(agent, ORIGIN_OF_LOCKS) == 0)
+        agent = NAME_LOCKS;
     return (struct frame){.name = function,
                           .file = file,
                           .module = strings_intern(&tree->strings, agent),

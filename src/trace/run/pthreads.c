@@ -44,13 +44,14 @@ static void take(struct reading *reading, void *state, const struct log_record *
              (struct join){numbers[0], reading->leave, thread, location->details.count});
         location_add_detail(location, reading->leave,
                             (struct detail){DETAIL_THREAD_WAIT, .value = NONE});
-    } else if (kind == MARK_LOCK_ACQUIRE || kind == MARK_LOCK_RELEASE) {
+    } else if (kind >= MARK_LOCK_ACQUIRE && kind <= MARK_LOCK_TIMEOUT) {
         uint32_t lock =
             map_intern(&pthreads->locks, reading->image - reading->source->images, numbers[0]);
-        bool acquires = kind == MARK_LOCK_ACQUIRE;
-        location_add_detail(location, acquires ? reading->leave : time,
-                            (struct detail){acquires ? DETAIL_LOCK_ACQUIRE : DETAIL_LOCK_RELEASE,
-                                            PARADIGM_PTHREAD, .id = lock});
+        enum detail_kind use = kind == MARK_LOCK_ACQUIRE   ? DETAIL_LOCK_ACQUIRE
+                               : kind == MARK_LOCK_RELEASE ? DETAIL_LOCK_RELEASE
+                                                           : DETAIL_LOCK_TIMEOUT;
+        location_add_detail(location, use == DETAIL_LOCK_RELEASE ? time : reading->leave,
+                            (struct detail){use, PARADIGM_PTHREAD, .id = lock});
     }
 }
 
