@@ -1,5 +1,5 @@
 /* Looks up what a loaded module exports, as dlsym would but without the loader's lock. Another
- * thread may unload the module meanwhile, so all of it is read through the kernel. */
+ * thread may unload the module meanwhile, so one that can go is read through the kernel. */
 #include "unwind/memory.h"
 #include "unwind/modules.h"
 
@@ -9,10 +9,19 @@
 enum { MOST_NAME_BYTES = 256, MOST_CHAINED = 4096 };
 
 struct search {
+    const struct module *module;
     const char *name;
     uintptr_t symbols, names, gnu_hash, hash;
     Elf64_Sym symbol;
 };
+
+static bool copy(const struct search *search, void *to, uintptr_t from, size_t size)
+{
+    if (!search->module->stays)
+        return memory_copy(to, from, size);
+    memcpy(to, (const void *)from, size);
+    return true;
+}
 
 static void take_entry(struct search *search, const Elf64_Dyn *entry, uintptr_t bias)
 {
@@ -28,14 +37,15 @@ static void take_entry(struct search *search, const Elf64_Dyn *entry, uintptr_t 
         search->hash = address;
 }
 
-static bool find_tables(struct search *search, const struct module *module)
+static bool find_tables(struct search *search)
 {
+    const struct module *module = search->module;
     Elf64_Dyn entries[64];
     size_t count = module->dynamic_bytes / sizeof *entries, room = sizeof entries / sizeof *entries;
     for (size_t done = 0, piece; done < count; done += piece) {
         piece = count - done < room ? count - done : room;
-        if (!memory_copy(entries, module->dynamic + done * sizeof *entries,
-                         piece * sizeof *entries))
+        if (!copy(search, entries, module->dynamic + done * sizeof *entries,
+                  piece * sizeof *entries))
             return false;
         for (size_t i = 0; i < piece; i++)
             take_entry(search, &entries[i], module->public.bias);
@@ -44,17 +54,17 @@ static bool find_tables(struct search *search, const struct module *module)
 }
 
 /* 0 if it cannot be read. */
-static uint32_t word_at(uintptr_t table, uint64_t index)
+static uint32_t word_at(const struct search *search, uintptr_t table, uint64_t index)
 {
     uint32_t word = 0;
-    return memory_copy(&word, table + index * sizeof word, sizeof word) ? word : 0;
+    return copy(search, &word, table + index * sizeof word, sizeof word) ? word : 0;
 }
 
 static bool is_wanted(struct search *search, uint32_t index)
 {
     char name[MOST_NAME_BYTES];
     Elf64_Sym *symbol = &search->symbol;
-    return memory_copy(symbol, search->symbols + index * sizeof *symbol, sizeof *symbol) &&
+    return copy(search, symbol, search->symbols + index * sizeof *symbol, sizeof *symbol) &&
            symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) != STT_TLS &&
            memory_copy_string(name, search->names + symbol->st_name, sizeof name) &&
            strcmp(name, search->name) == 0;
@@ -65,15 +75,16 @@ static bool search_gnu_hash(struct search *search)
     struct {
         uint32_t buckets, first_symbol, filter_words, filter_shift;
     } table;
-    if (!memory_copy(&table, search->gnu_hash, sizeof table) || !table.buckets)
+    if (!copy(search, &table, search->gnu_hash, sizeof table) || !table.buckets)
         return false;
     uint32_t hash = 5381;
     for (const char *c = search->name; *c; c++)
         hash = hash * 33 + (unsigned char)*c;
     uintptr_t buckets = search->gnu_hash + sizeof table + table.filter_words * sizeof(uint64_t);
-    uint32_t index = word_at(buckets, hash % table.buckets);
+    uint32_t index = word_at(search, buckets, hash % table.buckets);
     for (int i = 0; index && index >= table.first_symbol && i < MOST_CHAINED; i++, index++) {
-        uint32_t chained = word_at(buckets, (uint64_t)table.buckets + index - table.first_symbol);
+        uint32_t chained =
+            word_at(search, buckets, (uint64_t)table.buckets + index - table.first_symbol);
         if ((chained | 1) == (hash | 1) && is_wanted(search, index))
             return true;
         if (chained & 1)
@@ -85,24 +96,24 @@ static bool search_gnu_hash(struct search *search)
 static bool search_old_hash(struct search *search)
 {
     enum { HEADER_WORDS = 2 };
-    uint32_t buckets = word_at(search->hash, 0), hash = 0;
+    uint32_t buckets = word_at(search, search->hash, 0), hash = 0;
     for (const char *c = search->name; *c; c++) {
         hash = (hash << 4) + (unsigned char)*c;
         hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
     }
-    uint32_t index = buckets ? word_at(search->hash, HEADER_WORDS + hash % buckets) : 0;
+    uint32_t index = buckets ? word_at(search, search->hash, HEADER_WORDS + hash % buckets) : 0;
     for (int i = 0; index && i < MOST_CHAINED; i++) {
         if (is_wanted(search, index))
             return true;
-        index = word_at(search->hash, (uint64_t)HEADER_WORDS + buckets + index);
+        index = word_at(search, search->hash, (uint64_t)HEADER_WORDS + buckets + index);
     }
     return false;
 }
 
 uintptr_t unwind_find_export(const struct unwind_module *module, const char *name, size_t *size)
 {
-    struct search search = {.name = name};
-    if (!find_tables(&search, (const struct module *)module) ||
+    struct search search = {(const struct module *)module, .name = name};
+    if (!find_tables(&search) ||
         !(search.gnu_hash ? search_gnu_hash(&search) : search_old_hash(&search)))
         return 0;
     if (size)

@@ -94,6 +94,10 @@ def test_an_agent_leaves_another_runtime_physical(record):
     assert sleeps(directory) == {("main", "f", "blue_run", "h"): 1}
 
 
+def test_a_function_may_have_the_name_of_the_call_that_it_makes(record):
+    assert sleeps(record("red_run:usleep/usleep")) == {("main", "usleep"): 1}
+
+
 def test_a_logical_frame_has_its_file_and_line(record):
     (path,) = sleeps(record("red_run:f.solve/blue_glued:gg/sleep:0"), "--lines")
     assert [frame for frame in path if ".script" in frame] == [

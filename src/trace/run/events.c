@@ -6,8 +6,8 @@ static void add_sample(struct reading *reading, const struct log_record *record)
 {
     struct location *location = reading->location;
     uint32_t path = record->sample.path;
-    path =
-        path != LOG_NONE ? control_in_region(reading, reading->paths.at[path]) : reading->call_path;
+    path = path != LOG_NONE ? control_in_region(reading, raw_path_of(reading, path))
+                            : reading->call_path;
     ticks cpu = larger(location->cpu, record->sample.cpu_ns - reading->cpu_origin);
     control_add_sample(reading, record->time_ns, (struct sample){path, .cpu = cpu});
     location->cpu = cpu;
@@ -172,11 +172,11 @@ static void take_timed(struct reading *reading, const struct log_record *record)
 static void take(struct reading *reading, const struct log_record *record)
 {
     if (record->kind == LOG_PATH) {
-        uint32_t path = logical_take_path(reading, record);
-        PUSH(reading->paths, path);
+        logical_take_path(reading, record);
     } else if (record->kind == LOG_SITE) {
         const char *name = reading->image->facts->calls[record->site.call].name;
-        PUSH(reading->sites, raw_path(reading, reading->paths.at[record->site.path], RAW_CALL,
+        uint32_t caller = raw_path_of(reading, record->site.path);
+        PUSH(reading->sites, raw_path(reading, caller, RAW_CALL,
                                       strings_intern(&reading->source->call_names, name)));
     } else if (record->kind == LOG_THREAD_BEGIN) {
         begin_thread(reading, record);
@@ -203,9 +203,8 @@ static void take_all(void *context)
 /* Returns whether the stream was whole. */
 static bool read_stream(struct reading *reading, uint32_t index)
 {
-    reading->paths.count = reading->sites.count = reading->steps.count = 0;
-    PUSH(reading->paths, LOG_PATH_ROOT);
-    PUSH(reading->paths, LOG_PATH_PARTIAL);
+    reading->sites.count = 0;
+    logical_begin_stream(reading);
     struct error error;
     struct stream_reading work = {reading, log_stream_open(reading->image->log, index, &error)};
     if (!work.stream)
@@ -282,5 +281,6 @@ void run_read_events(struct run *run, struct process *process)
     RELEASE(reading.paths);
     RELEASE(reading.sites);
     RELEASE(reading.steps);
+    RELEASE(reading.pending_paths);
     RELEASE(reading.held);
 }

@@ -109,36 +109,68 @@ static uint32_t weave_notes(struct reading *reading, uint32_t physical, uint32_t
     return path;
 }
 
-static uint32_t join(struct reading *reading, uint32_t physical, uint64_t logical)
+static bool is_join(const struct path_step *step, uint32_t path)
 {
-    enum path_view view = reading->run->trace->path_view;
-    if (view == PATHS_PHYSICAL || logical >= reading->paths.count)
-        return reading->paths.at[physical];
-    return view == PATHS_NOTES ? weave_notes(reading, physical, (uint32_t)logical)
-                               : reading->paths.at[logical];
+    return step->is_link && link_kind(step->address) == LINK_JOIN &&
+           link_number(step->address) < path;
 }
 
-uint32_t logical_take_path(struct reading *reading, const struct log_record *record)
+/* The earlier path whose raw path this one's is made from. */
+static uint32_t basis_of(const struct reading *reading, uint32_t path)
 {
-    uint32_t module = record->path.module, parent = reading->paths.at[record->path.parent];
-    struct path_step step = {record->path.parent, module, record->path.address,
-                             .is_link = module != LOG_NONE &&
-                                        reading->image->facts->modules[module].has_links};
+    const struct path_step *step = &reading->steps.at[path];
     enum path_view view = reading->run->trace->path_view;
-    if (view != PATHS_LOGICAL) {
-        while (reading->steps.count < LOG_PATH_FIRST)
-            PUSH(reading->steps, (struct path_step){0});
-        step.is_logical = step.is_link || reading->steps.at[step.parent].is_logical;
-        PUSH(reading->steps, step);
+    if (!is_join(step, path) || view == PATHS_PHYSICAL)
+        return step->parent;
+    return view == PATHS_LOGICAL ? (uint32_t)link_number(step->address) : LOG_PATH_ROOT;
+}
+
+static uint32_t extend(struct reading *reading, uint32_t basis, uint32_t path)
+{
+    const struct path_step *step = &reading->steps.at[path];
+    if (!step->is_link)
+        return add_address(reading, basis, step);
+    if (is_join(step, path) && reading->run->trace->path_view == PATHS_NOTES)
+        return weave_notes(reading, step->parent, (uint32_t)link_number(step->address));
+    const struct log_logical_frame *frame = frame_of(reading, step);
+    return frame ? add_frame(reading, basis, frame) : basis;
+}
+
+uint32_t logical_resolve(struct reading *reading, uint32_t path)
+{
+    id_array *pending = &reading->pending_paths;
+    for (; reading->paths.at[path] == NONE; path = basis_of(reading, path))
+        PUSH(*pending, path);
+    uint32_t raw = reading->paths.at[path];
+    while (pending->count) {
+        path = pending->at[--pending->count];
+        reading->paths.at[path] = raw = extend(reading, raw, path);
     }
-    if (step.is_link && link_kind(step.address) == LINK_JOIN)
-        return join(reading, step.parent, link_number(step.address));
-    if (step.is_logical) /* nothing but a join refers to it */
-        return LOG_PATH_PARTIAL;
-    if (!step.is_link)
-        return add_address(reading, parent, &step);
-    const struct log_logical_frame *frame = frame_of(reading, &step);
-    return frame ? add_frame(reading, parent, frame) : parent;
+    return raw;
+}
+
+void logical_begin_stream(struct reading *reading)
+{
+    const struct log_process *facts = reading->image->facts;
+    reading->paths.count = reading->steps.count = 0;
+    PUSH(reading->paths, LOG_PATH_ROOT);
+    PUSH(reading->paths, LOG_PATH_PARTIAL);
+    for (uint32_t i = 0; i < facts->module_count; i++)
+        while (facts->modules[i].has_links && reading->steps.count < LOG_PATH_FIRST)
+            PUSH(reading->steps, (struct path_step){0});
+}
+
+void logical_take_path(struct reading *reading, const struct log_record *record)
+{
+    uint32_t module = record->path.module, raw = NONE;
+    struct path_step step = {record->path.parent, module, record->path.address,
+                             module != LOG_NONE &&
+                                 reading->image->facts->modules[module].has_links};
+    if (reading->steps.count)
+        PUSH(reading->steps, step);
+    else
+        raw = add_address(reading, reading->paths.at[step.parent], &step);
+    PUSH(reading->paths, raw);
 }
 
 struct frame logical_frame(struct call_tree *tree, const struct run_process *process,

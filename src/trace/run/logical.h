@@ -4,8 +4,17 @@
 
 #include "trace/run/reading.h"
 
-/* Returns the raw path of the stream's next path. */
-uint32_t logical_take_path(struct reading *reading, const struct log_record *record);
+void logical_begin_stream(struct reading *reading);
+void logical_take_path(struct reading *reading, const struct log_record *record);
+uint32_t logical_resolve(struct reading *reading, uint32_t path);
+
+/* For a path by the stream's number. In a log with links it is made only now, so that the view
+ * which is not shown stays out of the tree. */
+static inline uint32_t raw_path_of(struct reading *reading, uint32_t path)
+{
+    return reading->paths.at[path] != NONE ? reading->paths.at[path]
+                                           : logical_resolve(reading, path);
+}
 
 /* The tree's frame for a RAW_LOGICAL. */
 struct frame logical_frame(struct call_tree *tree, const struct run_process *process,

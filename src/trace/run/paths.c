@@ -28,6 +28,7 @@ struct named_path {
     uint32_t path;
     uint32_t outside_mpi;    /* the same, less any innermost frames of an MPI library */
     bool is_closed;          /* it is inside an MPI call, and takes no more frames */
+    bool is_logical;         /* its last frame is from an agent */
     bool is_in_openmp;       /* it ends in frames of that runtime, */
     uint32_t outside_openmp; /* and this is what is left without them */
 };
@@ -167,7 +168,7 @@ static struct named_path add_from_agent(struct call_tree *tree, const struct run
     if ((uint32_t)raw.a == RAW_LOGICAL) {
         uint32_t path =
             call_tree_child(tree, without_openmp(parent).path, logical_frame(tree, process, raw.b));
-        return (struct named_path){path, .outside_mpi = path};
+        return (struct named_path){path, .outside_mpi = path, .is_logical = true};
     }
     uint32_t path = logical_annotate(tree, parent.path, process->call_names.texts.at[raw.b]);
     if (parent.outside_mpi == parent.path)
@@ -199,7 +200,8 @@ static uint32_t add_call(struct call_tree *tree, struct named_path parent, const
     if (parent.is_closed)
         caller = parent.outside_mpi;
     /* Another tool's wrapper has the name of the call that it wraps. */
-    if (caller != PATH_ROOT && strcmp(call_tree_name(tree, caller), name) == 0)
+    if (caller != PATH_ROOT && !parent.is_logical &&
+        strcmp(call_tree_name(tree, caller), name) == 0)
         caller = tree->paths.at[caller].parent;
     return call_tree_named_child(tree, caller, name);
 }

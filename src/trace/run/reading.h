@@ -22,7 +22,7 @@ struct early_completion {
 struct path_step {
     uint32_t parent, module;
     uint64_t address;
-    bool is_link, is_logical; /* the latter if it or a step before it is a link */
+    bool is_link;
 };
 
 struct reading {
@@ -42,7 +42,8 @@ struct reading {
     ARRAY(struct early_completion) early;
 
     id_array paths, sites;         /* raw paths, by the stream's numbers */
-    ARRAY(struct path_step) steps; /* likewise, unless the view is the logical one */
+    ARRAY(struct path_step) steps; /* likewise, if the log has links; see raw_path_of */
+    id_array pending_paths;
 
     struct location *location; /* NULL between threads */
     ticks cpu_origin, last_reading;

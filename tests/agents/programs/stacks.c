@@ -136,6 +136,8 @@ STEP descend(const void *text)
         i++;
     if (i < count)
         steps[i].take(operand, rest);
+    else if (strcmp(rest, "usleep") == 0) /* with no native frame between */
+        ((runner *)find(name))(operand, (void (*)(const void *))dlsym(RTLD_DEFAULT, rest), NULL);
     else
         ((runner *)find(name))(operand, descend, rest);
     __asm__ volatile("" ::: "memory", "rbx"); /* it saves that, where an agent can find it */
