@@ -4,7 +4,7 @@ import pathlib
 import re
 from collections.abc import Iterator
 
-from harness import Bench, Figure, Unavailable, bytes_under
+from harness import SOURCES, Bench, Figure, Unavailable, bytes_under
 
 PATTERNS = ["blocking", "sendrecv", "nonblocking", "collective", "polling", "testing",
             "persistent", "started", "neighbours", "one-sided"]
@@ -59,6 +59,17 @@ def open_mpi_calls(bench: Bench) -> Iterator[Figure]:
 
 def mpich_calls(bench: Bench) -> Iterator[Figure]:
     return calls_of(bench, "mpich")
+
+
+def logical_calls(bench: Bench) -> Iterator[Figure]:
+    mpirun = ["mpirun.openmpi", "-n", 1]
+    for depth in 3, 20:
+        script = ["/usr/bin/python3", SOURCES / "logical_calls.py", depth]
+        plain, ours = bench.in_turns(
+            lambda: bench.run(*mpirun, *script),
+            lambda: bench.run(*mpirun, bench.nacre, "record", "-o", bench.fresh("run"), *script))
+        yield Figure(f"Added to an mpi4py call, {depth} Python frames", "ns",
+                     least_ns(ours) - least_ns(plain), most=300)
 
 
 def sample(bench: Bench) -> Iterator[Figure]:

@@ -21,6 +21,7 @@ from harness import Bench, Figure, Unavailable
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "calls": recording.open_mpi_calls,
     "mpich-calls": recording.mpich_calls,
+    "logical-calls": recording.logical_calls,
     "openmp": openmp.constructs,
     "control": control.costs,
     "sample": recording.sample,

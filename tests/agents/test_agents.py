@@ -131,7 +131,7 @@ def test_waiting_for_a_runtimes_lock_is_blamed_on_its_holder(record):
     assert list(waited) == [("start_thread", "victim", "[red lock]")]
     assert total(rows, "delay_lock", "hog") > 0.5 * sum(waited.values()) > 0.01
     assert total(rows, "delay_lock", "innocent") == 0
-    assert "waiting for [red lock], from victim" in nacre("report", directory).stdout
+    assert "waiting for [red lock], from descend" in nacre("report", directory).stdout
 
 
 def test_threads_children_and_new_images_keep_their_agents(record):

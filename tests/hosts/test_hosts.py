@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from cluster import needs_namespaces, report
-from support import ENVIRONMENT, NACRE, TESTS, run, table, total
+from support import BUILD, ENVIRONMENT, NACRE, TESTS, run, table, total
 
 OVER_TCP = dict(OMPI_MCA_btl="self,tcp", OMPI_MCA_oob_tcp_if_include="lan",
                 OMPI_MCA_btl_tcp_if_include="lan", OMPI_MCA_plm_rsh_no_tree_spawn="1",
@@ -19,7 +19,7 @@ def on_two_hosts(program):
     needs_namespaces("--net", "--mount", "--uts", "--time")
     shell = program("enter_host", "cc", "-static")
 
-    def record(mpi, form, *arguments, variables=()):
+    def record(mpi, form, *arguments, variables=(), options=()):
         if mpi == "openmpi":
             launcher = ["mpirun.openmpi", "--mca", "plm_rsh_agent", shell, "--bind-to", "none",
                         "--host", "a,b"]
@@ -31,7 +31,7 @@ def on_two_hosts(program):
             for name, value in variables:
                 launcher += ["-genv", name, value]
         launcher += ["-n", 2]
-        recorder = [NACRE, "record", "-o", "run"]
+        recorder = [NACRE, "record", "-o", "run", *options]
         result = run("unshare", "--net", "--mount", "--uts", TESTS / "hosts" / "two_hosts.sh",
                      *(recorder + launcher if form == "outside" else launcher + recorder),
                      program("steps", f"mpicc.{mpi}"), *arguments, env=OVER_TCP)
@@ -52,6 +52,12 @@ def test_waits_come_back_across_hosts_with_wrong_clocks(on_two_hosts, program, m
     assert total(rows, "mpi_latesender", rank=0) == pytest.approx(float(lines[0][2]), rel=0.1)
     assert any(note.startswith("Clocks were aligned") for note in summary["notes"])
     assert (summary["findings"][0]["function"], summary["findings"][0]["ranks"]) == ("main", [1])
+
+
+def test_an_agent_reaches_every_host(on_two_hosts, mpi):
+    agent = BUILD / "tests" / "agents" / "libred_agent.so"
+    on_two_hosts(mpi, "outside", 1, 0, options=["--agent", agent])
+    assert {"An agent started on a", "An agent started on b"} <= set(report()["notes"])
 
 
 def test_a_slow_host_is_named_and_no_code(on_two_hosts):

@@ -1,8 +1,10 @@
 /* The agent of runtime.c. It uses every part of the interface. */
 #include "runtime.h"
 
+#include <limits.h>
 #include <nacre/agent.h>
 #include <string.h>
+#include <unistd.h>
 
 enum kind { RUN = 1, GLUED, HIDDEN, IDLE, BROKEN, GREEDY, SHY, IN_REGISTER, LOCKED, KINDS };
 
@@ -34,6 +36,9 @@ struct state {
 
 static bool start(const struct nacre_host *host, nacre_agent_id id)
 {
+    char sentence[128] = "An agent started on ";
+    gethostname(sentence + strlen(sentence), HOST_NAME_MAX);
+    host->tell(sentence);
     recorder = host;
     return nacre_pool_agent(host->pool, id) == &nacre_agent;
 }
