@@ -30,9 +30,35 @@ add_custom_command(OUTPUT ${fortran_headers}
   COMMAND papi_fortran_headers ${built_headers} DEPENDS papi_fortran_headers)
 add_custom_target(nacre_papi_headers ALL DEPENDS ${fortran_headers})
 
-# A sanitized library needs the sanitizers' runtime in the program that loads it.
-list(JOIN sanitizers " " sanitizer_flags)
+# It runs inside users' programs, and links to libc alone.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX /fortran_headers.c$)
+add_library(nacre_papi_objects OBJECT ${sources})
+target_include_directories(nacre_papi_objects PUBLIC ${PROJECT_SOURCE_DIR}/${headers_dir})
+
+add_library(nacre_papi SHARED $<TARGET_OBJECTS:nacre_papi_objects>)
+target_link_libraries(nacre_papi PRIVATE nacre_counters)
+target_include_directories(nacre_papi INTERFACE ${PROJECT_SOURCE_DIR}/${headers_dir})
+# Signals, ending threads and exit all call into it, so it must not be unloaded.
+target_link_options(nacre_papi PRIVATE
+  -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete -Wl,-Bsymbolic-functions)
+set(libraries_dir ${NACRE_PRIVATE_LIB}/papi)
+set_target_properties(nacre_papi PROPERTIES OUTPUT_NAME papi SOVERSION 7.2
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${libraries_dir})
+
+# The archive is one object, in which the inner names are local and cannot clash with a program's.
+set(archive ${PROJECT_BINARY_DIR}/${libraries_dir}/libpapi.a)
+add_custom_command(OUTPUT ${archive}
+  COMMAND ${CMAKE_LINKER} -r -o papi.o
+    $<TARGET_OBJECTS:nacre_papi_objects> $<TARGET_FILE:nacre_counters>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden papi.o
+  COMMAND ${CMAKE_AR} rcs ${archive} papi.o
+  DEPENDS nacre_papi COMMAND_EXPAND_LISTS)
+add_custom_target(nacre_papi_static ALL DEPENDS ${archive})
+
 configure_file(nacre-papi.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/nacre-papi.pc @ONLY)
 
+install(TARGETS nacre_papi DESTINATION ${libraries_dir})
+install(FILES ${archive} DESTINATION ${libraries_dir})
 install(FILES ${headers} ${fortran_headers} DESTINATION ${headers_dir})
 install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/nacre-papi.pc DESTINATION lib/pkgconfig)
