@@ -3,6 +3,7 @@
 #include "counters/event_set_private.h"
 #include "counters/identity.h"
 #include "counters/overflow.h"
+#include "counters/values.h"
 #include "counters/x86_64.h"
 
 #include <errno.h>
@@ -10,29 +11,13 @@
 
 enum action { READ, TAKE, STOP };
 
-static double as_double(long long bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static long long sum_of(enum value_type type, long long a, long long b, int factor_of_b)
-{
-    if (type != VALUE_DOUBLE)
-        return (long long)((uint64_t)a + (uint64_t)b * factor_of_b);
-    double sum = as_double(a) + as_double(b) * factor_of_b;
-    memcpy(&a, &sum, sizeof a);
-    return a;
-}
-
 static long long value_of(const struct entry *entry, const long long *members)
 {
     const struct counter_event *event = entry->event;
     long long value = event_is_preset(event) ? 0 : members[entry->members[0]];
     for (size_t t = 0; t < event->term_count; t++)
-        value = sum_of(event->type, value, members[entry->members[t]], event->terms[t].factor);
-    return entry->offset ? sum_of(event->type, value, entry->offset, 1) : value;
+        value = value_sum(event->type, value, members[entry->members[t]], event->terms[t].factor);
+    return entry->offset ? value_sum(event->type, value, entry->offset, 1) : value;
 }
 
 static int ask_part(const struct part *part, enum action action, long long *values)
@@ -102,9 +87,9 @@ static void on_timer(void *owner, size_t unused, void *context)
         struct entry *entry = &set->entries[i];
         long long threshold = entry->overflow.threshold;
         long long value =
-            entry->event->type == VALUE_DOUBLE ? (long long)as_double(values[i]) : values[i];
+            entry->event->type == VALUE_DOUBLE ? (long long)value_as_double(values[i]) : values[i];
         if (entry_needs_timer(set, entry) && value >= entry->next_overflow) {
-            entry->next_overflow = sum_of(VALUE_INT64, value - value % threshold, threshold, 1);
+            entry->next_overflow = value_sum(VALUE_INT64, value - value % threshold, threshold, 1);
             call_handler(set, i, context);
         }
     }
@@ -205,7 +190,7 @@ static int take(struct event_set *set, long long *sums)
     count_from_zero(set);
     set_busy(set, was_busy);
     for (size_t i = 0; sums && i < count; i++)
-        sums[i] = sum_of(set->entries[i].event->type, sums[i], values[i], 1);
+        sums[i] = value_sum(set->entries[i].event->type, sums[i], values[i], 1);
     return status;
 }
 
@@ -233,7 +218,7 @@ static int write_part(const struct part *part, const long long *values)
         if (is_written)
             members[entry->members[0]] = values[i];
         else
-            entry->offset = sum_of(entry->event->type, values[i], value_of(entry, members), -1);
+            entry->offset = value_sum(entry->event->type, values[i], value_of(entry, members), -1);
     }
     return is_written ? part->table->write(part->group, members) : status;
 }

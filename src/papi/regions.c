@@ -2,6 +2,7 @@
 #include "papi/regions.h"
 
 #include "counters/timers.h"
+#include "counters/values.h"
 #include "format/spin_lock.h"
 
 #include <pthread.h>
@@ -83,16 +84,7 @@ static int enrol(void)
 
 static long long difference(const struct column *column, long long now, long long before)
 {
-    if (column->instant)
-        return now;
-    if (!column->event || column->event->type != VALUE_DOUBLE)
-        return (long long)((unsigned long long)now - (unsigned long long)before);
-    union {
-        long long bits;
-        double value;
-    } a = {now}, b = {before};
-    a.value -= b.value;
-    return a.bits;
+    return column->instant ? now : value_sum(column->type, now, before, -1);
 }
 
 /* Counters start from zero, so the open regions' first values move down by what is lost. */

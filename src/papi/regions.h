@@ -9,7 +9,8 @@ enum { COLUMN_CYCLES, COLUMN_REAL_NS, CLOCK_COLUMNS };
 struct column {
     const char *name;                  /* as the user spelt it */
     const struct counter_event *event; /* NULL for a clock */
-    bool instant;                      /* its value is wanted, and not its change */
+    enum value_type type;
+    bool instant; /* its value is wanted, and not its change */
 };
 
 struct columns {

@@ -56,11 +56,14 @@ static int append_events(struct columns *columns, char *list, struct event_set *
             status = component_is_wanted(column.event->component)
                          ? event_set_add(trial, column.event)
                          : PAPI_ECMP_DISABLED;
-        if (status == PAPI_OK && !append(columns, column))
-            return PAPI_ENOMEM;
-        if (status != PAPI_OK && warns)
+        if (status == PAPI_OK) {
+            column.type = column.event->type;
+            if (!append(columns, column))
+                return PAPI_ENOMEM;
+        } else if (warns) {
             fprintf(stderr, "PAPI: regions will not count %s: %s\n", column.name,
                     PAPI_strerror(status));
+        }
     }
     return PAPI_OK;
 }

@@ -2,6 +2,7 @@
  * error to, so it speaks on standard error. */
 #include "papi/regions.h"
 
+#include "counters/values.h"
 #include "format/spin_lock.h"
 #include "papi/hardware.h"
 
@@ -104,11 +105,9 @@ static void put_text(struct json *json, const char *key, const char *text)
 
 static void put_number(struct json *json, const char *key, enum value_type type, long long value)
 {
-    double real;
-    memcpy(&real, &value, sizeof real);
     put_key(json, key);
     if (type == VALUE_DOUBLE)
-        fprintf(json->out, "\"%.17g\"", real);
+        fprintf(json->out, "\"%.17g\"", value_as_double(value));
     else
         fprintf(json->out, type == VALUE_UINT64 ? "\"%llu\"" : "\"%lld\"", value);
 }
@@ -118,18 +117,17 @@ static void put_number(struct json *json, const char *key, enum value_type type,
 static void put_column(struct json *json, const struct region *region, const struct column *column,
                        size_t index)
 {
-    enum value_type type = column->event ? column->event->type : VALUE_INT64;
     if (!region->readings) {
-        put_number(json, column->name, type, region->values[index]);
+        put_number(json, column->name, column->type, region->values[index]);
         return;
     }
     open_object(json, column->name);
-    put_number(json, "region_value", type, region->values[index]);
+    put_number(json, "region_value", column->type, region->values[index]);
     size_t number = 0;
     for (const struct reading *reading = region->readings; reading; reading = reading->next) {
         char key[32];
         snprintf(key, sizeof key, "read_%zu", ++number);
-        put_number(json, key, type, reading->values[index]);
+        put_number(json, key, column->type, reading->values[index]);
     }
     close_object(json);
 }
