@@ -1,7 +1,7 @@
 /* Runs the steps of the analysis, and gathers their results into the profile. */
 #include "analysis/analysis.h"
 
-#include "analysis/ideal.h"
+#include "analysis/course.h"
 #include "analysis/spans.h"
 #include "trace/clocks.h"
 
@@ -69,9 +69,7 @@ static void pack_results(void *context, struct process *process)
         RELEASE(timeline->shifts);
         RELEASE(timeline->points);
         RELEASE(timeline->waits);
-        RELEASE(timeline->bursts);
         pack_timeline(out, timeline);
-        RELEASE(timeline->location->events);
         TABLE_RELEASE(timeline->values);
         RELEASE(timeline->blames);
     }
@@ -139,7 +137,17 @@ static struct profile *gather(struct analysis *analysis)
     return profile;
 }
 
-struct profile *analyse(struct trace *trace, const struct excerpt *excerpt)
+static void release_events(void *analysis, struct process *process)
+{
+    EACH_TIMELINE (timeline, (struct analysis *)analysis, process) {
+        course_release(timeline->course);
+        RELEASE(timeline->bursts);
+        RELEASE(timeline->location->events);
+    }
+}
+
+struct profile *analyse(struct trace *trace, const struct excerpt *excerpt,
+                        const struct planner *planner)
 {
     struct analysis analysis = {.trace = trace,
                                 .timelines = NEW(struct timeline *, trace->processes.count)};
@@ -166,5 +174,10 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt)
     trace_stage(trace, "following the critical path", 0);
     critical_path_find(&analysis);
     impact_find(&analysis);
-    return gather(&analysis);
+    trace_stage(trace, "replaying the run", 0);
+    courses_complete(&analysis);
+    struct profile *profile = gather(&analysis);
+    forecasts_make(&analysis, profile, planner);
+    workers_each(trace, release_events, &analysis);
+    return profile;
 }

@@ -95,7 +95,7 @@ struct timeline {
     ARRAY(struct shift) shifts;
     uint32_t idlers; /* the threads that idle while this one runs alone */
     struct checkpoints *checkpoints;
-    struct course *course; /* see ideal.h */
+    struct course *course; /* see course.h */
     bool is_participant;
 };
 
@@ -124,6 +124,12 @@ void standings_count_waiting(struct analysis *analysis);
 void delays_find(struct analysis *analysis);
 void critical_path_find(struct analysis *analysis);
 void impact_find(struct analysis *analysis);
+void courses_complete(struct analysis *analysis);
+
+/* After the profile is gathered: completes its efficiency, and adds the gains. */
+void forecasts_make(struct analysis *analysis, struct profile *profile,
+                    const struct planner *planner);
+void efficiency_complete(struct efficiency *efficiency, double ideal_seconds);
 
 #define EACH_TIMELINE(timeline, analysis, of)                                                      \
     for (struct timeline * (timeline) = (analysis)->timelines[(of)->id];                           \

@@ -1,6 +1,8 @@
 /* Parallel efficiency and its three factors, as the POP methodology defines them. See
  * docs/efficiency.md. */
-#include "analysis/ideal.h"
+#include "analysis/course.h"
+
+#include <math.h>
 
 struct measuring {
     struct analysis *analysis;
@@ -31,35 +33,52 @@ static ticks useful_among_threads(const struct call_tree *tree, const struct loc
     return useful;
 }
 
+static ticks time_in_mpi(const struct call_tree *tree, const struct location *location,
+                         struct period span)
+{
+    ticks time = 0;
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        if (event_kind(location, event) != EVENT_ENTER)
+            continue;
+        uint32_t leave = event_leave(location, event);
+        if (role_is_mpi(tree->paths.at[event_reference(location, leave)].role)) {
+            time += larger(0, smaller(span.end, event_time(location, leave)) -
+                                  larger(span.begin, event_time(location, event)));
+            event = leave;
+        }
+    }
+    return time;
+}
+
 static void measure(void *context, struct process *process)
 {
     struct measuring *measuring = context;
     const struct analysis *analysis = measuring->analysis;
-    struct period span = ideal_span(analysis, process);
-    if (!ideal_includes(analysis->trace, process) || span.begin > span.end)
+    struct period span = course_span(analysis, process);
+    if (!course_is_measured(analysis->trace, process) || span.begin > span.end)
         return;
     packet *out = &measuring->results[process->id];
     pack_signed(out, span.begin);
     pack_signed(out, span.end);
-    bool synchronises = process->teams.count;
-    EACH_TIMELINE (timeline, analysis, process)
-        synchronises |= timeline->course->odometer.skipped > 0 || timeline->course->start.is_known;
-    pack(out, synchronises);
     pack(out, process->flaws[FLAW_DROPPED_CALLS] > 0 || process->flaws[FLAW_PROFILED] ||
                   process->flaws[FLAW_STOPPED]);
+    const struct call_tree *tree = &analysis->trace->tree;
     EACH_TIMELINE (timeline, analysis, process) {
-        const struct course *course = timeline->course;
-        if (timeline->is_participant && timeline->location->events.count)
-            pack(out, process->threads.count > 1 && timeline->location->details.count
-                          ? useful_among_threads(&analysis->trace->tree, timeline->location, span)
-                          : larger(0, course->finish.position - course->start.position));
+        const struct location *location = timeline->location;
+        if (!timeline->is_participant || !location->events.count)
+            continue;
+        struct period own = {larger(span.begin, location->begin), smaller(span.end, location->end)};
+        ticks in_mpi = time_in_mpi(tree, location, own);
+        pack(out, process->teams.count || in_mpi > 0 || timeline->course->start.is_known);
+        pack(out, process->threads.count > 1 && location->details.count
+                      ? useful_among_threads(tree, location, span)
+                      : larger(0, own.end - own.begin - in_mpi));
     }
 }
 
 void efficiency_find(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
-    ticks ideal = ideal_replay(analysis);
     struct measuring measuring = {analysis, NEW(packet, trace->processes.count)};
     workers_each(trace, measure, &measuring);
     workers_share(trace, measuring.results, TO_LEADER);
@@ -75,9 +94,9 @@ void efficiency_find(struct analysis *analysis)
             continue;
         run.begin = smaller(run.begin, unpack_signed(&in));
         run.end = larger(run.end, unpack_signed(&in));
-        synchronises |= unpack(&in);
         lacks_calls |= unpack(&in);
         for (; unpack_more(&in); threads++) {
+            synchronises |= unpack(&in);
             ticks useful = (ticks)unpack(&in);
             most = larger(most, useful);
             sum += (double)useful;
@@ -88,15 +107,20 @@ void efficiency_find(struct analysis *analysis)
     if (threads < 2 || !synchronises || lacks_calls || most == 0)
         return;
 
-    /* Tasks that run inside a barrier, or mismatched messages, can put the replay out of bounds. */
-    ticks real = run.end - run.begin;
-    ideal = larger(most, smaller(ideal, real));
     double second = trace->ticks_per_second, mean = sum / threads;
     analysis->efficiency = (struct efficiency){.threads = threads,
-                                               .parallel = mean / (double)real,
+                                               .parallel = mean / (double)(run.end - run.begin),
                                                .load_balance = mean / (double)most,
-                                               .serialisation = (double)most / (double)ideal,
-                                               .transfer = (double)ideal / (double)real,
-                                               .seconds = (double)real / second,
-                                               .ideal_seconds = (double)ideal / second};
+                                               .seconds = (double)(run.end - run.begin) / second};
+}
+
+void efficiency_complete(struct efficiency *efficiency, double ideal_seconds)
+{
+    if (!efficiency->threads)
+        return;
+    /* Tasks that run inside a barrier, or mismatched messages, can put the replay out of bounds. */
+    double most = efficiency->seconds * efficiency->parallel / efficiency->load_balance;
+    efficiency->ideal_seconds = fmax(most, fmin(ideal_seconds, efficiency->seconds));
+    efficiency->serialisation = most / efficiency->ideal_seconds;
+    efficiency->transfer = efficiency->ideal_seconds / efficiency->seconds;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/metrics.h"
+#include "analysis/scenario.h"
 #include "trace/excerpt.h"
 
 /* Seconds, bytes or a count, exclusive of the path's children. */
@@ -75,6 +76,8 @@ struct profile {
     uint32_t fates[FATE_COUNT];               /* counts of processes */
     uint64_t flaws[FLAW_COUNT];
     struct efficiency efficiency;
+    const struct planner *planner;
+    ARRAY(double) gains; /* by the planner's scenario: the seconds that the run would save */
 };
 
 /* A thread that may be there only to serve others, and idle without loss. */
@@ -85,5 +88,7 @@ static inline bool thread_is_helper(const struct trace *trace, uint32_t process,
 }
 
 /* Uses up the trace's events, and keeps its definitions. Only the leading worker's profile has
- * contents. Runs under the guard of the trace's heap. `excerpt` is NULL for the whole run. */
-struct profile *analyse(struct trace *trace, const struct excerpt *excerpt);
+ * contents. Runs under the guard of the trace's heap. `excerpt` is NULL for the whole run, and
+ * `planner` if there is nothing to predict. */
+struct profile *analyse(struct trace *trace, const struct excerpt *excerpt,
+                        const struct planner *planner);

@@ -45,9 +45,6 @@ struct tally *tally_get(struct analysis *analysis, unsigned number)
     return tally;
 }
 
-/* The kinds of event that end a stretch of one activity. */
-enum { BOUNDS = 1 << EVENT_ENTER | 1 << EVENT_LEAVE | 1 << EVENT_BURST | 1 << EVENT_BOUND };
-
 /* This is the analysis's hottest loop. It works on copies of what it uses, which the compiler can
  * then keep in registers across the stores to the tally. */
 static inline void add_stretches(const struct analysis *analysis, const struct timeline *timeline,

@@ -3,6 +3,14 @@
 
 #include "analysis/analysis.h"
 
+/* The kinds of event that end a stretch of one activity. */
+enum { BOUNDS = 1 << EVENT_ENTER | 1 << EVENT_LEAVE | 1 << EVENT_BURST | 1 << EVENT_BOUND };
+
+static inline bool event_is_bound(enum event_kind kind)
+{
+    return BOUNDS >> kind & 1;
+}
+
 /* Ticks by activity. Clearing costs as much as there are entries, however many paths there are. */
 struct tally {
     ticks *by_activity;

@@ -5,6 +5,7 @@
 #include "cli/launched.h"
 #include "cli/progress.h"
 #include "format/run_directory.h"
+#include "report/overview.h"
 #include "report/report.h"
 #include "team/team.h"
 #include "trace/workers.h"
@@ -63,12 +64,18 @@ static void read_trace(void *context)
     reading->show(trace, reading->context);
 }
 
-const struct profile *analyse_to_show(struct trace *trace, const struct excerpt *excerpt)
+const struct profile *analyse_with(struct trace *trace, const struct excerpt *excerpt,
+                                   const struct planner *planner)
 {
     progress_show(trace->meter);
-    const struct profile *profile = analyse(trace, excerpt);
+    const struct profile *profile = analyse(trace, excerpt, planner);
     progress_hide();
     return workers_leads(trace) ? profile : NULL;
+}
+
+const struct profile *analyse_to_show(struct trace *trace, const struct excerpt *excerpt)
+{
+    return analyse_with(trace, excerpt, &gains_planner);
 }
 
 static bool run_reading(struct reading reading, struct error *error)

@@ -16,5 +16,9 @@ const struct profile *analyse_to_show(struct trace *trace, const struct excerpt 
  * it refuses the value. */
 int take_view_option(struct trace_options *options, const char *value);
 
+/* The same with other scenarios than the findings', or with none. */
+const struct profile *analyse_with(struct trace *trace, const struct excerpt *excerpt,
+                                   const struct planner *planner);
+
 /* Words what getopt_long has refused. Returns the exit status. */
 int refuse_option(char **argv, int result);

@@ -1,7 +1,9 @@
 /* nacre report */
 #include "report/report.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/reading.h"
+#include "report/nearest.h"
 #include "report/words.h"
 
 #include <float.h>
@@ -30,8 +32,6 @@ static const char help[] =
     "  nacre report --flat --lines                     the hottest source lines\n"
     "  nacre report --top-down --metric critical_path  what sets the run's length\n";
 
-enum { MOST_THREADS = 4096 };
-
 struct request {
     struct report_options report;
     struct trace_options trace;
@@ -44,10 +44,8 @@ struct request {
 static void show(struct trace *trace, void *context)
 {
     struct request *request = context;
-    if (request->metric &&
-        (request->report.metric = metric_named(trace, request->metric)) == METRIC_NONE)
-        fail("%s has no metric '%s'; try 'nacre report --metric list'", trace->source,
-             request->metric);
+    if (request->metric)
+        request->report.metric = metric_required(trace, request->metric);
     const struct profile *profile =
         analyse_to_show(trace, request->has_window ? &request->window : NULL);
     if (!profile)
@@ -75,21 +73,6 @@ static int list_metrics(int count, char **runs, struct request *request)
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         printf("%-35s %s\n", metrics[metric].name, metrics[metric].meaning);
     return count ? read_and_show(count, runs, &request->trace, list_counters, NULL) : 0;
-}
-
-static bool parse_number(const char *text, double least, double most, double *number)
-{
-    char *end;
-    *number = strtod(text, &end);
-    return end != text && (!*end || strcmp(end, "%") == 0) && *number >= least && *number <= most;
-}
-
-static int choose(int *choice, int option, const char *among)
-{
-    if (*choice && *choice != option)
-        return complain(EXIT_USAGE, "choose one of %s", among);
-    *choice = option;
-    return 0;
 }
 
 /* Returns an exit status if it refuses the option. */
@@ -129,10 +112,7 @@ static int take_option(struct request *request, int option, char **argv)
         request->has_window = true;
         return 0;
     case 'T':
-        if (!parse_number(optarg, 1, MOST_THREADS, &number))
-            return complain(EXIT_USAGE, "--threads takes 1 to %d, not '%s'", MOST_THREADS, optarg);
-        request->trace.threads = (unsigned)number;
-        return 0;
+        return take_threads(optarg, &request->trace);
     default:
         return refuse_option(argv, option);
     }

@@ -35,19 +35,13 @@ static bool outweighs(double *heaviest, double weight)
     return true;
 }
 
-/* A worker that is slow to start was asleep, or had no core. */
-static bool is_absence(enum role role)
-{
-    return role == ROLE_OFF_CPU || role == ROLE_OMP_FORK;
-}
-
 /* Returns its candidate. */
 static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
                           struct subject subject)
 {
     const struct path *paths = grouping->profile->trace->tree.paths.at;
     enum finding_kind kind = blame->kind == WAIT_OMP_IDLE                      ? FINDING_SERIAL
-                             : is_absence(paths[blame->path].role)             ? FINDING_OFF_CPU
+                             : role_is_absence(paths[blame->path].role)        ? FINDING_OFF_CPU
                              : blame->is_spread && subject.path == blame->path ? FINDING_EVERYTHING
                                                                                : FINDING_CODE;
     if (kind != FINDING_SERIAL && role_is_openmp(paths[blame->path].role))
@@ -151,12 +145,9 @@ static bool names_thread(const struct finding *finding, uint32_t thread)
            bsearch(&thread, finding->threads.at, finding->threads.count, sizeof thread, by_id);
 }
 
-/* The time in the finding's function, on the ranks and threads that it names. Callees count only
- * for a finding that is about them too. */
-static double own_time(const struct profile *profile, const struct subject *subjects,
-                       const struct finding *finding)
+bool *finding_paths(const struct call_tree *tree, const struct subject *subjects,
+                    const struct finding *finding)
 {
-    const struct call_tree *tree = &profile->trace->tree;
     uint32_t function = tree->paths.at[finding->subject.path].plain;
     bool *is_inside = NEW(bool, tree->paths.count);
     for (uint32_t path = 1; path < tree->paths.count; path++)
@@ -165,6 +156,14 @@ static double own_time(const struct profile *profile, const struct subject *subj
             tree->paths.at[path].plain == function ||
             (finding->kind == FINDING_EVERYTHING && is_inside[tree->paths.at[path].parent] &&
              !role_is_mpi(tree->paths.at[path].role));
+    return is_inside;
+}
+
+/* The time in the finding's function, on the ranks and threads that it names. */
+static double own_time(const struct profile *profile, const struct subject *subjects,
+                       const struct finding *finding)
+{
+    bool *is_inside = finding_paths(&profile->trace->tree, subjects, finding);
     double time = 0;
     const uint32_t *process = finding->processes.at, *end = process + finding->processes.count;
     EACH (row, profile->rows) {
@@ -172,9 +171,7 @@ static double own_time(const struct profile *profile, const struct subject *subj
             process++;
         if (process < end && *process == row->process && is_inside[row->path] &&
             names_thread(finding, row->thread))
-            time += row->metric == METRIC_TIME             ? row->value
-                    : unit_of(row->metric) == UNIT_WAITING ? -row->value
-                                                           : 0;
+            time += row_busy_seconds(row);
     }
     heap_free(is_inside);
     return time;
@@ -207,6 +204,7 @@ void findings_find(struct overview *overview, const struct profile *profile,
             PUSH(overview->findings, *finding);
     }
     SORT(overview->findings, by_seconds);
+    gains_attach(overview, profile);
     placing_free(grouping.placing);
     heap_free(candidate_of);
     TABLE_RELEASE(grouping.candidates);

@@ -1,6 +1,24 @@
-/* What fixing each finding would gain. */
+/* What fixing each finding would gain: it becomes a scenario, which the analysis replays. */
 #include "report/overview.h"
 #include "report/words.h"
+
+#include <math.h>
+
+/* If the totals show this much of a location's lateness, it is the same at every step. */
+static const double least_steady_share = 0.7;
+
+struct planning {
+    const struct profile *profile;
+    const struct finding *finding;
+    bool *is_inside; /* by path */
+    struct scenario scenario;
+};
+
+/* What one process or thread has of the work that is to be shared. */
+struct load {
+    double seconds;
+    double lateness; /* what it would have to pass on at each step, for nobody to wait for it */
+};
 
 static const char *const remedies[] = {
     [REMEDY_SHARE] = "sharing this work evenly",
@@ -12,13 +30,171 @@ static const char *const remedies[] = {
     [REMEDY_EQUAL_HOSTS] = "sharing the work by the hosts' speed",
 };
 
-static const double least_gain = 0.001; /* of the run */
+static bool is_for_lock(enum wait_kind kind)
+{
+    return kind >= WAIT_MUTEX && kind != WAIT_THREAD_BARRIER;
+}
+
+static enum remedy remedy_of(const struct call_tree *tree, const struct finding *finding)
+{
+    switch (finding->kind) {
+    case FINDING_SERIAL:
+        return tree->paths.at[finding->subject.path].role == ROLE_NONE ? REMEDY_PARALLELISE
+                                                                       : REMEDY_REMOVE;
+    case FINDING_OFF_CPU:
+        return REMEDY_STAY_ON_CPU;
+    case FINDING_SHARED_CORE:
+    case FINDING_BUSY_CORE:
+        return REMEDY_OWN_CORE;
+    case FINDING_SLOW_HOST:
+        return REMEDY_EQUAL_HOSTS;
+    default:
+        return is_for_lock(finding->wait) ? REMEDY_UNLOCK : REMEDY_SHARE;
+    }
+}
+
+static int by_location(const void *left, const void *right)
+{
+    const struct dose *a = left, *b = right;
+    return COMPARE(pair(a->process, a->thread), pair(b->process, b->thread));
+}
+
+/* Each that has more than the mean comes down to it. The others are taken to do the difference in
+ * the time that they now spend waiting. */
+static void plan_sharing(struct planning *planning, bool among_threads)
+{
+    const struct profile *profile = planning->profile;
+    const struct path *paths = profile->trace->tree.paths.at;
+    TABLE(struct load) loads = {0};
+    EACH (row, profile->rows) {
+        bool is_inside = planning->is_inside[row->path];
+        bool takes_part =
+            among_threads ? paths[row->path].plain == paths[planning->finding->waiting_path].plain
+                          : row->process < profile->trace->rank_count;
+        if (row_busy_seconds(row) != 0 && (is_inside || takes_part))
+            ENTRY(loads, row->process, among_threads ? row->thread : NONE)->seconds +=
+                is_inside ? row_busy_seconds(row) : 0;
+    }
+    EACH (blame, profile->blames)
+        if (planning->is_inside[blame->path] && wait_is_for_thread(blame->kind) == among_threads)
+            ENTRY(loads, blame->process, among_threads ? blame->thread : NONE)->lateness +=
+                blame->seconds * blame->direct_share / (blame->victim_count + 1);
+    sum_table totals = {0}, counts = {0};
+    EACH (load, loads.values) {
+        uint32_t group = among_threads ? KEY_OF(loads, load).a : 0;
+        *ENTRY(totals, group, 0) += load->seconds;
+        *ENTRY(counts, group, 0) += 1;
+    }
+    EACH (load, loads.values) {
+        struct key key = KEY_OF(loads, load);
+        uint32_t group = among_threads ? key.a : 0;
+        double excess = load->seconds - *ENTRY(totals, group, 0) / *ENTRY(counts, group, 0);
+        bool trims = load->lateness > 0 && excess < least_steady_share * load->lateness;
+        double share = (trims ? load->lateness : excess) / load->seconds;
+        PUSH(planning->scenario.doses,
+             (struct dose){key.a, key.b, load->seconds > 0 ? fmax(0, fmin(1, share)) : 0, trims});
+    }
+    TABLE_RELEASE(loads);
+    TABLE_RELEASE(totals);
+    TABLE_RELEASE(counts);
+}
+
+/* Only masters run serial code. */
+static void plan_for_masters(struct planning *planning, bool removes)
+{
+    const struct profile *profile = planning->profile;
+    double *workers = NEW(double, profile->trace->processes.count);
+    EACH (location, profile->locations)
+        workers[location->process] += location->kind == LOCATION_WORKER;
+    struct map masters = {0};
+    EACH (row, profile->rows)
+        if (row->metric == METRIC_DELAY_OMP_IDLE && planning->is_inside[row->path])
+            map_intern(&masters, row->process, row->thread);
+    EACH (master, masters.keys) {
+        double others = fmax(1, workers[master->a]);
+        PUSH(planning->scenario.doses,
+             (struct dose){master->a, master->b, removes ? 1 : others / (others + 1), false});
+    }
+    planning->scenario.removes = removes;
+    map_release(&masters);
+    heap_free(workers);
+}
+
+/* The calls that wait while this code holds a lock take its place. */
+static void plan_unlocking(struct planning *planning)
+{
+    const struct profile *profile = planning->profile;
+    bool *is_held_up = NEW(bool, profile->trace->tree.paths.count);
+    EACH (blame, profile->blames)
+        is_held_up[blame->waiting_path] |=
+            planning->is_inside[blame->path] && is_for_lock(blame->kind);
+    heap_free(planning->is_inside);
+    planning->is_inside = is_held_up;
+    planning->scenario.removes = true;
+}
+
+static struct scenario scenario_of(const struct profile *profile, const struct subject *subjects,
+                                   const struct finding *finding)
+{
+    const struct call_tree *tree = &profile->trace->tree;
+    struct planning planning = {profile, finding,
+                                .is_inside = finding_paths(tree, subjects, finding)};
+    enum remedy remedy = remedy_of(tree, finding);
+    for (uint32_t path = 1; remedy >= REMEDY_STAY_ON_CPU && path < tree->paths.count; path++)
+        planning.is_inside[path] = remedy == REMEDY_EQUAL_HOSTS
+                                       ? tree->paths.at[path].role == ROLE_NONE
+                                       : role_is_absence(tree->paths.at[path].role);
+    if (remedy == REMEDY_SHARE || remedy == REMEDY_EQUAL_HOSTS)
+        plan_sharing(&planning, remedy == REMEDY_SHARE && wait_is_for_thread(finding->wait));
+    else if (remedy == REMEDY_PARALLELISE || remedy == REMEDY_REMOVE)
+        plan_for_masters(&planning, remedy == REMEDY_REMOVE);
+    else if (remedy == REMEDY_UNLOCK)
+        plan_unlocking(&planning);
+    else if (remedy == REMEDY_STAY_ON_CPU)
+        EACH (process, finding->processes)
+            PUSH(planning.scenario.doses, (struct dose){*process, NONE, 1, false});
+    SORT(planning.scenario.doses, by_location);
+    planning.scenario.shares = NEW(float, tree->paths.count);
+    for (uint32_t path = 1; path < tree->paths.count; path++)
+        planning.scenario.shares[path] = planning.is_inside[path];
+    heap_free(planning.is_inside);
+    return planning.scenario;
+}
+
+static scenario_array plan_remedies(const struct profile *profile, void *context)
+{
+    (void)context;
+    struct overview overview = overview_of(profile);
+    struct subject *subjects = subjects_find(profile->trace);
+    scenario_array scenarios = {0};
+    EACH (finding, overview.findings) {
+        struct scenario scenario = scenario_of(profile, subjects, finding);
+        PUSH(scenarios, scenario);
+    }
+    heap_free(subjects);
+    return scenarios;
+}
+
+const struct planner gains_planner = {plan_remedies, NULL};
+
+/* Where calls are missing, so are dependencies. */
+void gains_attach(struct overview *overview, const struct profile *profile)
+{
+    if (profile->planner != &gains_planner || profile->flaws[FLAW_PROFILED] ||
+        profile->flaws[FLAW_DROPPED_CALLS])
+        return;
+    for (size_t i = 0; i < overview->findings.count && i < profile->gains.count; i++) {
+        struct finding *finding = &overview->findings.at[i];
+        finding->remedy = remedy_of(&profile->trace->tree, finding);
+        finding->gain = fmax(0, profile->gains.at[i]);
+    }
+}
 
 const char *words_gain(const struct overview *overview, const struct finding *finding)
 {
     if (finding->remedy == REMEDY_NONE)
         return "";
-    if (finding->gain < least_gain * overview->seconds)
+    if (gain_is_nothing(finding->gain, overview->seconds))
         return heap_printf("%s would not by itself shorten the run", remedies[finding->remedy]);
     return heap_printf("%s would save %s, %s of the run", remedies[finding->remedy],
                        words_seconds(finding->gain), words_share(finding->gain, overview->seconds));

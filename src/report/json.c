@@ -79,6 +79,13 @@ static json_t *finding_json(const struct call_tree *tree, const struct finding *
                           "waiting_path", path_json(tree, finding->waiting_path)));
 }
 
+static json_t *gain_json(const struct overview *overview, const struct finding *finding)
+{
+    bool is_known = finding->remedy != REMEDY_NONE;
+    return json_pack("{so so}", "gain_seconds", is_known ? json_real(finding->gain) : json_null(),
+                     "gain_text", optional_text(words_gain(overview, finding)));
+}
+
 static json_t *efficiency_json(const struct efficiency *efficiency)
 {
     if (!efficiency->threads)
@@ -178,7 +185,8 @@ static void put_overview(FILE *out, const struct profile *profile)
                            (json_int_t)file->bytes_written));
     fputs("],\n\"findings\": [", out);
     EACH (finding, overview.findings)
-        put_item(out, finding - overview.findings.at, finding_json(&profile->trace->tree, finding));
+        put_item(out, finding - overview.findings.at,
+                 with(finding_json(&profile->trace->tree, finding), gain_json(&overview, finding)));
     fputs("],\n", out);
 }
 

@@ -16,3 +16,13 @@ static inline json_t *text(const char *bytes)
             *c = '?';
     return json_string(ascii);
 }
+
+/* Prints a whole document, and frees it. */
+static inline void json_print(FILE *out, json_t *value)
+{
+    if (!value)
+        fail(OUT_OF_MEMORY);
+    json_dumpf(value, out, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    json_decref(value);
+    fputc('\n', out);
+}

@@ -59,7 +59,7 @@ enum remedy {
     REMEDY_PARALLELISE,
     REMEDY_REMOVE,
     REMEDY_UNLOCK,
-    REMEDY_STAY_ON_CPU,
+    REMEDY_STAY_ON_CPU, /* these three name no code */
     REMEDY_OWN_CORE,
     REMEDY_EQUAL_HOSTS,
 };
@@ -111,6 +111,11 @@ void print_files(FILE *out, const struct profile *profile, const struct overview
 /* A line or two, or "" if the run has no such figures. */
 const char *words_efficiency(const struct profile *profile, const struct overview *overview);
 
+static inline bool gain_is_nothing(double gain, double run_seconds)
+{
+    return gain <= 0.001 * run_seconds;
+}
+
 /* "sharing this work evenly would save 0.68 s, 21% of the run", or "" if that is not known. */
 const char *words_gain(const struct overview *overview, const struct finding *finding);
 
@@ -122,6 +127,29 @@ struct subject *subjects_find(const struct trace *trace);
 
 void findings_find(struct overview *overview, const struct profile *profile,
                    const struct subject *subjects);
+
+/* By path: whether its time is that of the finding's function. Callees count only for a finding
+ * that is about them too. */
+bool *finding_paths(const struct call_tree *tree, const struct subject *subjects,
+                    const struct finding *finding);
+
+/* A worker that is slow to start was asleep, or had no core. */
+static inline bool role_is_absence(enum role role)
+{
+    return role == ROLE_OFF_CPU || role == ROLE_OMP_FORK;
+}
+
+/* What a row adds to the time that is not waiting. */
+static inline double row_busy_seconds(const struct row *row)
+{
+    return row->metric == METRIC_TIME             ? row->value
+           : unit_of(row->metric) == UNIT_WAITING ? -row->value
+                                                  : 0;
+}
+
+/* Asks for a scenario for each finding. Analysed with it, a profile has their gains. */
+extern const struct planner gains_planner;
+void gains_attach(struct overview *overview, const struct profile *profile);
 
 /* The first needs nothing of the overview, and the second calls it. */
 void notes_find_gaps(struct overview *overview, const struct profile *profile);

@@ -161,6 +161,14 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
                 words_seconds(passed_on));
 }
 
+static void print_with_gain(FILE *out, const struct trace *trace, const struct overview *overview,
+                            const struct finding *finding)
+{
+    print_finding(out, trace, finding);
+    if (finding->remedy != REMEDY_NONE)
+        fprintf(out, "%10s%s\n", "", words_gain(overview, finding));
+}
+
 void print_findings(FILE *out, const struct trace *trace, const struct overview *overview)
 {
     bool has_ranks = trace->rank_count > 1 && overview->mpi_calls > 0;
@@ -177,7 +185,7 @@ void print_findings(FILE *out, const struct trace *trace, const struct overview 
     else if (has_ranks && overview->recorded_ranks == trace->rank_count)
         fputs("\nThe ranks hardly wait for each other.\n", out);
     for (size_t i = 0; i < overview->findings.count && i < MOST_FINDINGS; i++)
-        print_finding(out, trace, &overview->findings.at[i]);
+        print_with_gain(out, trace, overview, &overview->findings.at[i]);
 }
 
 static void print_hot_spots(FILE *out, const struct profile *profile,
@@ -231,7 +239,7 @@ static void print_wrapped(FILE *out, const char *text)
     fprintf(out, "%s\n", text);
 }
 
-static void print_notes(FILE *out, const struct overview *overview)
+void print_notes(FILE *out, const struct overview *overview)
 {
     if (overview->notes.count)
         fputc('\n', out);
@@ -280,7 +288,7 @@ void report_verdict(FILE *out, const struct profile *profile)
     if (profile->standings.count && profile->trace->rank_count > 1) {
         hang_print(out, profile);
     } else if (overview.findings.count) {
-        print_finding(out, profile->trace, overview.findings.at);
+        print_with_gain(out, profile->trace, &overview, overview.findings.at);
     } else if (overview.hot_spots.count && overview.samples >= FEW_SAMPLES) {
         const struct hot_spot *spot = overview.hot_spots.at;
         const struct call_tree *tree = &profile->trace->tree;

@@ -15,3 +15,6 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
 
 /* The first few under a heading; or, with none, a sentence on why. */
 void print_findings(FILE *out, const struct trace *trace, const struct overview *overview);
+
+/* After an empty line, if there are any. */
+void print_notes(FILE *out, const struct overview *overview);

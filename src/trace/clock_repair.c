@@ -46,7 +46,7 @@ static void write_script(void *context, struct process *process)
     struct repair *repair = context;
     struct matching *matching = repair->matching;
     PUSH(repair->runners[process->id], (struct runner){.catches_up = true});
-    struct script *script = repair->runners[process->id].at->scripts;
+    struct script *script = &repair->runners[process->id].at->script;
     struct walk walk = walk_start(matching->trace, process);
     for (const struct stop *stop; (stop = walk_next(&walk));) {
         struct meeting meeting;
@@ -95,7 +95,7 @@ ticks clocks_repair(struct matching *matching)
     struct trace *trace = matching->trace;
     struct repair repair = {matching, NEW(runner_array, trace->processes.count)};
     workers_each(trace, write_script, &repair);
-    retiming_run(trace, repair.runners);
+    retiming_run(trace, repair.runners, 1);
     workers_each(trace, delay_events, &repair);
     ticks longest = 0;
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++) {

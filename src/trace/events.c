@@ -31,6 +31,19 @@ uint32_t event_call(const struct location *location, uint32_t event)
     return event;
 }
 
+uint32_t event_first_after(const struct location *location, ticks time)
+{
+    uint32_t low = 0, high = location->events.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (event_time(location, middle) <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void location_start_block(struct location *location, ticks time)
 {
     size_t count = location->events.count;

@@ -260,6 +260,9 @@ static inline const struct detail *event_stub(const struct location *location, u
 /* The enter of the innermost call that holds an event or ends with it; else the event itself. */
 uint32_t event_call(const struct location *location, uint32_t event);
 
+/* The first event that is later than a time; it may be one past the last. */
+uint32_t event_first_after(const struct location *location, ticks time);
+
 /* The path of the call that an enter begins. */
 static inline uint32_t event_path(const struct location *location, uint32_t enter)
 {

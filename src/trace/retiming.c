@@ -7,26 +7,17 @@ struct ticket {
     uint32_t runner, serial;
 };
 
-/* A visit, as the gate sees it. */
-struct knock {
-    struct key gate;
-    ticks time;
-    unsigned flags;
-    uint32_t awaited, visitors;
-    struct ticket ticket;
-};
-
 struct gate {
-    ticks time;
     uint32_t brought, visited;
     uint32_t waiters; /* a list in retiming.waiters */
+    ticks times[MOST_LANES];
 };
 
 /* Most gates live for a moment, and find their own shelf free. */
 struct shelf {
     struct key name;
-    struct gate gate;
     bool is_taken;
+    struct gate gate;
 };
 
 struct waiter {
@@ -36,11 +27,12 @@ struct waiter {
 
 struct progress {
     struct tap *tap;
-    struct script_reader *waiting; /* at its visit, or NULL */
+    bool is_waiting; /* at its visit */
     struct ticket ticket;
 };
 
 struct retiming {
+    unsigned lanes;
     struct progress *progress;           /* by runner */
     ARRAY(struct progress *) ready, low; /* the low ones wait for more of their scripts */
     size_t unfinished;
@@ -53,36 +45,47 @@ struct retiming {
 
 enum { FEWEST_SHELVES = 512, SHELVES_A_PROCESS = 32 };
 
-static ticks time_at(const struct runner *runner, ticks position)
+/* The runner's time in a lane, so much before its present visit. */
+static inline ticks time_at(const struct tap *tap, unsigned lane, ticks lead)
 {
-    return position + (runner->catches_up ? setback_left(&runner->now, position) : runner->now.lag);
+    const struct fortune *fortune = &tap->runner->fortune;
+    ticks position = tap->reader.visit.position - lead;
+    return tap->runner->catches_up ? position + setback_left(&fortune->last_setback, position)
+                                   : position - tap->reader.savings[lane] + fortune->lags[lane];
 }
 
-static inline void hold_until(struct runner *runner, const struct visit *visit, ticks time)
+static inline void hold_until(const struct tap *tap, unsigned lanes, const ticks *times)
 {
-    runner->last_gate = time;
-    if (time <= time_at(runner, visit->position) && !(visit->flags & VISIT_FOLLOWS))
-        return;
-    runner->now =
-        (struct setback){visit->thread, visit->event, visit->position, time - visit->position};
-    if (runner->catches_up)
-        PUSH(runner->setbacks, runner->now);
+    struct runner *runner = tap->runner;
+    const struct visit *visit = &tap->reader.visit;
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        ticks late = times[lane] - time_at(tap, lane, 0);
+        runner->fortune.last_gate[lane] = tap->reader.skips >> lane & 1 ? INT64_MIN : times[lane];
+        if (!runner->catches_up) {
+            late = visit->flags & VISIT_FOLLOWS ? late : larger(0, late);
+            runner->fortune.lags[lane] += tap->reader.skips >> lane & 1 ? 0 : late;
+        } else if (late > 0) {
+            runner->fortune.last_setback = (struct setback){
+                visit->thread, visit->event, visit->position, times[lane] - visit->position};
+            PUSH(runner->setbacks, runner->fortune.last_setback);
+        }
+    }
 }
 
 static void resume(struct retiming *retiming, struct progress *progress)
 {
-    script_next(progress->waiting, progress->tap->process);
-    progress->waiting = NULL;
+    script_next_in_lanes(&progress->tap->reader, progress->tap->process, retiming->lanes);
+    progress->is_waiting = false;
     progress->ticket.serial++;
     PUSH(retiming->ready, progress);
 }
 
-static void release(struct retiming *retiming, struct ticket ticket, ticks time)
+static void release(struct retiming *retiming, struct ticket ticket, const ticks *times)
 {
     struct progress *progress = &retiming->progress[ticket.runner];
     if (progress->ticket.serial != ticket.serial)
         return;
-    hold_until(progress->tap->runner, &progress->waiting->visit, time);
+    hold_until(progress->tap, retiming->lanes, times);
     resume(retiming, progress);
 }
 
@@ -103,7 +106,7 @@ static void release_waiters(struct retiming *retiming, struct gate *gate)
 {
     for (uint32_t id; (id = gate->waiters) != 0;) {
         struct waiter *waiter = &retiming->waiters.at[id];
-        release(retiming, waiter->ticket, gate->time);
+        release(retiming, waiter->ticket, gate->times);
         gate->waiters = waiter->next;
         waiter->next = retiming->spare_waiters;
         retiming->spare_waiters = id;
@@ -118,28 +121,44 @@ static inline struct gate *find_gate(struct retiming *retiming, struct shelf *sh
     if (shelf->is_taken || (retiming->overflow.values.count &&
                             map_find(&retiming->overflow.map, name.a, name.b) != NONE))
         return ENTRY(retiming->overflow, name.a, name.b);
-    *shelf = (struct shelf){name, .is_taken = true};
+    shelf->name = name;
+    shelf->is_taken = true;
+    shelf->gate.brought = shelf->gate.visited = shelf->gate.waiters = 0;
     return &shelf->gate;
 }
 
-/* Returns whether the gate is open, and then its time. If not, a visitor that waits is queued. */
-__attribute__((always_inline)) static inline bool knock_at(struct retiming *retiming,
-                                                           const struct knock *knock, ticks *time)
+static inline void bring_times(struct gate *gate, const struct tap *tap, unsigned lanes)
 {
-    struct shelf *shelf =
-        &retiming->shelves[map_hash(knock->gate.a, knock->gate.b) & retiming->shelf_mask];
-    struct gate *gate = find_gate(retiming, shelf, knock->gate);
-    if (knock->flags & VISIT_BRINGS)
-        gate->time = gate->brought++ ? larger(gate->time, knock->time) : knock->time;
-    gate->visited += !(knock->flags & VISIT_PEEKS);
-    if (gate->brought < knock->awaited) {
-        if (knock->flags & VISIT_WAITS)
-            add_waiter(retiming, gate, knock->ticket);
-        return false;
+    const struct visit *visit = &tap->reader.visit;
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        ticks time = time_at(tap, lane, visit->lead);
+        if (visit->flags & VISIT_RELAYS)
+            time = larger(time, tap->runner->fortune.last_gate[lane]);
+        gate->times[lane] = gate->brought ? larger(gate->times[lane], time) : time;
     }
-    *time = gate->time;
+    gate->brought++;
+}
+
+/* Makes the runner's present visit. Returns whether it may go on; if not, it is queued. */
+static inline bool knock(struct retiming *retiming, const struct progress *progress)
+{
+    const struct visit *visit = &progress->tap->reader.visit;
+    struct key name = {pair(visit->gate.process, visit->gate.thread),
+                       pair(visit->kind, visit->gate.event)};
+    struct shelf *shelf = &retiming->shelves[map_hash(name.a, name.b) & retiming->shelf_mask];
+    struct gate *gate = find_gate(retiming, shelf, name);
+    if (visit->flags & VISIT_BRINGS)
+        bring_times(gate, progress->tap, retiming->lanes);
+    gate->visited += !(visit->flags & VISIT_PEEKS);
+    if (gate->brought < visit->awaited) {
+        if (visit->flags & VISIT_WAITS)
+            add_waiter(retiming, gate, progress->ticket);
+        return !(visit->flags & VISIT_WAITS);
+    }
     release_waiters(retiming, gate);
-    if (gate->visited < knock->visitors)
+    if (visit->flags & VISIT_WAITS)
+        hold_until(progress->tap, retiming->lanes, gate->times);
+    if (gate->visited < visit->visitors)
         return true;
     if (gate == &shelf->gate) {
         shelf->is_taken = false;
@@ -152,37 +171,21 @@ __attribute__((always_inline)) static inline bool knock_at(struct retiming *reti
 
 static void advance(struct retiming *retiming, struct progress *progress)
 {
-    for (;;) {
-        if (tap_is_low(progress->tap)) {
+    struct tap *tap = progress->tap;
+    for (;; script_next_in_lanes(&tap->reader, tap->process, retiming->lanes)) {
+        if (tap_is_low(tap)) {
             PUSH(retiming->low, progress);
             return;
         }
-        struct script_reader *reader = progress->tap->readers;
-        for (int i = 1; i < RUNNER_SCRIPTS; i++)
-            if (progress->tap->readers[i].visit.event < reader->visit.event)
-                reader = &progress->tap->readers[i];
-        const struct visit *visit = &reader->visit;
-        if (visit->event == NONE)
+        if (tap->reader.visit.event == NONE)
             break;
-        struct knock knock = {
-            {pair(visit->gate.process, visit->gate.thread), pair(visit->kind, visit->gate.event)},
-            time_at(progress->tap->runner, visit->position - visit->lead),
-            visit->flags,
-            visit->awaited,
-            visit->visitors,
-            progress->ticket};
-        if (visit->flags & VISIT_RELAYS)
-            knock.time = larger(knock.time, progress->tap->runner->last_gate);
-        ticks time = 0;
-        bool is_open = knock_at(retiming, &knock, &time);
-        if (visit->flags & VISIT_WAITS) {
-            if (!is_open) {
-                progress->waiting = reader;
-                return;
-            }
-            hold_until(progress->tap->runner, visit, time);
+        if (tap->reader.visit.kind == GATE_MILESTONE) {
+            for (unsigned lane = 0; lane < retiming->lanes; lane++)
+                tap->runner->fortune.milestone[lane] = time_at(tap, lane, 0);
+        } else if (!knock(retiming, progress)) {
+            progress->is_waiting = true;
+            return;
         }
-        script_next(reader, progress->tap->process);
     }
     retiming->unfinished--;
 }
@@ -199,17 +202,17 @@ static void play(struct retiming *retiming, const struct trace *trace, tap_array
             continue;
         }
         for (size_t runner = 0; runner < taps.count; runner++)
-            if (retiming->progress[runner].waiting)
+            if (retiming->progress[runner].is_waiting)
                 resume(retiming, &retiming->progress[runner]);
     }
 }
 
-void retiming_run(const struct trace *trace, runner_array *runners)
+void retiming_run(const struct trace *trace, runner_array *runners, unsigned lanes)
 {
     tap_array taps = feed_open(trace, runners);
     if (!workers_leads(trace))
         return;
-    struct retiming retiming = {NEW(struct progress, taps.count), .unfinished = taps.count};
+    struct retiming retiming = {lanes, NEW(struct progress, taps.count), .unfinished = taps.count};
     retiming.shelf_mask = FEWEST_SHELVES - 1;
     while (retiming.shelf_mask < SHELVES_A_PROCESS * trace->processes.count)
         retiming.shelf_mask = 2 * retiming.shelf_mask + 1;
@@ -217,7 +220,7 @@ void retiming_run(const struct trace *trace, runner_array *runners)
     PUSH(retiming.waiters, (struct waiter){0});
     for (uint32_t runner = 0; runner < taps.count; runner++) {
         retiming.progress[runner] = (struct progress){&taps.at[runner], .ticket.runner = runner};
-        PUSH(retiming.ready, &retiming.progress[runner]);
+        resume(&retiming, &retiming.progress[runner]);
     }
     play(&retiming, trace, taps);
     feed_close(trace, taps);

@@ -1,65 +1,53 @@
 #include "trace/script_feed.h"
 
-enum { BYTES_IN_ALL_WINDOWS = 1 << 22, LEAST_WINDOW = 8 * VISIT_MOST_BYTES, MOST_WINDOW = 1 << 16 };
+enum { BYTES_IN_ALL_WINDOWS = 1 << 22, LEAST_WINDOW = 4 * VISIT_MOST_BYTES, MOST_WINDOW = 1 << 16 };
 
-static void release_scripts(struct runner *runner)
-{
-    for (int i = 0; i < RUNNER_SCRIPTS; i++)
-        RELEASE(runner->scripts[i].bytes);
-}
-
-/* An order brings a runner's results so far, and names the bytes of its scripts that are wanted. */
+/* An order brings a runner's results so far, and names the bytes of its script that are wanted. */
 static void give_order(struct tap *tap, size_t window, packet *out)
 {
     struct runner *runner = tap->runner;
     pack(out, tap->process);
     pack(out, tap->number);
-    pack_bytes(out, &runner->now, sizeof runner->now);
+    pack_bytes(out, &runner->fortune, sizeof runner->fortune);
     pack(out, runner->setbacks.count);
     pack_bytes(out, runner->setbacks.at, runner->setbacks.count * sizeof(struct setback));
     RELEASE(runner->setbacks);
-    for (int i = 0; i < RUNNER_SCRIPTS; i++) {
-        size_t held = tap->readers[i].in.end - tap->readers[i].in.at;
-        pack(out, tap->fetched[i]);
-        pack(out, smaller(tap->unfetched[i], window > held ? window - held : 0));
-    }
+    size_t held = tap->reader.in.end - tap->reader.in.at;
+    pack(out, tap->fetched);
+    pack(out, smaller(tap->unfetched, window > held ? window - held : 0));
 }
 
 static void fill_order(runner_array *runners, struct unpacker *in, packet *out)
 {
     uint32_t process = unpack(in), number = unpack(in);
     struct runner *runner = &runners[process].at[number];
-    unpack_bytes(in, &runner->now, sizeof runner->now);
+    unpack_bytes(in, &runner->fortune, sizeof runner->fortune);
     for (size_t count = unpack(in); count > 0; count--) {
         struct setback setback;
         unpack_bytes(in, &setback, sizeof setback);
         PUSH(runner->setbacks, setback);
     }
-    for (int i = 0; i < RUNNER_SCRIPTS; i++) {
-        size_t offset = unpack(in), size = unpack(in);
-        pack(out, size);
-        if (size)
-            pack_bytes(out, runner->scripts[i].bytes.at + offset, size);
-    }
+    size_t offset = unpack(in), size = unpack(in);
+    pack(out, size);
+    if (size)
+        pack_bytes(out, runner->script.bytes.at + offset, size);
 }
 
 static void take_delivery(struct tap *tap, struct unpacker *in)
 {
-    for (int i = 0; i < RUNNER_SCRIPTS; i++) {
-        size_t size = unpack(in);
-        if (!size)
-            continue;
-        packet *bytes = &tap->runner->scripts[i].bytes;
-        struct unpacker *rest = &tap->readers[i].in;
-        bytes->count = rest->end - rest->at;
-        if (bytes->count)
-            memmove(bytes->at, rest->at, bytes->count);
-        pack_bytes(bytes, in->at, size);
-        in->at += size;
-        *rest = unpacker_of(bytes);
-        tap->fetched[i] += size;
-        tap->unfetched[i] -= size;
-    }
+    size_t size = unpack(in);
+    if (!size)
+        return;
+    packet *bytes = &tap->runner->script.bytes;
+    struct unpacker *rest = &tap->reader.in;
+    bytes->count = rest->end - rest->at;
+    if (bytes->count)
+        memmove(bytes->at, rest->at, bytes->count);
+    pack_bytes(bytes, in->at, size);
+    in->at += size;
+    *rest = unpacker_of(bytes);
+    tap->fetched += size;
+    tap->unfetched -= size;
 }
 
 static void serve(const struct trace *trace, runner_array *runners)
@@ -77,7 +65,7 @@ static void serve(const struct trace *trace, runner_array *runners)
     }
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
         EACH (runner, runners[id])
-            release_scripts(runner);
+            RELEASE(runner->script.bytes);
 }
 
 static void trade(const struct trace *trace, tap_array taps, bool is_last)
@@ -107,20 +95,14 @@ static void trade(const struct trace *trace, tap_array taps, bool is_last)
 
 static struct tap tap_of_copy(const struct runner *theirs)
 {
-    struct tap tap = {.runner = NEW(struct runner, 1)};
-    *tap.runner = (struct runner){
-        .now = theirs->now, .last_gate = theirs->last_gate, .catches_up = theirs->catches_up};
-    for (int i = 0; i < RUNNER_SCRIPTS; i++)
-        tap.unfetched[i] = theirs->scripts[i].bytes.count;
+    struct tap tap = {.runner = NEW(struct runner, 1), .unfetched = theirs->script.bytes.count};
+    *tap.runner = (struct runner){.fortune = theirs->fortune, .catches_up = theirs->catches_up};
     return tap;
 }
 
 static struct tap tap_of_own(struct runner *runner)
 {
-    struct tap tap = {.runner = runner};
-    for (int i = 0; i < RUNNER_SCRIPTS; i++)
-        tap.readers[i].in = unpacker_of(&runner->scripts[i].bytes);
-    return tap;
+    return (struct tap){runner, .reader.in = unpacker_of(&runner->script.bytes)};
 }
 
 tap_array feed_open(const struct trace *trace, runner_array *runners)
@@ -146,9 +128,6 @@ tap_array feed_open(const struct trace *trace, runner_array *runners)
         feed_refill(trace, taps);
     else
         serve(trace, runners);
-    EACH (tap, taps)
-        for (int i = 0; i < RUNNER_SCRIPTS; i++)
-            script_next(&tap->readers[i], tap->process);
     return taps;
 }
 
@@ -161,7 +140,7 @@ void feed_close(const struct trace *trace, tap_array taps)
 {
     trade(trace, taps, true);
     EACH (tap, taps) {
-        release_scripts(tap->runner);
+        RELEASE(tap->runner->script.bytes);
         if (!workers_owns(trace, tap->process))
             heap_free(tap->runner);
     }

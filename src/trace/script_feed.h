@@ -9,23 +9,20 @@
 struct tap {
     struct runner *runner; /* a copy, if another worker owns it */
     uint32_t process, number;
-    struct script_reader readers[RUNNER_SCRIPTS];
-    size_t fetched[RUNNER_SCRIPTS], unfetched[RUNNER_SCRIPTS];
+    struct script_reader reader;
+    size_t fetched, unfetched;
 };
 
 typedef ARRAY(struct tap) tap_array;
 
-/* Every worker calls this. The leader gets all runners, in order, each at its first visits. The
+/* Every worker calls this. The leader gets all runners, in order, each before its first visit. The
  * others get none, and return only when the leader has closed the feed. */
 tap_array feed_open(const struct trace *trace, runner_array *runners);
 
-/* Whether the next visit of a script may not be here yet. */
+/* Whether the next visit of its script may not be here yet. */
 static inline bool tap_is_low(const struct tap *tap)
 {
-    for (int i = 0; i < RUNNER_SCRIPTS; i++)
-        if (tap->unfetched[i] && tap->readers[i].in.end - tap->readers[i].in.at < VISIT_MOST_BYTES)
-            return true;
-    return false;
+    return tap->unfetched && tap->reader.in.end - tap->reader.in.at < VISIT_MOST_BYTES;
 }
 
 /* After this, no tap is low. */

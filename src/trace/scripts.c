@@ -12,8 +12,22 @@ static inline void pack_head(struct script *script, uint32_t thread, uint32_t ev
     script->position = position;
 }
 
+static inline void add_message(struct script *script, const struct visit *visit)
+{
+    pack_head(script, visit->thread, visit->event, visit->position, GATE_MESSAGE, visit->flags);
+    if (visit->flags & VISIT_BRINGS)
+        return;
+    pack(&script->bytes, visit->gate.process);
+    pack(&script->bytes, visit->gate.thread);
+    pack_signed(&script->bytes, (int64_t)visit->gate.event - visit->event);
+}
+
 void script_add(struct script *script, const struct visit *visit)
 {
+    if (visit->kind == GATE_MESSAGE) {
+        add_message(script, visit);
+        return;
+    }
     pack_head(script, visit->thread, visit->event, visit->position, visit->kind, visit->flags);
     packet *out = &script->bytes;
     pack_signed(out, visit->lead);
@@ -24,17 +38,30 @@ void script_add(struct script *script, const struct visit *visit)
     pack(out, visit->visitors);
 }
 
+/* A bit for each lane whose saving has changed. The first lane has none, so its bit says that some
+ * lanes skip the visit. */
+void script_add_lanes(struct script *script, unsigned lanes, const ticks *savings, unsigned skips)
+{
+    unsigned changed = skips != 0;
+    for (unsigned lane = 1; lane < lanes; lane++)
+        changed |= (unsigned)(savings[lane] != script->savings[lane]) << lane;
+    pack(&script->bytes, changed);
+    if (skips)
+        pack(&script->bytes, skips);
+    for (changed &= ~1U; changed; changed &= changed - 1) {
+        int lane = __builtin_ctz(changed);
+        pack_signed(&script->bytes, savings[lane] - script->savings[lane]);
+        script->savings[lane] = savings[lane];
+    }
+}
+
 void script_add_message(struct script *script, const struct stop *stop, const struct far_end *far,
                         ticks position)
 {
     bool sends = stop->kind == EVENT_SEND || stop->kind == EVENT_SEND_REQUEST;
-    pack_head(script, stop->thread, stop->event, position, GATE_MESSAGE,
-              sends ? VISIT_BRINGS : VISIT_WAITS | (stop->kind == EVENT_PROBE ? VISIT_PEEKS : 0));
-    if (!sends) {
-        pack(&script->bytes, far->place.process);
-        pack(&script->bytes, far->place.thread);
-        pack_signed(&script->bytes, (int64_t)far->place.event - stop->event);
-    }
+    unsigned waits = VISIT_WAITS | (stop->kind == EVENT_PROBE ? VISIT_PEEKS : 0);
+    add_message(script, &(struct visit){stop->thread, stop->event, position,
+                                        .flags = sends ? VISIT_BRINGS : waits, .gate = far->place});
 }
 
 /* In a scan each rank has a gate, to which all ranks up to it have brought their times by way of

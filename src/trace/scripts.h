@@ -3,11 +3,13 @@
 
 #include "trace/retiming.h"
 
-enum { VISIT_FLAG_BITS = 5, VISIT_KIND_BITS = 3, VISIT_MOST_BYTES = 128 };
+enum { VISIT_FLAG_BITS = 6, VISIT_KIND_BITS = 3, VISIT_MOST_BYTES = 256 };
 
 struct script_reader {
     struct unpacker in;
     struct visit visit; /* its event is NONE at the end */
+    ticks savings[MOST_LANES];
+    unsigned skips;
 };
 
 /* Moves on to the next visit of a script of this process. */
@@ -44,4 +46,17 @@ static inline void script_next(struct script_reader *reader, uint32_t process)
         visit->gate.thread = unpack(in);
         visit->gate.event = visit->event + unpack_signed(in);
     }
+}
+
+/* The same for a runner of so many lanes. */
+static inline void script_next_in_lanes(struct script_reader *reader, uint32_t process,
+                                        unsigned lanes)
+{
+    script_next(reader, process);
+    if (lanes == 1 || reader->visit.event == NONE)
+        return;
+    unsigned changed = unpack(&reader->in);
+    reader->skips = changed & 1 ? unpack(&reader->in) : 0;
+    for (changed &= ~1U; changed; changed &= changed - 1)
+        reader->savings[__builtin_ctz(changed)] += unpack_signed(&reader->in);
 }

@@ -129,7 +129,7 @@ struct trial {
 static void judge(void *context)
 {
     struct trial *trial = context;
-    const struct profile *profile = analyse(simulate(trial->program), NULL);
+    const struct profile *profile = analyse(simulate(trial->program), NULL, NULL);
     EACH (row, profile->rows) {
         if (row->metric != METRIC_DELAY_BARRIER)
             continue;

@@ -1,7 +1,13 @@
 /* A thread waits for a lock until the thread before it lets go. */
+#include "analysis/course.h"
 #include "analysis/patterns/pattern.h"
 
-typedef TABLE(ticks) release_table; /* by paradigm, lock, and order of acquisition */
+struct release {
+    ticks time;
+    uint32_t thread;
+};
+
+typedef TABLE(struct release) release_table; /* by paradigm, lock, and order of acquisition */
 
 static enum metric metric_of(enum role role)
 {
@@ -26,12 +32,16 @@ static void find_wait(const struct analysis *analysis, struct timeline *timeline
     const struct detail *acquire = event_detail(location, event, DETAIL_LOCK_ACQUIRE);
     if (!acquire || acquire->value < 2)
         return;
-    uint32_t release =
-        map_find(&releases->map, pair(acquire->flag, acquire->id), acquire->value - 1);
+    uint32_t found = map_find(&releases->map, pair(acquire->flag, acquire->id), acquire->value - 1);
     struct call call = call_at(analysis->trace, location, event_call(location, event));
-    if (release != NONE && metric_of(call.role) != METRIC_NONE)
-        timeline_add(timeline, metric_of(call.role), call.path,
-                     (double)(smaller(releases->values.at[release], call.leave) - call.enter));
+    if (found == NONE || metric_of(call.role) == METRIC_NONE)
+        return;
+    struct release release = releases->values.at[found];
+    ticks end = smaller(release.time, call.leave);
+    timeline_add(timeline, metric_of(call.role), call.path, (double)(end - call.enter));
+    if (release.thread != timeline->thread)
+        course_tie(timeline, &call,
+                   (struct tie){TIE_WAIT, timeline->process, release.thread, .time = end});
 }
 
 static void find_waits(struct analysis *analysis, const struct process *process)
@@ -43,7 +53,7 @@ static void find_waits(struct analysis *analysis, const struct process *process)
             const struct detail *release = event_detail(location, event, DETAIL_LOCK_RELEASE);
             if (release)
                 *ENTRY(releases, pair(release->flag, release->id), release->value) =
-                    event_time(location, event);
+                    (struct release){event_time(location, event), location - process->threads.at};
         }
     EACH_TIMELINE (timeline, analysis, process)
         for (uint32_t event = 0; releases.values.count && event < timeline->location->events.count;

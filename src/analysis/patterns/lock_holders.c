@@ -3,6 +3,7 @@
  * stretches, and each is blamed on what the thread that ended it was doing. A barrier is released
  * once, by the last thread to arrive. OpenMP's locks have their holders blamed here too, but their
  * waits are measured in lock_contention.c. */
+#include "analysis/course.h"
 #include "analysis/patterns/pattern.h"
 
 struct release {
@@ -133,12 +134,19 @@ static ticks enqueue_until(struct search *search, struct call call, enum wait_ki
     return end - call.enter;
 }
 
+/* The last release of a lock before a call ended, or NULL. */
+static const struct release *last_release(const struct search *search, struct call call,
+                                          uint64_t lock)
+{
+    size_t end = releases_before(search, lock, call.leave + 1);
+    return end && search->releases.at[end - 1].lock == lock ? &search->releases.at[end - 1] : NULL;
+}
+
 /* Returns how much of the wait has a holder. The rest is the time that waking up takes. */
 static ticks enqueue(struct search *search, struct call call, enum wait_kind kind, uint64_t lock)
 {
-    size_t end = releases_before(search, lock, call.leave + 1);
-    const struct release *last = end ? &search->releases.at[end - 1] : NULL;
-    if (!last || last->lock != lock || last->time <= call.enter)
+    const struct release *last = last_release(search, call, lock);
+    if (!last || last->time <= call.enter)
         return 0;
     return enqueue_until(search, call, kind, lock, last->time);
 }
@@ -151,6 +159,10 @@ static ticks enqueue_timed_out(struct search *search, struct call call, uint32_t
     if (next == search->releases.count || search->releases.at[next].lock != lock ||
         search->releases.at[next].thread == thread)
         return enqueue(search, call, WAIT_RUNTIME_LOCK, lock);
+    struct timeline *timeline = &search->timelines[thread];
+    course_tie(timeline, &call,
+               (struct tie){TIE_WAIT, timeline->process, search->releases.at[next].thread,
+                            .time = call.leave});
     return enqueue_until(search, call, WAIT_RUNTIME_LOCK, lock, call.leave);
 }
 
@@ -192,19 +204,11 @@ static void find_wait(struct search *search, struct timeline *timeline, uint32_t
                           ? enqueue_timed_out(search, call, timeline->thread, lock_of(timeout))
                           : 0;
     timeline_add(timeline, METRIC_DELAY_UNEXPLAINED, call.path, (double)(length - explained));
-}
-
-static uint32_t first_event_after(const struct location *location, ticks time)
-{
-    uint32_t low = 0, high = location->events.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (event_time(location, middle) <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct release *release = acquire ? last_release(search, call, lock_of(acquire)) : NULL;
+    if (release && (explained || kind == WAIT_THREAD_BARRIER))
+        course_tie(timeline, &call,
+                   (struct tie){kind == WAIT_THREAD_BARRIER ? TIE_BARRIER : TIE_WAIT,
+                                timeline->process, release->thread, .time = release->time});
 }
 
 /* The path of the call that holds the time just before an event, or NONE. Calls never nest. */
@@ -223,7 +227,7 @@ static uint32_t call_before(const struct location *location, uint32_t event)
 static void add_stretch(struct doings *doings, const struct location *location,
                         struct period period, int waiters)
 {
-    uint32_t event = first_event_after(location, period.begin), call = call_before(location, event);
+    uint32_t event = event_first_after(location, period.begin), call = call_before(location, event);
     for (ticks from = period.begin; from < period.end && event < location->events.count; event++) {
         ticks time = event_time(location, event), to = smaller(time, period.end);
         *(call == NONE ? &doings->computing : ENTRY(doings->calls, call, 0)) +=

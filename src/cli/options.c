@@ -1,0 +1,31 @@
+#include "cli/options.h"
+
+#include "cli/commands.h"
+
+#include <stdlib.h>
+
+enum { MOST_THREADS = 4096 };
+
+bool parse_number(const char *text, double least, double most, double *number)
+{
+    char *end;
+    *number = strtod(text, &end);
+    return end != text && (!*end || strcmp(end, "%") == 0) && *number >= least && *number <= most;
+}
+
+int choose(int *choice, int option, const char *among)
+{
+    if (*choice && *choice != option)
+        return complain(EXIT_USAGE, "choose one of %s", among);
+    *choice = option;
+    return 0;
+}
+
+int take_threads(const char *text, struct trace_options *options)
+{
+    double number;
+    if (!parse_number(text, 1, MOST_THREADS, &number))
+        return complain(EXIT_USAGE, "--threads takes 1 to %d, not '%s'", MOST_THREADS, text);
+    options->threads = (unsigned)number;
+    return 0;
+}

@@ -1,0 +1,12 @@
+/* The kinds of option that several commands take. A result other than 0 is an exit status. */
+#pragma once
+
+#include "trace/model.h"
+
+/* A percent sign may follow it. */
+bool parse_number(const char *text, double least, double most, double *number);
+
+/* Notes one of several options that exclude each other, which `among` lists. */
+int choose(int *choice, int option, const char *among);
+
+int take_threads(const char *text, struct trace_options *options);

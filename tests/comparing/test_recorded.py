@@ -1,0 +1,58 @@
+"""Predictions for recorded runs. Each sleeps for 0.24 s in `slow`, beside 0.08 s in `quick`."""
+
+import json
+import pathlib
+
+import pytest
+
+from support import compile_program, mpirun, nacre, table, total
+
+SOURCE = pathlib.Path(__file__).with_name("naps.c")
+
+
+@pytest.fixture(name="record", scope="module")
+def fixture_record(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("naps")
+    program = compile_program("mpicc.openmpi", SOURCE, folder / "naps", "-fopenmp", "-pthread")
+
+    def record(pattern, *options):
+        run = folder / "".join((pattern, *options))
+        if not run.exists():
+            launcher = mpirun("openmpi", 2) if pattern == "mpi" else []
+            nacre("record", "-o", run, *options, *launcher, program, pattern)
+        return run
+    return record
+
+
+def gain(run, *changes):
+    return json.loads(nacre("predict", run, "--json", *changes).stdout)["gain_seconds"]
+
+
+@pytest.mark.parametrize("pattern", ["mpi", "openmp", "join", "barrier", "condition", "lock"])
+def test_only_the_function_that_is_waited_for_gains(pattern, record):
+    run = record(pattern)
+    rows = table(run, "--metric", "time")
+    slow, quick = (total(rows, "time", under=name) for name in ("slow", "quick"))
+    assert gain(run, "--without", "slow") == pytest.approx(slow - quick, abs=0.06)
+    assert gain(run, "--without", "quick") < 0.06
+    assert gain(run, "--without", "slow", "--without", "quick") == pytest.approx(slow, abs=0.06)
+
+
+def test_a_line_stands_for_all_that_it_calls(record):
+    run = record("join")
+    [line] = [number for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
+              if "the slow line" in text]
+    assert gain(run, "--without", f"naps.c:{line}") == pytest.approx(
+        gain(run, "--without", "slow"), abs=0.02)
+    assert "the nearest line" in nacre("predict", run, "--without", "naps.c:1", status=1).stderr
+    assert "'naps.c'" in nacre("predict", run, "--without", "nap.c:1", status=1).stderr
+
+
+def test_a_guess_is_owned_up_to(record):
+    assert "guessed" in nacre("predict", record("condition"), "--without", "slow").stdout
+    assert "guessed" not in nacre("predict", record("join"), "--without", "slow").stdout
+
+
+def test_a_profile_has_nothing_to_replay(record):
+    result = nacre("predict", record("join", "--profile"), "--without", "slow", status=1)
+    assert "no trace to replay" in result.stderr
