@@ -6,9 +6,9 @@ enum toy_operation { TOY_DEF, TOY_CALL, TOY_TWICE, TOY_COMPUTE, TOY_SLEEP, TOY_E
 /* One line of a script. */
 struct toy_instruction {
     enum toy_operation operation;
-    char operand[32];
-    const char *function, *file;
     unsigned line;
+    const char *function, *file;
+    char operand[32];
 };
 
 /* Each call of toy_evaluate keeps one of these on its own stack, for the functions that it runs. */

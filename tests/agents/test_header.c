@@ -12,14 +12,14 @@ static void associations_have_their_codes_classes_and_names(void **state)
 {
     (void)state;
     static const struct {
-        uint32_t physical, logical, code;
         const char *name;
+        uint32_t physical, logical, code;
         bool to_0, to_1, from_1;
     } cases[] = {
-        {1, 1, 0x36, "1-to-1", false, true, true},  {3, 1, 0x42, "M-to-1", false, true, false},
-        {1, 3, 0x54, "1-to-M", false, false, true}, {1, 0, 0x11, "1-to-0", true, false, false},
-        {2, 0, 0x21, "M-to-0", true, false, false}, {0, 0, 0xa1, "0-to-0", true, false, false},
-        {2, 2, 0, "none", false, false, false},     {0, 1, 0, "none", false, false, false},
+        {"1-to-1", 1, 1, 0x36, false, true, true},  {"M-to-1", 3, 1, 0x42, false, true, false},
+        {"1-to-M", 1, 3, 0x54, false, false, true}, {"1-to-0", 1, 0, 0x11, true, false, false},
+        {"M-to-0", 2, 0, 0x21, true, false, false}, {"0-to-0", 0, 0, 0xa1, true, false, false},
+        {"none", 2, 2, 0, false, false, false},     {"none", 0, 1, 0, false, false, false},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         enum nacre_association found = nacre_association_of(cases[i].physical, cases[i].logical);

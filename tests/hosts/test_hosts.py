@@ -54,9 +54,9 @@ def test_waits_come_back_across_hosts_with_wrong_clocks(on_two_hosts, program, m
     assert (summary["findings"][0]["function"], summary["findings"][0]["ranks"]) == ("main", [1])
 
 
-def test_an_agent_reaches_every_host(on_two_hosts, mpi):
+def test_an_agent_reaches_every_host(on_two_hosts):
     agent = BUILD / "tests" / "agents" / "libred_agent.so"
-    on_two_hosts(mpi, "outside", 1, 0, options=["--agent", agent])
+    on_two_hosts("openmpi", "outside", 1, 0, options=["--agent", agent])
     assert {"An agent started on a", "An agent started on b"} <= set(report()["notes"])
 
 
