@@ -5,11 +5,14 @@
 
 _Static_assert((int)NACRE_REGISTER_COUNT == (int)REGISTER_COUNT, "agents see every register");
 
-static inline uint64_t digest_of(uint64_t digest, uint64_t a, uint64_t b)
+/* A digest is a sum of these, so that no term waits for the one before. No two terms of a stack
+ * have the same place. The low half is worked out apart because GCC would spill the whole. */
+static inline uint64_t digest_term(uint64_t place, uint64_t a, uint64_t b)
 {
-    __uint128_t product = (__uint128_t)(digest ^ a ^ UINT64_C(0x9e3779b97f4a7c15)) *
-                          (b ^ UINT64_C(0xd1b54a32d192ed03));
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    uint64_t salt = hash_spread(place + 1);
+    a ^= salt;
+    b ^= salt << 32 | salt >> 32;
+    return (uint64_t)((__uint128_t)a * b >> 64) ^ a * b;
 }
 
 static bool is_sound(const struct nacre_step *step, uint32_t frames_left, uint32_t room)
@@ -41,12 +44,12 @@ static bool ask_for_step(struct logical_walk *walk, struct nacre_bichord *bichor
 
     *bichord =
         (struct nacre_bichord){id, step.physical_count, step.logical_count, bichord->physical, ips};
-    walk->ip_count += step.logical_count;
-    uint64_t digest =
-        digest_of(walk->digest, first, (uint64_t)step.physical_count << 32 | step.logical_count);
+    uint64_t sum =
+        digest_term(MOST_LOGICAL_FRAMES + first, step.physical_count, step.logical_count);
     for (uint32_t i = 0; i < step.logical_count; i++)
-        digest = digest_of(digest, ips[i].module, ips[i].offset);
-    walk->digest = digest;
+        sum += digest_term(walk->ip_count + i, ips[i].module, ips[i].offset);
+    walk->digest += sum;
+    walk->ip_count += step.logical_count;
     return true;
 }
 
@@ -97,8 +100,8 @@ void bichords_find(struct logical_walk *walk, struct stack_origin origin,
     }
     walk->bichord_count = bichord - walk->bichords;
     end_agents(walk, begun);
-    walk->digest = digest_of(walk->digest, (uintptr_t)walk->blame,
-                             (uint64_t)walk->bichord_count << 1 | walk->is_partial);
+    walk->digest += digest_term(MOST_LOGICAL_FRAMES + PATH_MOST_FRAMES, (uintptr_t)walk->blame,
+                                (uint64_t)walk->bichord_count << 1 | walk->is_partial);
     walk->is_partial |= !is_complete;
 }
 
