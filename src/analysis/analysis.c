@@ -1,6 +1,7 @@
 /* Runs the steps of the analysis, and gathers their results into the profile. */
 #include "analysis/analysis.h"
 
+#include "analysis/chronicle.h"
 #include "analysis/course.h"
 #include "analysis/spans.h"
 #include "trace/clocks.h"
@@ -109,12 +110,14 @@ static void unpack_timeline(struct profile *profile, struct unpacker *in, uint32
 static struct profile *gather(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
+    const struct chronicle *chronicle = trace->wants_chronicle ? chronicle_gather(analysis) : NULL;
     struct gathering gathering = {analysis, NEW(packet, trace->processes.count)};
     workers_each(trace, pack_results, &gathering);
     workers_share(trace, gathering.packets, TO_LEADER);
 
     struct profile *profile = NEW(struct profile, 1);
     profile->trace = trace;
+    profile->chronicle = chronicle;
     profile->files = analysis->files;
     profile->efficiency = analysis->efficiency;
     profile->job_fate = analysis->job_fate;
@@ -158,6 +161,8 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt,
     analysis.outside_calls = call_tree_named_child(&trace->tree, PATH_ROOT, NAME_OUTSIDE);
     trace_stage(trace, "adding up times", 0);
     workers_each(trace, start_timelines, &analysis);
+    if (trace->wants_chronicle)
+        diaries_start(&analysis);
     if (trace->is_sampled)
         bursts_join(&analysis);
     tallies_start(&analysis);

@@ -93,7 +93,8 @@ struct timeline {
     ARRAY(struct link) links;
     ARRAY(struct blame) blames;
     ARRAY(struct shift) shifts;
-    uint32_t idlers; /* the threads that idle while this one runs alone */
+    uint32_t idlers;     /* the threads that idle while this one runs alone */
+    struct diary *diary; /* see chronicle.h; usually NULL */
     struct checkpoints *checkpoints;
     struct course *course; /* see course.h */
     bool is_participant;

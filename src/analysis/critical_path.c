@@ -1,5 +1,6 @@
 /* The critical path is the chain of work that sets the run's length. It is walked backward from the
  * end: at each wait it leaves the waiter, and goes on from the cause. */
+#include "analysis/chronicle.h"
 #include "analysis/scout.h"
 #include "analysis/spans.h"
 
@@ -103,6 +104,11 @@ static void add_legs(void *context, struct process *process)
             if (i > 0)
                 last = smaller(last, timeline->waits.at[route->legs.at[i - 1].wait].call);
             span_add_after(analysis, timeline, wait->call, last, wait->length, all);
+            if (timeline->diary)
+                diary_note_leg(
+                    timeline,
+                    (struct period){event_time(timeline->location, wait->call) + wait->length,
+                                    event_time(timeline->location, last)});
         }
         for (size_t i = 0; i < all->count; i++)
             spread_over_paths(analysis, &timeline->values, METRIC_CRITICAL_PATH, all->listed[i],

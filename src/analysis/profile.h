@@ -65,9 +65,24 @@ struct file_use {
 
 typedef ARRAY(struct file_use) file_array;
 
+/* What one thread did to another process. */
+struct traffic {
+    uint32_t process, peer;
+    uint64_t messages, bytes; /* sent */
+    uint64_t one_sided_bytes; /* put or got */
+    ticks waiting;            /* for it */
+};
+
+/* See chronicle.h. */
+struct chronicle {
+    packet lanes;
+    ARRAY(struct traffic) traffic;
+};
+
 struct profile {
     const struct trace *trace;
-    ARRAY(struct row) rows; /* by location */
+    const struct chronicle *chronicle; /* NULL unless the trace wants one */
+    ARRAY(struct row) rows;            /* by location */
     ARRAY(struct blame) blames;
     ARRAY(struct profile_location) locations; /* those that have events */
     file_array files;                         /* the most time first */

@@ -1,7 +1,7 @@
 /* Where the threads of a job that has not ended stand, and whom they wait for. Each process looks
  * at its own last calls. Who is missing from a collective is found from everyone's count of them.
  */
-#include "analysis/analysis.h"
+#include "analysis/chronicle.h"
 
 /* A smaller message is commonly buffered, so that its send waits for nobody. */
 enum { LARGE_MESSAGE_BYTES = 64 << 10 };
@@ -298,6 +298,8 @@ static void count_waiting(void *context, struct process *process)
         EACH (wait, timeline->waits)
             rest -= wait->call == call.event && !wait->is_silent ? wait->length : 0;
         timeline_add(timeline, METRIC_UNFINISHED_WAIT, call.path, (double)rest);
+        call.enter = call.leave - rest;
+        diary_note_wait(timeline, &call, METRIC_UNFINISHED_WAIT, rest, NONE);
     }
 }
 

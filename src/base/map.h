@@ -88,3 +88,6 @@ struct strings {
 
 uint32_t strings_intern_bytes(struct strings *strings, const void *bytes, size_t size);
 uint32_t strings_intern(struct strings *strings, const char *text);
+
+/* The text's number, or NONE. */
+uint32_t strings_find(const struct strings *strings, const char *text);

@@ -2,12 +2,14 @@
 #include "cli/record.h"
 #include "format/log_reader.h"
 #include "format/run_directory.h"
+#include "symbols/source_hashes.h"
 #include "symbols/symbols.h"
 
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,7 +18,16 @@ enum { FIRST_PAUSE_US = 20000, LONGEST_PAUSE_US = 1500000, PAUSE_PER_LOG_US = 50
 
 enum { COURIER_PAUSE_US = 1000000 };
 
+/* Sources are hashed when the program has ended, so that it does not compete with that. */
+struct hash_job {
+    struct hash_job *next;
+    time_t newest; /* a source that is newer is not what ran */
+    char *key;     /* NULL for a script */
+    char path[];
+};
+
 struct module_saver {
+    struct hash_job *hash_jobs;
     const char *run;
     char *folder;
     char prefix[32];     /* of the names of the logs to look at */
@@ -48,6 +59,30 @@ static void add(void **tree, const char *text)
         free(copy);
 }
 
+static void plan_hashes(struct module_saver *saver, const char *key, const char *path,
+                        time_t newest)
+{
+    struct hash_job *job = malloc(sizeof *job + strlen(path) + 1);
+    if (!job)
+        return;
+    *job = (struct hash_job){saver->hash_jobs, newest, key ? strdup(key) : NULL};
+    memcpy(job->path, path, strlen(path) + 1);
+    saver->hash_jobs = job;
+}
+
+static void take_hashes(struct module_saver *saver)
+{
+    for (struct hash_job *job; (job = saver->hash_jobs);) {
+        if (job->key)
+            source_hashes_save_module(saver->run, job->key, job->path, job->newest);
+        else
+            source_hashes_save_file(saver->run, job->path, job->newest);
+        saver->hash_jobs = job->next;
+        free(job->key);
+        free(job);
+    }
+}
+
 /* A module that cannot be saved is no news yet: the report says so if it lacks one. */
 static void save_from_log(struct module_saver *saver, const char *path)
 {
@@ -60,7 +95,17 @@ static void save_from_log(struct module_saver *saver, const char *path)
         const struct log_module *module = &process->modules[i];
         if (!module->is_recorder && !contains(&saver->tried_keys, module->key)) {
             add(&saver->tried_keys, module->key);
-            symbols_save(saver->folder, module->key, module->path, &error);
+            struct stat status;
+            if (symbols_save(saver->folder, module->key, module->path, &error) &&
+                stat(module->path, &status) == 0)
+                plan_hashes(saver, module->key, module->path, status.st_mtime);
+        }
+    }
+    for (uint32_t i = 0; i < process->logical_frame_count; i++) {
+        const char *script = process->logical_frames[i].file;
+        if (*script == '/' && !contains(&saver->tried_keys, script)) {
+            add(&saver->tried_keys, script);
+            plan_hashes(saver, NULL, script, (time_t)(process->realtime_ns / 1000000000));
         }
     }
     saver->awaits_courier |= process->seen_realtime_ns && process->ending == LOG_UNFINISHED &&
@@ -153,6 +198,7 @@ bool module_saver_finish(struct module_saver *saver)
         usleep(pause_us);
         look(saver);
     }
+    take_hashes(saver);
     bool has_seen_log = saver->log_count > 0;
     tdestroy(saver->ended_logs, free);
     tdestroy(saver->tried_keys, free);

@@ -1,10 +1,13 @@
 /* nacre report */
 #include "report/report.h"
+#include "base/whole_file.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/reading.h"
+#include "report/html/page.h"
 #include "report/nearest.h"
 #include "report/words.h"
+#include "trace/workers.h"
 
 #include <float.h>
 #include <getopt.h>
@@ -26,6 +29,8 @@ static const char help[] =
     "  --from SECONDS  analyse only from then on, counted from the run's start as in 'nacre dump'\n"
     "  --to SECONDS    and only until then; calls and waits that cross an edge are clipped\n"
     "  --tsv, --json   every value by call path, rank and thread, for other programs\n"
+    "  --html FILE     one page with all of it, and a timeline, for a browser; works offline\n"
+    "  --no-source     leave the program's source out of that page\n"
     "  --threads N     analyse on N threads (default: one for each processor)\n"
     "\n"
     "Examples:\n"
@@ -38,19 +43,41 @@ struct request {
     struct excerpt window;
     bool has_window;
     const char *metric;
+    const char *html;
+    bool hides_source;
     int view, format; /* the options that chose them, or 0 */
 };
+
+static void write_page(const struct profile *profile, const struct request *request)
+{
+    static const char *const modes[] = {"top-down", "bottom-up", "flat"};
+    struct page page = page_of_profile(profile);
+    if (request->hides_source)
+        page.source_run = NULL;
+    if (request->metric)
+        page.first_metric = request->report.metric;
+    if (request->view || request->metric || request->report.lines)
+        page.first_view = heap_printf("view=explore&mode=%s&lines=%d", modes[request->report.view],
+                                      request->report.lines);
+    page_write(request->html, &page, stderr);
+    report_gaps(stderr, profile);
+}
 
 static void show(struct trace *trace, void *context)
 {
     struct request *request = context;
     if (request->metric)
         request->report.metric = metric_required(trace, request->metric);
+    trace->wants_chronicle = request->html;
+    if (request->html && workers_leads(trace))
+        whole_file_check(request->html);
     const struct profile *profile =
         analyse_to_show(trace, request->has_window ? &request->window : NULL);
     if (!profile)
         return;
-    if (request->format == 'j') {
+    if (request->html) {
+        write_page(profile, request);
+    } else if (request->format == 'j') {
         report_json(stdout, profile, &request->report);
     } else if (request->format || request->view || request->metric) {
         (request->format ? report_tsv : report_tree)(stdout, profile, &request->report);
@@ -89,7 +116,12 @@ static int take_option(struct request *request, int option, char **argv)
         return choose(&request->view, option, "--top-down, --bottom-up and --flat");
     case 't':
     case 'j':
-        return choose(&request->format, option, "--tsv and --json");
+    case 'H':
+        request->html = option == 'H' ? optarg : NULL;
+        return choose(&request->format, option, "--tsv, --json and --html");
+    case 'S':
+        request->hides_source = true;
+        return 0;
     case 'l':
         request->report.lines = true;
         return 0;
@@ -126,7 +158,8 @@ int command_report(int argc, char **argv)
         {"lines", no_argument, NULL, 'l'},     {"view", required_argument, NULL, 'V'},
         {"min", required_argument, NULL, 'n'}, {"from", required_argument, NULL, 'f'},
         {"to", required_argument, NULL, 'o'},  {"tsv", no_argument, NULL, 't'},
-        {"json", no_argument, NULL, 'j'},      {"threads", required_argument, NULL, 'T'},
+        {"json", no_argument, NULL, 'j'},      {"html", required_argument, NULL, 'H'},
+        {"no-source", no_argument, NULL, 'S'}, {"threads", required_argument, NULL, 'T'},
         {"help", no_argument, NULL, 'h'},      {0}};
     struct request request = {.report = {.metric = METRIC_NONE, .least_share = 0.005},
                               .window.to = INFINITY};
@@ -140,6 +173,8 @@ int command_report(int argc, char **argv)
     if (request.window.from >= request.window.to)
         return complain(EXIT_USAGE, "the window from %g s to %g s is empty", request.window.from,
                         request.window.to);
+    if (request.hides_source && !request.html)
+        return complain(EXIT_USAGE, "--no-source goes with --html FILE");
     if (request.metric && strcmp(request.metric, "list") == 0)
         return list_metrics(argc - optind, argv + optind, &request);
     /* The summary has lines anyway, so --lines alone asks for the hottest ones. */

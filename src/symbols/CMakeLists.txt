@@ -12,3 +12,7 @@ target_include_directories(nacre_symbols SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
 # Without this, libiberty's headers declare a basename that clashes with the C library's.
 target_compile_definitions(nacre_symbols PRIVATE HAVE_DECL_BASENAME=1)
 target_link_libraries(nacre_symbols PUBLIC nacre_base PRIVATE PkgConfig::ELFUTILS ${IBERTY_LIBRARY})
+
+pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
+add_library(nacre_source_hashes STATIC source_hashes.c)
+target_link_libraries(nacre_source_hashes PUBLIC nacre_symbols nacre_format PkgConfig::NETTLE)

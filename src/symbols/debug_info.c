@@ -8,6 +8,7 @@
 #include <dwarf.h>
 #include <setjmp.h>
 #include <stdio.h>
+#include <unistd.h>
 
 struct unit {
     Dwarf_Die die;
@@ -256,4 +257,29 @@ void debug_info_close(struct debug_info *info)
     dwarf_end(info->dwarf);
     dwarf_end(info->shared);
     free(info);
+}
+
+void debug_info_each_file(struct debug_info *info, bool (*tell)(void *context, const char *file),
+                          void *context)
+{
+    if (!info->is_started && !start(info))
+        return;
+    for (size_t i = 0; i < info->units.count; i++) {
+        struct unit *unit = (struct unit *)info->units.items + i;
+        struct source_frame frame;
+        /* Reading a line table is slow. A unit from link-time optimisation has no file of its own.
+         */
+        const char *name = dwarf_diename(&unit->die);
+        if (name && *name != '<' &&
+            !(set_file(info, unit, name, &frame) && access(frame.file, R_OK) == 0))
+            continue;
+        Dwarf_Files *files;
+        size_t count;
+        if (dwarf_getsrcfiles(&unit->die, &files, &count) != 0)
+            continue;
+        for (size_t file = 0; file < count; file++)
+            if (set_file(info, unit, dwarf_filesrc(files, file, NULL, NULL), &frame) &&
+                !tell(context, frame.file))
+                return;
+    }
 }

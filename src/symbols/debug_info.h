@@ -21,6 +21,10 @@ struct debug_answer {
 struct debug_info *debug_info_open(Elf *elf, Elf *shared);
 void debug_info_close(struct debug_info *info);
 
+/* See symbols_each_file. */
+void debug_info_each_file(struct debug_info *info, bool (*tell)(void *context, const char *file),
+                          void *context);
+
 /* Fills in frames as symbols_lookup does, but the first may have an empty name. False for want of
  * memory. */
 bool debug_info_lookup(struct debug_info *info, uint64_t address,

@@ -82,6 +82,12 @@ bool symbols_found(const struct symbols *symbols)
     return symbols->snapshot.elf;
 }
 
+void symbols_each_file(struct symbols *symbols, bool (*tell)(void *context, const char *file),
+                       void *context)
+{
+    debug_info_each_file(symbols->debug_info, tell, context);
+}
+
 static const char *name_by_symbol(struct symbols *symbols, const char *symbol, bool may_be_fortran)
 {
     const char *name = memo_find(&symbols->names, (uintptr_t)symbol);

@@ -32,6 +32,11 @@ void symbols_close(struct symbols *symbols);
 /* False if the module was neither saved nor found. */
 bool symbols_found(const struct symbols *symbols);
 
+/* Calls `tell` with each file in the line tables of the units whose own source is on this machine,
+ * often more than once, until it returns false. */
+void symbols_each_file(struct symbols *symbols, bool (*tell)(void *context, const char *file),
+                       void *context);
+
 /* Fills in the frames at an address of the ELF file, outermost first. Returns their number, which
  * is 0 only for want of memory. The strings live until symbols_close. */
 size_t symbols_lookup(struct symbols *symbols, uint64_t address,

@@ -10,12 +10,6 @@ void call_tree_start(struct call_tree *tree)
     PUSH(tree->plain_paths, (struct plain_path){0});
 }
 
-static struct key frame_key(struct frame frame)
-{
-    return (struct key){pair(frame.name, frame.module) ^ (uint64_t)frame.kind << 60,
-                        pair(frame.file, frame.line)};
-}
-
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame frame)
 {
     struct key key = frame_key(frame);

@@ -20,6 +20,12 @@ struct frame {
     enum frame_kind kind;
 };
 
+static inline struct key frame_key(struct frame frame)
+{
+    return (struct key){pair(frame.name, frame.module) ^ (uint64_t)frame.kind << 60,
+                        pair(frame.file, frame.line)};
+}
+
 struct path {
     uint32_t parent, plain;
     struct frame frame;

@@ -134,7 +134,8 @@ struct trace {
     const char *source; /* the path that it was read from */
     double ticks_per_second;
     bool is_sampled;
-    bool has_one_clock; /* all its processes are known to share it */
+    bool has_one_clock;   /* all its processes are known to share it */
+    bool wants_chronicle; /* asks the analysis for one */
     bool is_excerpt;
     struct period whole, excerpt; /* if it is one */
     struct call_tree tree;

@@ -39,6 +39,7 @@ static void find_wait(const struct analysis *analysis, struct timeline *timeline
     struct release release = releases->values.at[found];
     ticks end = smaller(release.time, call.leave);
     timeline_add(timeline, metric_of(call.role), call.path, (double)(end - call.enter));
+    diary_note_wait(timeline, &call, metric_of(call.role), end - call.enter, release.thread);
     if (release.thread != timeline->thread)
         course_tie(timeline, &call,
                    (struct tie){TIE_WAIT, timeline->process, release.thread, .time = end});

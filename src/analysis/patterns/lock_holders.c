@@ -205,6 +205,12 @@ static void find_wait(struct search *search, struct timeline *timeline, uint32_t
                           : 0;
     timeline_add(timeline, METRIC_DELAY_UNEXPLAINED, call.path, (double)(length - explained));
     const struct release *release = acquire ? last_release(search, call, lock_of(acquire)) : NULL;
+    size_t next = timeout ? releases_before(search, lock_of(timeout), call.leave) : 0;
+    const struct release *holder = timeout && explained == length && next < search->releases.count
+                                       ? &search->releases.at[next]
+                                       : release;
+    diary_note_wait(timeline, &call, wait_kinds[kind].wait, length,
+                    holder && explained ? holder->thread : NONE);
     if (release && (explained || kind == WAIT_THREAD_BARRIER))
         course_tie(timeline, &call,
                    (struct tie){kind == WAIT_THREAD_BARRIER ? TIE_BARRIER : TIE_WAIT,

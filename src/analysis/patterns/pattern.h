@@ -2,7 +2,7 @@
  * it. To add one, write its file and list it in patterns.def. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/chronicle.h"
 #include "trace/windows/windows.h"
 
 /* Where the replay stands on one thread. */
@@ -53,6 +53,8 @@ struct pattern {
 static inline void replay_add(struct replay *replay, enum metric metric, ticks value)
 {
     timeline_add(replay->timeline, metric, replay->call.path, (double)value);
+    if (replay->timeline->diary && unit_of(metric) == UNIT_WAITING)
+        diary_note_wait(replay->timeline, &replay->call, metric, value, NONE);
 }
 
 /* Whether the present event is to be counted. Times need no such care: an excerpt clips them. */

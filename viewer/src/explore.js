@@ -1,0 +1,27 @@
+// Metrics, calls, locations and source side by side. A choice in one shows in the others.
+import { callPane } from "#call_pane";
+import { callRoot, hotPathEnd } from "#calls";
+import { h } from "#dom";
+import { locationPane } from "#location_pane";
+import { metricPane } from "#metric_pane";
+import { chosenMetric } from "#metrics";
+import { sourcePane } from "#source";
+import { state } from "#state";
+
+/** @returns {import("#dom").View} */
+export function exploreView() {
+  const panes = [metricPane(), callPane(), sourcePane(), locationPane()];
+  function update() {
+    const metric = chosenMetric();
+    if (!state.path) Object.assign(state, hotPathEnd(callRoot(), metric).address(metric));
+    for (const pane of panes) pane.update();
+  }
+  return {
+    element: h(
+      "div",
+      "explore",
+      panes.map(({ element }) => element),
+    ),
+    update,
+  };
+}
