@@ -80,11 +80,16 @@ static int read_batch(const struct perf_group *group, const struct batch *batch,
         if (done == batch->count)
             return COUNTER_OK;
     }
-    size_t bytes = offsetof(struct reading, values) + batch->count * sizeof *reading->values;
+    bool is_alone = group->member_count == 1;
+    size_t bytes =
+        offsetof(struct reading, values) + (is_alone ? 0 : batch->count * sizeof *reading->values);
     for (int tries = 1;; tries++) {
         ssize_t got = read_own(batch->counters->descriptor, reading, bytes, -1);
-        if (got == (ssize_t)bytes)
+        if (got == (ssize_t)bytes) {
+            if (is_alone) /* its value comes where a group's size does */
+                reading->values[0] = reading->count;
             return COUNTER_OK;
+        }
         if (got >= 0)
             return COUNTER_LOST;
         /* An inherited group is incomplete while a child is being made or is ending. */
@@ -228,8 +233,9 @@ static int open_counter(struct perf_group *group, struct batch *batch, struct pl
     bool is_hardware = perf_needs_hardware(encoding);
     struct perf_event_attr attributes =
         perf_attributes(encoding, options->domain ? options->domain : DOMAIN_USER);
-    attributes.read_format =
-        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    if (group->member_count > 1) /* to read a group, the kernel has to allocate memory */
+        attributes.read_format |= PERF_FORMAT_GROUP;
     attributes.inherit = options->inherit && place.thread >= 0;
     attributes.disabled = !batch;
     attributes.enable_on_exec = !batch && options->on_exec;
