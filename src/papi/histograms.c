@@ -17,10 +17,16 @@ static size_t bucket_bytes(int flags)
     return flags & PAPI_PROFIL_BUCKET_64 ? 8 : flags & PAPI_PROFIL_BUCKET_32 ? 4 : 2;
 }
 
+static bool takes_the_rest(const PAPI_sprofil_t *histogram)
+{
+    return !histogram->pr_off && histogram->pr_scale == SCALE_OF_THE_REST;
+}
+
 static bool is_valid(const PAPI_sprofil_t *histogram, int flags)
 {
     unsigned scale = histogram->pr_scale;
-    return histogram->pr_base && histogram->pr_size >= bucket_bytes(flags) &&
+    bool is_one_bucket = takes_the_rest(histogram) && histogram->pr_size == 1; /* a PAPI idiom */
+    return histogram->pr_base && (is_one_bucket || histogram->pr_size >= bucket_bytes(flags)) &&
            (scale == SCALE_OF_BYTES || (scale >= SCALE_OF_THE_REST && scale <= SCALE_OF_PAIRS));
 }
 
@@ -52,7 +58,7 @@ static void *bucket_of(const struct histograms *histograms, uintptr_t address)
         uintptr_t start = (uintptr_t)histogram->pr_off;
         unsigned __int128 index =
             (unsigned __int128)(address - start) * histogram->pr_scale >> SCALE_SHIFT;
-        if (!start && histogram->pr_scale == SCALE_OF_THE_REST)
+        if (takes_the_rest(histogram))
             rest = histogram->pr_base;
         else if (address >= start && index < histogram->pr_size / bytes)
             return (char *)histogram->pr_base + (size_t)index * bytes;

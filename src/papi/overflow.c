@@ -110,7 +110,7 @@ static int find_event(struct papi_set *set, int code, const struct counter_event
 {
     int status = set_check_stopped(set);
     if (status != PAPI_OK)
-        return status;
+        return status == PAPI_ENOCMP ? PAPI_ENOEVNT : status; /* the set is empty */
     const struct counter_options *options = event_set_options(set->events);
     if (options->attach || options->cpu >= 0)
         return PAPI_EINVAL;
