@@ -14,6 +14,7 @@ import applications
 import control
 import libc
 import openmp
+import papi
 import recording
 import slowdowns
 from harness import Bench, Figure, Unavailable
@@ -33,6 +34,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "lammps-counts": applications.lammps,
     "espresso-counts": applications.espresso,
     "hpcc-counts": applications.hpcc,
+    "papi": papi.calls,
     "libc": libc.calls,
     "make": libc.build,
     "report": analysis.usual,
