@@ -286,7 +286,8 @@ struct nacre_walk {
     /* A sample may have stopped the runtime at any instruction. Otherwise the thread has itself
      * called a function that Nacre records, and speed matters. */
     bool is_sample;
-    bool is_complete; /* the physical frames reach the thread's root */
+    bool is_complete;    /* the physical frames reach the thread's root */
+    bool is_interrupted; /* a sample, or a call from one of the program's signal handlers */
     const struct nacre_physical_frame *frames;
     uint32_t frame_count;
 
@@ -367,6 +368,14 @@ struct nacre_host {
 
     /* Puts a sentence among the report's notes. */
     void (*tell)(const char *sentence);
+
+    /* For stripped code: the extent of the function, or the split-off part of one, that holds an
+     * address, as its module's unwind table gives it. */
+    bool (*find_function)(uintptr_t address, uintptr_t *start, uintptr_t *end);
+
+    /* The name, cut to fit, of the last export at or before an address. It reads all of them. */
+    bool (*name_export_before)(const struct nacre_module *, uintptr_t address, char *name,
+                               size_t capacity);
 };
 
 /* A plug-in exports one of these as `nacre_agent`. Those marked as optional may be NULL. */

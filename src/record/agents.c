@@ -35,6 +35,13 @@ static uintptr_t find_symbol(const struct nacre_module *module, const char *name
     return unwind_find_export(((const struct met_module *)module)->origin, name, size);
 }
 
+static bool name_export_before(const struct nacre_module *module, uintptr_t address, char *name,
+                               size_t capacity)
+{
+    return unwind_name_export_before(((const struct met_module *)module)->origin, address, name,
+                                     capacity);
+}
+
 static void tell(const char *sentence)
 {
     log_define(&recorder_log, &(struct definition){DEFINE_NOTE, NULL, 0, {sentence}});
@@ -48,6 +55,8 @@ const struct nacre_host agent_host = {
     .is_readable = bichords_is_readable,
     .registers = bichords_registers,
     .tell = tell,
+    .find_function = unwind_find_function,
+    .name_export_before = name_export_before,
 };
 
 static void enlist(const struct nacre_agent *agent)

@@ -78,6 +78,7 @@ void bichords_find(struct logical_walk *walk, struct stack_origin origin,
     walk->shown = (struct nacre_walk){.host = &agent_host,
                                       .is_sample = origin.context != NULL,
                                       .is_complete = is_complete,
+                                      .is_interrupted = origin.context || origin.has_handler,
                                       .frames = frames,
                                       .frame_count = count};
     walk->origin = origin;

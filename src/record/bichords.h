@@ -13,6 +13,7 @@ struct stack_origin {
     const struct unwind_stack *stack;
     const ucontext_t *context;          /* of a sample; else NULL, */
     const struct unwind_caller *caller; /* and this is set */
+    bool has_handler;                   /* a signal interrupted one of the frames */
 };
 
 /* A thread has one, and uses it for stack after stack. */

@@ -100,7 +100,7 @@ const struct claimed_stack *logical_claim(struct thread *thread, const struct un
         pair_map_clear(&table->claims);
     }
     struct claimed_stack *stack = (struct claimed_stack *)table->room;
-    *stack = (struct claimed_stack){path, walk->depth, walk->complete};
+    *stack = (struct claimed_stack){path, walk->depth, walk->complete, walk->has_handler};
     bool is_claimed = false;
     int saved_errno = errno;
     for (uint32_t i = 0; i < walk->depth; i++) {
@@ -119,8 +119,9 @@ uint64_t logical_unwind(struct thread *thread, const struct claimed_stack *stack
 {
     struct logical_walk *walk = &thread->logical->walk;
     int saved_errno = errno;
-    bichords_find(walk, (struct stack_origin){&thread->stack, context, &thread->caller},
-                  stack->frames, stack->count, stack->is_complete);
+    bichords_find(
+        walk, (struct stack_origin){&thread->stack, context, &thread->caller, stack->has_handler},
+        stack->frames, stack->count, stack->is_complete);
     errno = saved_errno;
     thread->logical->blames_lock = !context && thread->awaited_lock;
     if (!thread->logical->blames_lock)

@@ -11,7 +11,7 @@ struct logical_table;
 struct claimed_stack {
     uint32_t path; /* the physical one */
     uint32_t count;
-    bool is_complete;
+    bool is_complete, has_handler;
     struct nacre_physical_frame frames[];
 };
 

@@ -55,7 +55,7 @@ struct entry {
     uint64_t code_factor, data_factor;
     uint8_t pointer_encoding;
     bool has_augmentation, signal_frame;
-    uintptr_t start;
+    uintptr_t start, size;
     struct cursor common_program, program;
 };
 
@@ -200,11 +200,11 @@ static bool find_entry(const struct cfi_tables *tables, uintptr_t address, struc
         return false;
 
     entry->start = read_pointer(&record, entry->pointer_encoding);
-    uintptr_t size = read_pointer(&record, entry->pointer_encoding & POINTER_FORMAT);
+    entry->size = read_pointer(&record, entry->pointer_encoding & POINTER_FORMAT);
     if (entry->has_augmentation)
         cursor_block(&record);
     entry->program = record;
-    return !record.failed && address - entry->start < size;
+    return !record.failed && address - entry->start < entry->size;
 }
 
 static struct rule make_rule(struct interpreter *in, enum rule_kind kind, uint64_t base,
@@ -355,4 +355,15 @@ bool cfi_find_rules(const struct cfi_tables *tables, uintptr_t address, struct f
     struct interpreter in = {
         .entry = &entry, .frames = tables->frames.at, .location = entry.start, .row = &rules->row};
     return run_until(&in, entry.common_program, address) && run_until(&in, entry.program, address);
+}
+
+bool cfi_find_function(const struct cfi_tables *tables, uintptr_t address, uintptr_t *start,
+                       uintptr_t *end)
+{
+    struct entry entry = {.pointer_encoding = POINTER_WORD};
+    if (!find_entry(tables, address, &entry))
+        return false;
+    *start = entry.start;
+    *end = entry.start + entry.size;
+    return true;
 }

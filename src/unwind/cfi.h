@@ -14,3 +14,7 @@ uintptr_t cfi_frames_address(struct cursor index);
 
 /* False if no entry covers the address, or the entry is malformed. */
 bool cfi_find_rules(const struct cfi_tables *tables, uintptr_t address, struct frame_rules *rules);
+
+/* The code that the entry for an address covers. */
+bool cfi_find_function(const struct cfi_tables *tables, uintptr_t address, uintptr_t *start,
+                       uintptr_t *end);

@@ -70,17 +70,27 @@ static bool is_wanted(struct search *search, uint32_t index)
            strcmp(name, search->name) == 0;
 }
 
+struct gnu_hash {
+    uint32_t buckets, first_symbol, filter_words, filter_shift;
+};
+
+/* Returns the address of the buckets, which the chains follow, or 0. */
+static uintptr_t read_gnu_hash(const struct search *search, struct gnu_hash *table)
+{
+    if (!copy(search, table, search->gnu_hash, sizeof *table) || !table->buckets)
+        return 0;
+    return search->gnu_hash + sizeof *table + table->filter_words * sizeof(uint64_t);
+}
+
 static bool search_gnu_hash(struct search *search)
 {
-    struct {
-        uint32_t buckets, first_symbol, filter_words, filter_shift;
-    } table;
-    if (!copy(search, &table, search->gnu_hash, sizeof table) || !table.buckets)
+    struct gnu_hash table;
+    uintptr_t buckets = read_gnu_hash(search, &table);
+    if (!buckets)
         return false;
     uint32_t hash = 5381;
     for (const char *c = search->name; *c; c++)
         hash = hash * 33 + (unsigned char)*c;
-    uintptr_t buckets = search->gnu_hash + sizeof table + table.filter_words * sizeof(uint64_t);
     uint32_t index = word_at(search, buckets, hash % table.buckets);
     for (int i = 0; index && index >= table.first_symbol && i < MOST_CHAINED; i++, index++) {
         uint32_t chained =
@@ -119,6 +129,52 @@ uintptr_t unwind_find_export(const struct unwind_module *module, const char *nam
     if (size)
         *size = search.symbol.st_size;
     return module->bias + search.symbol.st_value;
+}
+
+/* The newer table has no count, but its symbols are in the order of their buckets. */
+static uint32_t count_symbols(const struct search *search)
+{
+    if (!search->gnu_hash)
+        return word_at(search, search->hash, 1);
+    struct gnu_hash table = {0};
+    uintptr_t buckets = read_gnu_hash(search, &table);
+    uint32_t last = 0;
+    for (uint32_t bucket = buckets ? table.buckets : 0; bucket > 0 && !last; bucket--)
+        last = word_at(search, buckets, bucket - 1);
+    for (int i = 0; last && last >= table.first_symbol && i < MOST_CHAINED; i++, last++)
+        if (word_at(search, buckets, (uint64_t)table.buckets + last - table.first_symbol) & 1)
+            return last + 1;
+    return 0;
+}
+
+bool unwind_name_export_before(const struct unwind_module *module, uintptr_t address, char *name,
+                               size_t capacity)
+{
+    struct search search = {.module = (const struct module *)module};
+    if (!capacity || !find_tables(&search))
+        return false;
+    Elf64_Sym symbols[64], best = {0};
+    size_t count = count_symbols(&search), room = sizeof symbols / sizeof *symbols;
+    for (size_t done = 0, piece; done < count; done += piece) {
+        piece = count - done < room ? count - done : room;
+        if (!copy(&search, symbols, search.symbols + done * sizeof best, piece * sizeof best))
+            return false;
+        for (const Elf64_Sym *symbol = symbols; symbol < symbols + piece; symbol++)
+            if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) != STT_TLS &&
+                symbol->st_value > best.st_value && symbol->st_value <= address - module->bias)
+                best = *symbol;
+    }
+    name[0] = 0;
+    if (best.st_value)
+        memory_copy_string(name, search.names + best.st_name, capacity);
+    name[capacity - 1] = 0;
+    return name[0];
+}
+
+bool unwind_find_function(uintptr_t address, uintptr_t *start, uintptr_t *end)
+{
+    const struct module *module = modules_find(address);
+    return module && cfi_find_function(&module->tables, address, start, end);
 }
 
 void unwind_find_code(const struct unwind_module *module, uintptr_t *start, uintptr_t *end)

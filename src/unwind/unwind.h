@@ -45,6 +45,7 @@ struct unwind_walk {
     uintptr_t *addresses; /* innermost first; of a caller, its return address less 1 */
     uint32_t capacity, depth;
     bool complete;             /* it reached the outermost frame */
+    bool has_handler;          /* it passed through the frame of a signal */
     uintptr_t *stack_pointers; /* NULL, or room for each frame's */
 
     /* What must hold for a later walk from the same pc and sp to find the same frames. */
@@ -74,6 +75,9 @@ uint32_t unwind_registers(struct unwind_walk *walk, const struct unwind_stack *s
 
 /* The address of a function or variable that the module exports, or 0. `size` may be NULL. */
 uintptr_t unwind_find_export(const struct unwind_module *module, const char *name, size_t *size);
+bool unwind_name_export_before(const struct unwind_module *module, uintptr_t address, char *name,
+                               size_t capacity);
+bool unwind_find_function(uintptr_t address, uintptr_t *start, uintptr_t *end);
 void unwind_find_code(const struct unwind_module *module, uintptr_t *start, uintptr_t *end);
 
 /* NULL for code in no file. */

@@ -181,6 +181,7 @@ static bool follow_general_rules(struct walker *walker, const struct frame_rules
     /* Only a signal, or a switch of context caught half-way, may lead to another stack. */
     bool may_switch = walker->interrupted || rules->signal_frame;
     walker->interrupted = rules->signal_frame;
+    walker->walk->has_handler |= rules->signal_frame;
     return may_switch || walker->registers.values[REGISTER_SP] > sp;
 }
 
@@ -262,7 +263,7 @@ static bool walk_once(struct walker *walker, struct unwind_walk *walk,
     walker->thorough = thorough;
     walker->dropped_some = walker->needs_registers = false;
     walk->depth = walk->check_count = 0;
-    walk->complete = walk->needs_bp = false;
+    walk->complete = walk->has_handler = walk->needs_bp = false;
     walk->repeatable = walk->checks && walk->capacity > 1 && walker->uses_cache;
     follow_frames(walker);
     return walker->needs_registers;
