@@ -1,0 +1,320 @@
+#include "agents/python/frames.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    /* While the loop links or unlinks its frame, no more than so many native frames are inside. */
+    MOST_SET_UP_CALLS = 2,
+    PROLOGUE_BYTES = 1024,
+};
+
+struct reader {
+    struct nacre_walk *walk;
+    const struct python_interpreter *python;
+    const struct python_layout *layout;
+    struct python_stack *stack;
+    uintptr_t innermost, root_c_frame; /* from the thread's state */
+    struct address_range popped;       /* the unused part of its frame stack, if that matters */
+    struct address_range copied;       /* what the stack's page holds */
+    struct python_code code;           /* the last one read */
+    uint32_t steps;                    /* bounds a chain that half-written links have made a ring */
+    bool is_too_deep;
+};
+
+struct frame {
+    uintptr_t code, previous, instruction;
+    uint8_t owner;
+};
+
+/* At shutdown the main thread frees the state and the frame stack of each daemon thread, without
+ * asking what that is doing. So other threads let the kernel copy theirs. Code objects, and frames
+ * that are objects, stay. */
+static const char *view_own_state(struct reader *reader, uintptr_t address, size_t size)
+{
+    if (reader->stack->thread == THREAD_MAIN)
+        return python_view(reader->walk, address, size);
+    struct address_range *copied = &reader->copied;
+    if (address < copied->start || address + size > copied->end || address + size < address) {
+        /* Callers lie at lower addresses. */
+        struct address_range wanted = {address & -(uintptr_t)PYTHON_PAGE_BYTES, address + size};
+        if (wanted.end - wanted.start > sizeof reader->stack->page)
+            wanted.start = address;
+        *copied = (struct address_range){0};
+        if (!reader->walk->host->read(reader->stack->page, wanted.start,
+                                      wanted.end - wanted.start) ||
+            reader->python->is_finalizing())
+            return NULL;
+        *copied = wanted;
+    }
+    return reader->stack->page + (address - copied->start);
+}
+
+/* The agent's frame, from `from` outward, in whose part of the stack an address lies. If there is
+ * none, the count of frames. */
+static uint32_t holder_of(const struct nacre_walk *walk, uint32_t from, uintptr_t address)
+{
+    while (from < walk->frame_count &&
+           !(address >= walk->frames[from].sp && address < walk->frames[from].cfa &&
+             walk->frames[from].agent == walk->agent))
+        from++;
+    return from;
+}
+
+static uint32_t next_loop(const struct nacre_walk *walk, uint32_t from)
+{
+    while (from < walk->frame_count && python_kind_of(walk, from) != KIND_LOOP)
+        from++;
+    return from;
+}
+
+static uint32_t first_unpaired(const struct python_stack *stack)
+{
+    return stack->group_count ? stack->groups[stack->group_count - 1].physical + 1 : 0;
+}
+
+static uint32_t first_ungrouped(const struct python_stack *stack)
+{
+    const struct python_group *end = stack->groups + stack->group_count;
+    return stack->group_count ? end[-1].first + end[-1].count : 0;
+}
+
+static inline bool read_frame(struct reader *reader, uintptr_t address, struct frame *frame)
+{
+    const struct python_layout *layout = reader->layout;
+    const struct nacre_walk *walk = reader->walk;
+    if (!address || address % sizeof address || ++reader->steps > 2 * PYTHON_MOST_FRAMES)
+        return false;
+    bool stays = layout->pairing == PAIR_BY_COUNT ||
+                 (reader->stack->thread != THREAD_MAIN &&
+                  holder_of(walk, first_unpaired(reader->stack), address) < walk->frame_count);
+    const char *bytes = stays ? python_view(reader->walk, address, layout->frame.size)
+                              : view_own_state(reader, address, layout->frame.size);
+    if (!bytes)
+        return false;
+    frame->code = python_word(bytes, layout->frame.code) & ~(uintptr_t)layout->frame.code_tag_mask;
+    frame->previous = python_word(bytes, layout->frame.previous);
+    frame->instruction = layout->frame.instruction_unit
+                             ? (uintptr_t)python_int(bytes, layout->frame.instruction)
+                             : python_word(bytes, layout->frame.instruction);
+    frame->owner = layout->frame.owner ? bytes[layout->frame.owner] : 0;
+    return true;
+}
+
+/* Like Python's tracebacks, this leaves out a frame that has yet to reach its first statement. The
+ * interpreter's own trampolines never do. */
+static inline bool add_frame(struct reader *reader, const struct frame *frame)
+{
+    const struct python_layout *layout = reader->layout;
+    struct python_code *code = &reader->code;
+    if (frame->owner >= PYTHON_OWNER_ENTRY)
+        return true;
+    if (!frame->code || (frame->code != code->address &&
+                         !python_code_read(reader->walk, reader->python, frame->code, code)))
+        return false;
+    int64_t offset = (int64_t)(frame->instruction * layout->frame.instruction_unit);
+    if (!layout->frame.instruction_unit) {
+        offset = (int64_t)(frame->instruction - frame->code - layout->code.size);
+        if (offset > code->length)
+            return false;
+    }
+    if (offset < -PYTHON_INSTRUCTION_BYTES || offset >= 1 << PYTHON_OFFSET_BITS)
+        return false;
+    if (!layout->frame.instruction_unit && offset < code->set_up_length &&
+        frame->owner != PYTHON_OWNER_GENERATOR)
+        return true;
+    reader->is_too_deep = reader->stack->ip_count == PYTHON_MOST_FRAMES;
+    if (!reader->is_too_deep)
+        reader->stack->ips[reader->stack->ip_count++] =
+            python_code_ip(code, offset < 0 ? 0 : offset);
+    return !reader->is_too_deep;
+}
+
+static bool add_group(struct reader *reader, uint32_t physical, uint32_t count)
+{
+    struct python_stack *stack = reader->stack;
+    if (physical >= reader->walk->frame_count || stack->group_count == PYTHON_MOST_FRAMES)
+        return false;
+    struct python_group group = {physical, first_ungrouped(stack), count};
+    stack->groups[stack->group_count++] = group;
+    return true;
+}
+
+/* Whether a frame of the loop may have no Python frame, because it has just begun or is ending. */
+static bool may_be_bare(const struct nacre_walk *walk, uint32_t physical)
+{
+    return walk->is_sample ? physical <= MOST_SET_UP_CALLS
+                           : walk->is_interrupted && physical == next_loop(walk, 0);
+}
+
+/* Whether no frame of the loop was passed over on the way to this one. */
+static bool comes_next(const struct reader *reader, uint32_t physical)
+{
+    uint32_t loop = next_loop(reader->walk, first_unpaired(reader->stack));
+    if (loop < physical && may_be_bare(reader->walk, loop))
+        loop = next_loop(reader->walk, loop + 1);
+    return loop >= physical;
+}
+
+/* Gives a native frame all that was read since the last group. */
+static bool close_group(struct reader *reader, uint32_t physical)
+{
+    return comes_next(reader, physical) &&
+           add_group(reader, physical, reader->stack->ip_count - first_ungrouped(reader->stack));
+}
+
+static bool pair_by_count(struct reader *reader, uintptr_t address)
+{
+    const struct nacre_walk *walk = reader->walk;
+    uint32_t loops = 0, physical = next_loop(walk, 0);
+    for (uint32_t i = physical; i < walk->frame_count; i++)
+        loops += python_kind_of(walk, i) == KIND_LOOP;
+    for (struct frame frame; address; address = frame.previous)
+        if (!read_frame(reader, address, &frame) || !add_frame(reader, &frame))
+            break;
+    if (address && !reader->is_too_deep)
+        return false;
+    if (loops == reader->stack->ip_count + 1 && may_be_bare(walk, physical))
+        physical = next_loop(walk, physical + 1);
+    for (uint32_t i = 0; i < reader->stack->ip_count; i++, physical = next_loop(walk, physical + 1))
+        if (!add_group(reader, physical, 1))
+            return false;
+    return !address;
+}
+
+/* Where a sample has stopped the loop itself, a link may be stale and lead to a popped frame. */
+static bool follow(struct reader *reader, uintptr_t address, struct frame *frame)
+{
+    return !(reader->stack->group_count == 0 && address_range_holds(reader->popped, address)) &&
+           read_frame(reader, address, frame) && add_frame(reader, frame);
+}
+
+static bool pair_by_entry_frame(struct reader *reader, uintptr_t address)
+{
+    for (struct frame frame; address; address = frame.previous) {
+        if (!follow(reader, address, &frame))
+            return false;
+        if (frame.owner == PYTHON_OWNER_ENTRY &&
+            !close_group(reader, holder_of(reader->walk, first_unpaired(reader->stack), address)))
+            return false;
+    }
+    return reader->stack->ip_count == first_ungrouped(reader->stack);
+}
+
+/* A generator that is being linked or unlinked has no caller, and must not pass for the root. */
+static bool add_frames_between(struct reader *reader, uintptr_t address, uintptr_t end)
+{
+    struct frame frame = {0};
+    for (; address != end; address = frame.previous)
+        if (!follow(reader, address, &frame))
+            return false;
+    return !reader->layout->c_frame.has_entry_frame || frame.owner == PYTHON_OWNER_ENTRY;
+}
+
+/* The loop publishes its C frame before it fills it in. Until then that holds whatever an earlier
+ * call left on the stack. The one further out is then found by its place in its native frame. */
+static bool pair_by_c_frame(struct reader *reader, uintptr_t c_frame, uintptr_t innermost)
+{
+    const struct nacre_walk *walk = reader->walk;
+    const struct python_layout *layout = reader->layout;
+    for (uint32_t physical = holder_of(walk, 0, c_frame); c_frame != reader->root_c_frame;) {
+        if (physical == walk->frame_count)
+            return false;
+        const struct nacre_physical_frame *holder = &walk->frames[physical];
+        bool is_new = may_be_bare(walk, physical) && !innermost && !reader->stack->group_count &&
+                      holder->address - reader->python->loop[0].start < PROLOGUE_BYTES;
+        if (!innermost)
+            innermost = python_word((const char *)c_frame, layout->c_frame.innermost);
+        uint32_t outer = walk->frame_count;
+        if (!is_new)
+            c_frame = python_word((const char *)c_frame, layout->c_frame.previous);
+        else if ((outer = next_loop(walk, physical + 1)) < walk->frame_count)
+            c_frame += walk->frames[outer].cfa - holder->cfa;
+        else
+            c_frame = reader->root_c_frame;
+        if (c_frame != reader->root_c_frame)
+            outer = holder_of(walk, physical + 1, c_frame);
+        uintptr_t end = outer < walk->frame_count
+                            ? python_word((const char *)c_frame, layout->c_frame.innermost)
+                            : 0;
+        if (!add_frames_between(reader, innermost, end)) {
+            if (!is_new)
+                return false;
+            reader->stack->ip_count = reader->steps = 0;
+            reader->is_too_deep = false;
+        }
+        if (!close_group(reader, physical))
+            return false;
+        physical = outer;
+        innermost = end;
+    }
+    return true;
+}
+
+/* Starts from the frame that the thread's state names, unless another is given. */
+static bool pair(struct reader *reader, uintptr_t instead)
+{
+    const struct python_layout *layout = reader->layout;
+    reader->stack->ip_count = reader->stack->group_count = reader->steps = 0;
+    reader->is_too_deep = false;
+    bool is_paired = layout->pairing == PAIR_BY_COUNT ? pair_by_count(reader, reader->innermost)
+                     : layout->pairing == PAIR_BY_C_FRAME
+                         ? pair_by_c_frame(reader, reader->innermost, instead)
+                         : pair_by_entry_frame(reader, instead ? instead : reader->innermost);
+    return is_paired && comes_next(reader, reader->walk->frame_count);
+}
+
+/* The loop switches between Python frames with two stores, in whatever order the compiler likes.
+ * Between them the caller is known only to a register. A value that leads through live frames to
+ * the root is on the true path, and the one that leads through most is the caller. */
+static bool pair_from_registers(struct reader *reader)
+{
+    struct nacre_registers registers;
+    uintptr_t best = 0;
+    uint32_t most = 0;
+    if (!reader->walk->host->registers(reader->walk, 0, &registers))
+        return false;
+    for (int i = 0; i < NACRE_REGISTER_COUNT; i++)
+        if (registers.known >> i & 1 && registers.values[i] && pair(reader, registers.values[i]) &&
+            reader->stack->ip_count > most && reader->stack->groups[0].count) {
+            best = registers.values[i];
+            most = reader->stack->ip_count;
+        }
+    return pair(reader, best);
+}
+
+static bool read_thread(struct reader *reader)
+{
+    const struct nacre_walk *walk = reader->walk;
+    const struct python_layout *layout = reader->layout;
+    uintptr_t address = reader->python->thread_state();
+    size_t last =
+        layout->thread.stack_limit ? layout->thread.stack_limit : layout->thread.innermost;
+    const char *thread = address ? view_own_state(reader, address, last + sizeof address) : NULL;
+    if (!thread)
+        return false;
+    reader->innermost = python_word(thread, layout->thread.innermost);
+    reader->root_c_frame = address + layout->thread.root_c_frame;
+    /* In a tail-calling interpreter, each instruction is a function one frame inside the loop. */
+    bool may_be_switching = layout->pairing != PAIR_BY_COUNT && walk->is_sample &&
+                            python_kind_of(walk, 0) && next_loop(walk, 0) <= 1;
+    if (may_be_switching)
+        reader->popped = (struct address_range){python_word(thread, layout->thread.stack_top),
+                                                python_word(thread, layout->thread.stack_limit)};
+    return pair(reader, 0) ||
+           (may_be_switching && !reader->is_too_deep && pair_from_registers(reader));
+}
+
+void python_stack_read(struct nacre_walk *walk, const struct python_interpreter *python,
+                       struct python_stack *stack)
+{
+    if (stack->thread == THREAD_NEW)
+        stack->thread = syscall(SYS_gettid) == getpid() ? THREAD_MAIN : THREAD_OTHER;
+    struct reader reader = {walk, python, python->layout, .stack = stack};
+    stack->ip_count = stack->group_count = 0;
+    stack->is_whole = read_thread(&reader);
+    /* Frames that led nowhere may be left over from earlier calls, unless there were too many. */
+    if (!stack->is_whole)
+        add_group(&reader, next_loop(walk, first_unpaired(stack)),
+                  reader.is_too_deep ? stack->ip_count - first_ungrouped(stack) : 0);
+}

@@ -1,0 +1,26 @@
+/* Reads the calling thread's Python frames, and pairs them with the native frames that evaluate
+ * them. */
+#pragma once
+
+#include "agents/python/code.h"
+
+enum { PYTHON_MOST_FRAMES = 2048, PYTHON_PAGE_BYTES = 4096 };
+
+/* The Python frames that one native frame runs. */
+struct python_group {
+    uint32_t physical, first, count;
+};
+
+/* One for each thread. The arrays have the innermost first. */
+struct python_stack {
+    uint32_t ip_count, group_count;
+    bool is_whole; /* otherwise the last group, if there is one, is where the reading ended */
+    enum { THREAD_NEW, THREAD_MAIN, THREAD_OTHER } thread;
+    struct python_group groups[PYTHON_MOST_FRAMES];
+    struct nacre_logical_ip ips[PYTHON_MOST_FRAMES];
+    char page[PYTHON_PAGE_BYTES + 128]; /* room for a copy, with the rest of its last frame */
+};
+
+/* For a walk that has a frame of the interpreter's evaluation loop. */
+void python_stack_read(struct nacre_walk *walk, const struct python_interpreter *python,
+                       struct python_stack *stack);
