@@ -185,8 +185,11 @@ static bool pair_by_count(struct reader *reader, uintptr_t address)
 /* Where a sample has stopped the loop itself, a link may be stale and lead to a popped frame. */
 static bool follow(struct reader *reader, uintptr_t address, struct frame *frame)
 {
-    return !(reader->stack->group_count == 0 && address_range_holds(reader->popped, address)) &&
-           read_frame(reader, address, frame) && add_frame(reader, frame);
+    if (!read_frame(reader, address, frame))
+        return false;
+    bool is_popped = !reader->stack->group_count && frame->owner == PYTHON_OWNER_THREAD &&
+                     address_range_holds(reader->popped, address);
+    return !is_popped && add_frame(reader, frame);
 }
 
 static bool pair_by_entry_frame(struct reader *reader, uintptr_t address)
@@ -276,7 +279,7 @@ static bool pair_from_registers(struct reader *reader)
         return false;
     for (int i = 0; i < NACRE_REGISTER_COUNT; i++)
         if (registers.known >> i & 1 && registers.values[i] && pair(reader, registers.values[i]) &&
-            reader->stack->ip_count > most && reader->stack->groups[0].count) {
+            reader->stack->ip_count > most && reader->stack->groups[0].physical <= 1) {
             best = registers.values[i];
             most = reader->stack->ip_count;
         }

@@ -26,6 +26,7 @@ enum {
     PYTHON_STRING_COMPACT = 1 << 5,
     PYTHON_STRING_ASCII = 1 << 6,
     PYTHON_INSTRUCTION_BYTES = 2,
+    PYTHON_OWNER_THREAD = 0,
     PYTHON_OWNER_GENERATOR = 1,
     PYTHON_OWNER_ENTRY = 3, /* frames with this owner or a higher one run no code of the user's */
 };

@@ -77,6 +77,7 @@ static void check_frames(const struct python_layout *layout)
     FIELD(frame.previous, _PyInterpreterFrame, previous);
     FIELD(frame.owner, _PyInterpreterFrame, owner);
     SAME(layout->frame.size, END_OF(_PyInterpreterFrame, owner));
+    SAME(PYTHON_OWNER_THREAD, FRAME_OWNED_BY_THREAD);
     SAME(PYTHON_OWNER_GENERATOR, FRAME_OWNED_BY_GENERATOR);
     FIELD(thread.stack_top, PyThreadState, datastack_top);
     FIELD(thread.stack_limit, PyThreadState, datastack_limit);
