@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 
 import analysis
 import applications
+import comparing
 import control
 import libc
 import openmp
@@ -41,6 +42,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "shapes": analysis.shapes,
     "scale": analysis.scale,
     "own-format": analysis.own_format,
+    "predictions": comparing.predictions,
+    "comparing": comparing.costs,
 }
 
 

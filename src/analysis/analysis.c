@@ -140,6 +140,19 @@ static struct profile *gather(struct analysis *analysis)
     return profile;
 }
 
+static void find_causes(struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    trace_stage(trace, "finding the causes of waits", 0);
+    heap_trim();
+    delays_find(analysis);
+    trace_stage(trace, "following the critical path", 0);
+    critical_path_find(analysis);
+    impact_find(analysis);
+    trace_stage(trace, "replaying the run", 0);
+    courses_complete(analysis);
+}
+
 static void release_events(void *analysis, struct process *process)
 {
     EACH_TIMELINE (timeline, (struct analysis *)analysis, process) {
@@ -173,16 +186,11 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt,
     files_count(&analysis);
     efficiency_find(&analysis);
     standings_count_waiting(&analysis);
-    trace_stage(trace, "finding the causes of waits", 0);
-    heap_trim();
-    delays_find(&analysis);
-    trace_stage(trace, "following the critical path", 0);
-    critical_path_find(&analysis);
-    impact_find(&analysis);
-    trace_stage(trace, "replaying the run", 0);
-    courses_complete(&analysis);
+    if (!trace->skips_causes)
+        find_causes(&analysis);
     struct profile *profile = gather(&analysis);
-    forecasts_make(&analysis, profile, planner);
+    if (!trace->skips_causes)
+        forecasts_make(&analysis, profile, planner);
     workers_each(trace, release_events, &analysis);
     return profile;
 }

@@ -27,6 +27,7 @@ void course_release(struct course *course)
     RELEASE(course->window_script.bytes);
     RELEASE(course->tie_script.bytes);
     RELEASE(course->holds);
+    RELEASE(course->ties);
 }
 
 /* Whether only the wait itself shows the dependency: a send's for its receive, or that of a member

@@ -34,6 +34,12 @@ static inline enum unit unit_of(enum metric metric)
     return metric < METRIC_COUNT ? metrics[metric].unit : UNIT_READING;
 }
 
+/* Whether it is found by following waits to their causes. */
+static inline bool metric_needs_causes(enum metric metric)
+{
+    return metric >= METRIC_DELAY_LATE_SENDER && metric < METRIC_COUNT;
+}
+
 /* The same for any metric of a trace. */
 struct metric_facts metric_of_trace(const struct trace *trace, enum metric metric);
 

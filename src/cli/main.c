@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
     {"record", command_record, "run a program and measure it"},
     {"report", command_report, "show where the time goes, and why ranks wait"},
+    {"diff", command_diff, "show what changed between two runs, or what does not scale"},
     {"predict", command_predict, "tell how long a run would take with some code made quicker"},
     {"dump", command_dump, "print a run's events, one a line"},
 };

@@ -21,6 +21,14 @@ int choose(int *choice, int option, const char *among)
     return 0;
 }
 
+int take_share(const char *option, const char *text, double *share)
+{
+    if (!parse_number(text, 0, 100, share))
+        return complain(EXIT_USAGE, "%s takes a percentage, not '%s'", option, text);
+    *share /= 100;
+    return 0;
+}
+
 int take_threads(const char *text, struct trace_options *options)
 {
     double number;

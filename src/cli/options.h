@@ -9,4 +9,7 @@ bool parse_number(const char *text, double least, double most, double *number);
 /* Notes one of several options that exclude each other, which `among` lists. */
 int choose(int *choice, int option, const char *among);
 
+/* Takes a percentage, and gives a fraction. */
+int take_share(const char *option, const char *text, double *share);
+
 int take_threads(const char *text, struct trace_options *options);

@@ -64,6 +64,19 @@ static void read_trace(void *context)
     reading->show(trace, reading->context);
 }
 
+struct trace *read_another(const struct trace *first, const char *path,
+                           struct trace_options options)
+{
+    options.team = first->team;
+    options.meter = first->meter;
+    options.admit = first->admit;
+    heap_trim();
+    progress_show(options.meter);
+    struct trace *trace = trace_read(path, &options);
+    progress_hide();
+    return trace;
+}
+
 const struct profile *analyse_with(struct trace *trace, const struct excerpt *excerpt,
                                    const struct planner *planner)
 {

@@ -9,6 +9,10 @@
 int read_and_show(int count, char **arguments, const struct trace_options *options,
                   void (*show)(struct trace *trace, void *context), void *context);
 
+/* For `show`: reads one more run, as the first was read. */
+struct trace *read_another(const struct trace *first, const char *path,
+                           struct trace_options options);
+
 /* For `show`: analyses with progress shown. Returns NULL on all workers but the one that prints. */
 const struct profile *analyse_to_show(struct trace *trace, const struct excerpt *excerpt);
 

@@ -131,10 +131,7 @@ static int take_option(struct request *request, int option, char **argv)
         request->metric = optarg;
         return 0;
     case 'n':
-        if (!parse_number(optarg, 0, 100, &number))
-            return complain(EXIT_USAGE, "--min takes a percentage, not '%s'", optarg);
-        request->report.least_share = number / 100;
-        return 0;
+        return take_share("--min", optarg, &request->report.least_share);
     case 'f':
     case 'o':
         if (strchr(optarg, '%') || !parse_number(optarg, 0, DBL_MAX, &number))

@@ -64,6 +64,11 @@ static void drop_clone_suffixes(char *suffixes)
     *out = 0;
 }
 
+void name_drop_clone_suffixes(char *name)
+{
+    drop_clone_suffixes(name + strcspn(name, "."));
+}
+
 /* The "refine" in "__mesh_MOD_refine", or NULL. */
 static const char *module_procedure(const char *symbol)
 {

@@ -137,6 +137,7 @@ struct trace {
     bool has_one_clock;   /* all its processes are known to share it */
     bool wants_chronicle; /* asks the analysis for one */
     bool is_excerpt;
+    bool skips_causes; /* its analysis is to find no delays, critical path or ideal time */
     struct period whole, excerpt; /* if it is one */
     struct call_tree tree;
     ARRAY(struct process) processes;

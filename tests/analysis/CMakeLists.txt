@@ -1,2 +1,2 @@
-nacre_unit_test(blame SOURCES test_blame.c LIBRARIES nacre_analysis)
+nacre_unit_test(blame SOURCES test_blame.c simulation.c LIBRARIES nacre_analysis)
 nacre_command_test(analysis . ALONE)

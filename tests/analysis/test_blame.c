@@ -1,7 +1,6 @@
-/* Blame from samples, on simulated runs whose cause is known: two ranks run some functions and meet
- * at a barrier, while a clock samples them. Each test tries many seeds. */
+/* Blame from samples, on simulated runs whose cause is known. Each test tries many seeds. */
 #include "analysis/profile.h"
-#include "trace/workers.h"
+#include "simulation.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -9,117 +8,12 @@
 
 #include <cmocka.h>
 
-enum { MOST_FUNCTIONS = 40, LINES = 8, CULPRIT = 0, SEEDS = 40 };
-static const ticks period_ns = 4000000;
-
-struct program {
-    int functions;
-    double each_ns;       /* of every function but the culprit */
-    double culprit_ns[2]; /* by rank */
-    double slowdown;      /* of all that rank 1 does */
-    int culprit_every;    /* steps */
-    ticks sample_cost_ns;
-    double jitter, seconds; /* each function's time varies by this share */
-};
-
-struct rank {
-    struct location *location;
-    ticks now, next_sample, sample_cost_ns;
-};
+enum { SEEDS = 40 };
 
 /* Where the blame went. */
 struct verdict {
     double total, on_culprit, on_others, spread;
 };
-
-static unsigned short seed[3];
-
-static void run_for(struct rank *rank, ticks length, const uint32_t *lines, int line_count)
-{
-    for (; rank->next_sample < rank->now + length; rank->next_sample += period_ns) {
-        struct location *location = rank->location;
-        length += line_count > 1 ? rank->sample_cost_ns : 0;
-        location_add(location, rank->next_sample, EVENT_SAMPLE, location->samples.count);
-        PUSH(location->samples,
-             (struct sample){lines[nrand48(seed) % line_count], .cpu = rank->next_sample});
-    }
-    rank->location->cpu = rank->now += length;
-}
-
-static void meet(struct rank *ranks, uint32_t barrier)
-{
-    ticks end = larger(ranks[0].now, ranks[1].now) + 1000;
-    for (struct rank *rank = ranks; rank < ranks + 2; rank++) {
-        location_add(rank->location, rank->now, EVENT_BURST, 0);
-        location_enter(rank->location, rank->now);
-        location_add(rank->location, rank->now, EVENT_COLLECTIVE_BEGIN, 0);
-        run_for(rank, end - rank->now, &barrier, 1);
-        location_add(rank->location, end, EVENT_COLLECTIVE_END, 0);
-        location_leave(rank->location, end, barrier);
-    }
-}
-
-static uint32_t add_line(struct call_tree *tree, uint32_t parent, const char *name, uint32_t line)
-{
-    struct frame frame = {.name = strings_intern(&tree->strings, name)};
-    call_tree_child(tree, parent, frame);
-    frame.line = line;
-    return call_tree_child(tree, parent, frame);
-}
-
-static struct trace *two_ranks(struct rank *ranks)
-{
-    struct trace *trace = trace_new("simulated", &(struct trace_options){.threads = 1});
-    trace->ticks_per_second = 1e9;
-    trace->is_sampled = true;
-    trace->rank_count = 2;
-    trace->world = 0;
-    PUSH(trace->communicators,
-         (struct communicator){trace_add_group(trace, (uint32_t[]){0, 1}, 2), NONE});
-    for (uint32_t id = 0; id < 2; id++) {
-        struct process process = {.id = id, .program = "", .host = "", .is_recorded = true};
-        PUSH(process.threads, (struct location){.is_sampled = true});
-        PUSH(process.threads.at->collectives, (struct collective){.root = NONE});
-        PUSH(trace->processes, process);
-        ranks[id] = (struct rank){process.threads.at, .next_sample = nrand48(seed) % period_ns};
-        location_add(process.threads.at, 0, EVENT_BURST, 0);
-    }
-    workers_divide(trace, NULL, NULL);
-    return trace;
-}
-
-static struct trace *simulate(const struct program *program)
-{
-    struct rank ranks[2];
-    struct trace *trace = two_ranks(ranks);
-    uint32_t lines[MOST_FUNCTIONS][LINES];
-    for (int function = 0; function < program->functions; function++) {
-        uint32_t caller = add_line(&trace->tree, PATH_ROOT, "main", function + 1);
-        for (int line = 0; line < LINES; line++)
-            lines[function][line] =
-                add_line(&trace->tree, caller,
-                         function == CULPRIT ? "culprit" : heap_printf("f%d", function), line + 1);
-    }
-    uint32_t barrier = call_tree_named_child(
-        &trace->tree, add_line(&trace->tree, PATH_ROOT, "main", 99), "MPI_Barrier");
-    ranks[0].sample_cost_ns = ranks[1].sample_cost_ns = program->sample_cost_ns;
-    meet(ranks, barrier);
-    for (int step = 0; (double)ranks->now < program->seconds * 1e9; step++) {
-        for (int rank = 0; rank < 2; rank++)
-            for (int function = 0; function < program->functions; function++) {
-                bool strikes =
-                    rank == 1 && step % (program->culprit_every ? program->culprit_every : 1) == 0;
-                double time = function == CULPRIT ? program->culprit_ns[strikes] : program->each_ns;
-                time *= (1 + rank * program->slowdown) *
-                        (1 + program->jitter * (2 * erand48(seed) - 1));
-                run_for(&ranks[rank], (ticks)time, lines[function], LINES);
-            }
-        meet(ranks, barrier);
-    }
-    for (int rank = 0; rank < 2; rank++)
-        location_add(ranks[rank].location, ranks[rank].now, EVENT_BURST, 0);
-    return trace;
-}
 
 struct trial {
     const struct program *program;

@@ -1,4 +1,4 @@
-"""Predictions for recorded runs. Each sleeps for 0.24 s in `slow`, beside 0.08 s in `quick`."""
+"""Recorded runs. Each sleeps for 0.24 s in `slow`, beside 0.08 s in `quick`."""
 
 import json
 import pathlib
@@ -56,3 +56,16 @@ def test_a_guess_is_owned_up_to(record):
 def test_a_profile_has_nothing_to_replay(record):
     result = nacre("predict", record("join", "--profile"), "--without", "slow", status=1)
     assert "no trace to replay" in result.stderr
+
+
+def test_a_change_is_found_across_a_rebuild(record, tmp_path):
+    """The new build has every line elsewhere, and inlines what the old one called."""
+    text = SOURCE.read_text().replace("__attribute__((noinline)) static", "static inline")
+    source = tmp_path / "naps.c"
+    source.write_text("\n" * 40 + text.replace("3 * UNIT_US", "6 * UNIT_US"))
+    program = compile_program("mpicc.openmpi", source, tmp_path / "new", "-fopenmp", "-pthread")
+    nacre("record", "-o", tmp_path / "run", program, "openmp")
+    changes = json.loads(nacre("diff", record("openmp"), tmp_path / "run", "--json", "--min", 15).stdout)
+    [change] = [change for change in changes["changes"] if not change["waiting"]]
+    assert change["path"][-2:] == ["slow", "usleep"]
+    assert change["change"] == pytest.approx(0.24, abs=0.06)

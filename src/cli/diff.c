@@ -1,0 +1,127 @@
+/* nacre diff */
+#include "report/diff.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/reading.h"
+#include "report/nearest.h"
+
+#include <float.h>
+#include <getopt.h>
+#include <math.h>
+
+static const char help[] =
+    "Usage: nacre diff BEFORE AFTER [OPTIONS]\n"
+    "\n"
+    "Ranks what changed between two runs by more than noise. If they differ in their number of "
+    "ranks\n"
+    "or OpenMP threads, it ranks what does not scale.\n"
+    "\n"
+    "  --metric NAME         what to compare (default: time); see 'nacre report --metric list'\n"
+    "  --scaling KIND        strong: the same problem; weak: the same for each rank (default: "
+    "guess)\n"
+    "  --min PERCENT         leave out changes under so much of the total (default: 1)\n"
+    "  --fail-above PERCENT  exit with 1 if the run's length, or the metric's total, grew by more\n"
+    "  --tsv, --json         every call path, or the changes, for other programs\n"
+    "  --view VIEW           logical (default): paths as written in Python or OpenMP; physical: as "
+    "run\n"
+    "  --threads N           analyse on N threads (default: one for each processor)\n"
+    "\n"
+    "Example:\n"
+    "  nacre diff main.run branch.run --fail-above 5\n";
+
+struct request {
+    struct diff_options diff;
+    struct trace_options trace;
+    const char *after, *metric;
+    int format;
+    double most_percent;
+    struct error excess; /* empty unless that is passed */
+};
+
+static void print(const struct diff *diff, const struct request *request)
+{
+    if (request->format == 'j') {
+        diff_print_json(stdout, diff);
+    } else if (request->format == 't') {
+        diff_print_tsv(stdout, diff);
+        EACH (note, diff->notes)
+            complain(0, "%s", *note);
+    } else {
+        diff_print(stdout, diff);
+    }
+}
+
+/* One run's events are gone before the other's are read. */
+static void show(struct trace *trace, void *context)
+{
+    struct request *request = context;
+    const struct profile *profiles[SIDES];
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        if (side == AFTER)
+            trace = read_another(trace, request->after, request->trace);
+        enum metric metric = request->diff.metrics[side] = metric_required(trace, request->metric);
+        trace->skips_causes = !metric_needs_causes(metric);
+        profiles[side] = analyse_with(trace, NULL, NULL);
+    }
+    if (!profiles[BEFORE])
+        return;
+    const struct diff *diff = diff_find(profiles, request->diff);
+    print(diff, request);
+    double expected = diff_expected(diff), growth = diff_measured(diff) - expected;
+    if (100 * growth > (request->most_percent + 1e-7) * fabs(expected))
+        error_set(&request->excess, "%s, and --fail-above allows %g%%", words_verdict(diff),
+                  request->most_percent);
+}
+
+static int take_option(struct request *request, int option, char **argv)
+{
+    switch (option) {
+    case 'm':
+        request->metric = optarg;
+        return 0;
+    case 's':
+        if (strcmp(optarg, "strong") != 0 && strcmp(optarg, "weak") != 0)
+            return complain(EXIT_USAGE, "--scaling takes strong or weak, not '%s'", optarg);
+        request->diff.scaling = *optarg == 's' ? SCALING_STRONG : SCALING_WEAK;
+        return 0;
+    case 'n':
+        return take_share("--min", optarg, &request->diff.least_share);
+    case 'a':
+        if (!parse_number(optarg, 0, DBL_MAX, &request->most_percent))
+            return complain(EXIT_USAGE, "--fail-above takes a percentage, not '%s'", optarg);
+        return 0;
+    case 't':
+    case 'j':
+        return choose(&request->format, option, "--tsv and --json");
+    case 'V':
+        return take_view_option(&request->trace, optarg);
+    case 'T':
+        return take_threads(optarg, &request->trace);
+    default:
+        return refuse_option(argv, option);
+    }
+}
+
+int command_diff(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"metric", required_argument, NULL, 'm'}, {"scaling", required_argument, NULL, 's'},
+        {"min", required_argument, NULL, 'n'},    {"fail-above", required_argument, NULL, 'a'},
+        {"tsv", no_argument, NULL, 't'},          {"json", no_argument, NULL, 'j'},
+        {"view", required_argument, NULL, 'V'},   {"threads", required_argument, NULL, 'T'},
+        {"help", no_argument, NULL, 'h'},         {0}};
+    struct request request = {.diff.least_share = 0.01, .metric = "time", .most_percent = NAN};
+    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (option == 'h')
+            return fputs(help, stdout) < 0;
+        int status = take_option(&request, option, argv);
+        if (status)
+            return status;
+    }
+    if (argc - optind != 2)
+        return complain(EXIT_USAGE, "name two runs: nacre diff BEFORE AFTER");
+    request.after = argv[optind + 1];
+    int status = read_and_show(1, argv + optind, &request.trace, show, &request);
+    return !status && *request.excess.text ? complain(EXIT_BAD_INPUT, "%s", request.excess.text)
+                                           : status;
+}

@@ -1,0 +1,253 @@
+/* Goes down both trees at once. At each step the children of the paths that have matched are
+ * grouped by name, and a group that only one run has gives way to its own children if that matches
+ * most of its time. */
+#include "report/alignment.h"
+
+#include "symbols/names.h"
+
+#include <math.h>
+
+/* So many frames in a row may have vanished. */
+enum { MOST_FOLDED = 8 };
+
+struct run_tree {
+    const struct call_tree *tree;
+    const double *own;
+    double *total;
+    uint32_t *first_child, *next_sibling;
+    uint32_t *names; /* in the common tree, by string id; 0 until it is asked for */
+};
+
+/* The paths of both runs that have one name under one parent. */
+struct siblings {
+    uint32_t path; /* in the common tree */
+    id_array members[SIDES];
+    double total[SIDES];
+};
+
+typedef TABLE(uint32_t) number_table;
+
+struct aligning {
+    struct alignment *alignment;
+    struct run_tree runs[SIDES];
+    ARRAY(struct siblings) pending;
+    TABLE(struct siblings) children; /* of the present ones, by name */
+    double own[SIDES];               /* and their own time */
+};
+
+/* What a rebuild may change in a name goes: the suffixes of clones, the numbers of outlined
+ * regions, and the lines of directives. */
+static char *lasting_name(const char *name)
+{
+    char *lasting = heap_printf("%s", name), *mark = strstr(lasting, " [clone ");
+    if (mark)
+        *mark = 0;
+    name_drop_clone_suffixes(lasting);
+    static const char outlined[] = "._omp_fn";
+    if ((mark = strstr(lasting, outlined)))
+        mark[strlen(outlined)] = 0;
+    for (mark = lasting; (mark = strchr(mark, ':')); mark += *mark == ':') {
+        size_t digits = strspn(mark + 1, "0123456789");
+        if (digits)
+            memmove(mark, mark + 1 + digits, strlen(mark + digits));
+    }
+    return lasting;
+}
+
+static uint32_t name_of(struct aligning *aligning, enum side side, uint32_t path)
+{
+    const struct run_tree *run = &aligning->runs[side];
+    uint32_t *name = &run->names[run->tree->paths.at[path].frame.name];
+    if (!*name) {
+        char *lasting = lasting_name(call_tree_name(run->tree, path));
+        *name = strings_intern(&aligning->alignment->tree.strings, lasting);
+        heap_free(lasting);
+    }
+    return *name;
+}
+
+static struct run_tree run_tree_of(const struct call_tree *tree, const double *own)
+{
+    size_t count = tree->paths.count;
+    struct run_tree run = {tree,
+                           own,
+                           NEW(double, count),
+                           NEW(uint32_t, count),
+                           NEW(uint32_t, count),
+                           NEW(uint32_t, tree->strings.texts.count)};
+    for (uint32_t path = count; path-- > 1;) {
+        uint32_t parent = tree->paths.at[path].parent;
+        run.total[parent] += run.total[path] += own[path];
+        run.next_sibling[path] = run.first_child[parent];
+        run.first_child[parent] = path;
+    }
+    return run;
+}
+
+/* Makes a path one of the present ones. */
+static void take_in(struct aligning *aligning, enum side side, uint32_t path, uint32_t common)
+{
+    const struct run_tree *run = &aligning->runs[side];
+    aligning->alignment->path_of[side][path] = common;
+    aligning->own[side] += run->own[path];
+    for (uint32_t child = run->first_child[path]; child; child = run->next_sibling[child]) {
+        uint32_t name = name_of(aligning, side, child);
+        struct siblings *group = ENTRY(aligning->children, name, 0);
+        PUSH(group->members[side], child);
+        group->total[side] += run->total[child];
+    }
+}
+
+/* Of the time under a path that only one run has: how much would find its like in the other, if the
+ * path's frame were not there. Adds the rest to `own`, which would be its caller's. */
+static double time_matched(struct aligning *aligning, enum side side, uint32_t path, int depth,
+                           double *own)
+{
+    const struct run_tree *run = &aligning->runs[side];
+    double matched = 0;
+    *own += run->own[path];
+    for (uint32_t child = run->first_child[path]; child; child = run->next_sibling[child]) {
+        uint32_t found = map_find(&aligning->children.map, name_of(aligning, side, child), 0);
+        const struct siblings *group = found == NONE ? NULL : &aligning->children.values.at[found];
+        if (group && group->total[!side] > 0)
+            matched +=
+                group->total[side] == 0
+                    ? run->total[child]
+                    : fmin(run->total[child], fmax(0, group->total[!side] - group->total[side]));
+        else if (depth < MOST_FOLDED && run->tree->paths.at[child].role == ROLE_NONE)
+            matched += time_matched(aligning, side, child, depth + 1, own);
+    }
+    return matched;
+}
+
+static bool has_vanished(struct aligning *aligning, const struct siblings *group, enum side side)
+{
+    if (!group->members[side].count || group->total[side] <= 0 || group->total[!side] > 0)
+        return false;
+    double matched = 0, own = 0;
+    EACH (path, group->members[side]) {
+        if (aligning->runs[side].tree->paths.at[*path].role != ROLE_NONE)
+            return false;
+        matched += time_matched(aligning, side, *path, 1, &own);
+    }
+    matched += fmin(own, fmax(0, aligning->own[!side] - aligning->own[side]));
+    return matched > group->total[side] / 2;
+}
+
+static bool fold_vanished(struct aligning *aligning, uint32_t common)
+{
+    bool has_folded = false;
+    for (size_t i = 0, count = aligning->children.values.count; i < count; i++)
+        for (enum side side = BEFORE; side < SIDES; side++) {
+            struct siblings *group = &aligning->children.values.at[i];
+            if (!has_vanished(aligning, group, side))
+                continue;
+            id_array members = group->members[side];
+            group->members[side] = (id_array){0};
+            group->total[side] = 0;
+            EACH (path, members) {
+                aligning->alignment->is_folded[side][*path] = true;
+                take_in(aligning, side, *path, common);
+            }
+            RELEASE(members);
+            has_folded = true;
+        }
+    return has_folded;
+}
+
+static bool is_only_in(const struct siblings *group, enum side side)
+{
+    return group->total[side] > 0 && !group->members[!side].count;
+}
+
+/* The group that only the earlier run has, and that calls what takes most of this one's time. */
+static struct siblings *former_self(struct aligning *aligning, const struct siblings *group,
+                                    const number_table *callers)
+{
+    const struct run_tree *run = &aligning->runs[AFTER];
+    sum_table shared = {0};
+    struct siblings *found = NULL;
+    EACH (path, group->members[AFTER])
+        for (uint32_t child = run->first_child[*path]; child; child = run->next_sibling[child]) {
+            uint32_t callee = map_find(&callers->map, name_of(aligning, AFTER, child), 0);
+            uint32_t caller = callee == NONE ? NONE : callers->values.at[callee];
+            if (caller != NONE &&
+                (*ENTRY(shared, caller, 0) += run->total[child]) > group->total[AFTER] / 2)
+                found = &aligning->children.values.at[caller];
+        }
+    TABLE_RELEASE(shared);
+    return found;
+}
+
+/* A function that has another name now, as all have in a stripped program, is known by its callees.
+ */
+static void join_renamed(struct aligning *aligning)
+{
+    const struct run_tree *run = &aligning->runs[BEFORE];
+    number_table callers = {0}; /* by the callee's name */
+    EACH (group, aligning->children.values)
+        for (size_t i = 0; is_only_in(group, BEFORE) && i < group->members[BEFORE].count; i++)
+            for (uint32_t child = run->first_child[group->members[BEFORE].at[i]]; child;
+                 child = run->next_sibling[child])
+                *ENTRY(callers, name_of(aligning, BEFORE, child), 0) =
+                    group - aligning->children.values.at;
+    EACH (group, aligning->children.values) {
+        struct siblings *former =
+            is_only_in(group, AFTER) ? former_self(aligning, group, &callers) : NULL;
+        if (!former || !is_only_in(former, BEFORE))
+            continue;
+        group->members[BEFORE] = former->members[BEFORE];
+        *former = (struct siblings){0};
+    }
+    TABLE_RELEASE(callers);
+}
+
+/* The later run's file and module stand for both. */
+static uint32_t add_path(struct aligning *aligning, uint32_t parent, const struct siblings *group)
+{
+    struct call_tree *tree = &aligning->alignment->tree;
+    enum side side = group->members[AFTER].count ? AFTER : BEFORE;
+    const struct call_tree *source = aligning->runs[side].tree;
+    struct frame frame = source->paths.at[*group->members[side].at].frame;
+    frame.name = KEY_OF(aligning->children, group).a;
+    frame.file = strings_intern(&tree->strings, call_tree_text(source, frame.file));
+    frame.module = strings_intern(&tree->strings, call_tree_text(source, frame.module));
+    frame.line = 0;
+    return call_tree_child(tree, parent, frame);
+}
+
+static void align_children(struct aligning *aligning, struct siblings parents)
+{
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        aligning->own[side] = 0;
+        EACH (path, parents.members[side])
+            take_in(aligning, side, *path, parents.path);
+        RELEASE(parents.members[side]);
+    }
+    for (int round = 0; round < MOST_FOLDED && fold_vanished(aligning, parents.path); round++)
+        continue;
+    join_renamed(aligning);
+    EACH (group, aligning->children.values)
+        if (group->members[BEFORE].count || group->members[AFTER].count) {
+            group->path = add_path(aligning, parents.path, group);
+            PUSH(aligning->pending, *group);
+        }
+    TABLE_RELEASE(aligning->children);
+}
+
+void alignment_find(struct alignment *alignment, const struct call_tree *const *trees,
+                    double *const *seconds)
+{
+    struct aligning aligning = {.alignment = alignment};
+    struct siblings roots = {.path = PATH_ROOT};
+    call_tree_start(&alignment->tree);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        aligning.runs[side] = run_tree_of(trees[side], seconds[side]);
+        alignment->path_of[side] = NEW(uint32_t, trees[side]->paths.count);
+        alignment->is_folded[side] = NEW(bool, trees[side]->paths.count);
+        PUSH(roots.members[side], PATH_ROOT);
+    }
+    PUSH(aligning.pending, roots);
+    while (aligning.pending.count)
+        align_children(&aligning, aligning.pending.at[--aligning.pending.count]);
+}
