@@ -1,9 +1,11 @@
 /* nacre diff */
 #include "report/diff.h"
+#include "base/whole_file.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/reading.h"
 #include "report/nearest.h"
+#include "trace/workers.h"
 
 #include <float.h>
 #include <getopt.h>
@@ -22,6 +24,7 @@ static const char help[] =
     "  --min PERCENT         leave out changes under so much of the total (default: 1)\n"
     "  --fail-above PERCENT  exit with 1 if the run's length, or the metric's total, grew by more\n"
     "  --tsv, --json         every call path, or the changes, for other programs\n"
+    "  --html FILE           one page with the whole call tree, for a browser\n"
     "  --view VIEW           logical (default): paths as written in Python or OpenMP; physical: as "
     "run\n"
     "  --threads N           analyse on N threads (default: one for each processor)\n"
@@ -32,7 +35,7 @@ static const char help[] =
 struct request {
     struct diff_options diff;
     struct trace_options trace;
-    const char *after, *metric;
+    const char *after, *metric, *html;
     int format;
     double most_percent;
     struct error excess; /* empty unless that is passed */
@@ -40,7 +43,9 @@ struct request {
 
 static void print(const struct diff *diff, const struct request *request)
 {
-    if (request->format == 'j') {
+    if (request->html) {
+        diff_write_page(request->html, diff, stderr);
+    } else if (request->format == 'j') {
         diff_print_json(stdout, diff);
     } else if (request->format == 't') {
         diff_print_tsv(stdout, diff);
@@ -56,6 +61,8 @@ static void show(struct trace *trace, void *context)
 {
     struct request *request = context;
     const struct profile *profiles[SIDES];
+    if (request->html && workers_leads(trace))
+        whole_file_check(request->html);
     for (enum side side = BEFORE; side < SIDES; side++) {
         if (side == AFTER)
             trace = read_another(trace, request->after, request->trace);
@@ -92,7 +99,9 @@ static int take_option(struct request *request, int option, char **argv)
         return 0;
     case 't':
     case 'j':
-        return choose(&request->format, option, "--tsv and --json");
+    case 'H':
+        request->html = option == 'H' ? optarg : NULL;
+        return choose(&request->format, option, "--tsv, --json and --html");
     case 'V':
         return take_view_option(&request->trace, optarg);
     case 'T':
@@ -104,12 +113,17 @@ static int take_option(struct request *request, int option, char **argv)
 
 int command_diff(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"metric", required_argument, NULL, 'm'}, {"scaling", required_argument, NULL, 's'},
-        {"min", required_argument, NULL, 'n'},    {"fail-above", required_argument, NULL, 'a'},
-        {"tsv", no_argument, NULL, 't'},          {"json", no_argument, NULL, 'j'},
-        {"view", required_argument, NULL, 'V'},   {"threads", required_argument, NULL, 'T'},
-        {"help", no_argument, NULL, 'h'},         {0}};
+    static const struct option options[] = {{"metric", required_argument, NULL, 'm'},
+                                            {"scaling", required_argument, NULL, 's'},
+                                            {"min", required_argument, NULL, 'n'},
+                                            {"fail-above", required_argument, NULL, 'a'},
+                                            {"tsv", no_argument, NULL, 't'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"html", required_argument, NULL, 'H'},
+                                            {"view", required_argument, NULL, 'V'},
+                                            {"threads", required_argument, NULL, 'T'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     struct request request = {.diff.least_share = 0.01, .metric = "time", .most_percent = NAN};
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option == 'h')

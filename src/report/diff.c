@@ -17,9 +17,7 @@ static uint32_t size_of(const struct profile *profile)
     return larger(1, larger(threads, profile->trace->rank_count));
 }
 
-/* A first thread's wait for other threads is no loss in itself, but it shows that they take longer.
- */
-static bool is_left_out(const struct profile *profile, const struct row *row, size_t *location)
+bool diff_leaves_out(const struct profile *profile, const struct row *row, size_t *location)
 {
     return row->metric == METRIC_TIME && row_is_idle_helper(profile, row, location) &&
            (row->thread > 0 || profile->trace->processes.at[row->process].is_helper);
@@ -31,7 +29,7 @@ static double *values_of(const struct profile *profile, enum metric metric)
     double *values = NEW(double, profile->trace->tree.paths.count);
     size_t location = 0;
     EACH (row, profile->rows)
-        if (row->metric == metric && !is_left_out(profile, row, &location))
+        if (row->metric == metric && !diff_leaves_out(profile, row, &location))
             values[row->path] += row->value;
     return values;
 }

@@ -66,6 +66,10 @@ struct diff {
 /* Fails if the runs have nothing in common. */
 struct diff *diff_find(const struct profile *const *profiles, struct diff_options options);
 
+/* Like row_is_idle_helper, but a first thread's wait for others counts: it is no loss in itself,
+ * yet it shows that they take longer. */
+bool diff_leaves_out(const struct profile *profile, const struct row *row, size_t *location);
+
 /* Fills in the differences. */
 void differences_find(struct diff *diff);
 
@@ -93,3 +97,4 @@ const char *words_verdict(const struct diff *diff);
 void diff_print(FILE *out, const struct diff *diff);
 void diff_print_tsv(FILE *out, const struct diff *diff);
 void diff_print_json(FILE *out, const struct diff *diff);
+void diff_write_page(const char *path, const struct diff *diff, FILE *log);
