@@ -1,7 +1,6 @@
 /* The device calls: a second view of the hardware. Processors are the one type of device, and each
  * socket is a device. */
 #include "papi/hardware.h"
-#include "papi/system_files.h"
 
 static char processors; /* its address is their handle */
 
@@ -76,13 +75,13 @@ static int cache_attribute(int index)
 static int cpus_of_node(int node)
 {
     struct id_list cpus;
-    return READ_ID_LIST(&cpus, NODES_FOLDER "/node%d/cpulist", node) ? id_list_count(&cpus) : -1;
+    return id_list_read(&cpus, NODE_FILE(node, "cpulist")) ? id_list_count(&cpus) : -1;
 }
 
 static long long mib_of_node(int node)
 {
     char text[256];
-    if (!system_text(text, sizeof text, NODES_FOLDER "/node%d/meminfo", node))
+    if (!system_text(text, sizeof text, NODE_FILE(node, "meminfo")))
         return -1;
     return number_after(text, "MemTotal:") / 1024;
 }
@@ -90,10 +89,9 @@ static long long mib_of_node(int node)
 static int node_of_cpu(int cpu)
 {
     struct id_list nodes, cpus;
-    READ_ID_LIST(&nodes, NODES_FOLDER "/has_cpu");
+    id_list_read(&nodes, NODES_FOLDER "/has_cpu");
     for (int node = -1; cpu >= 0 && (node = id_list_next(&nodes, node)) >= 0;)
-        if (READ_ID_LIST(&cpus, NODES_FOLDER "/node%d/cpulist", node) &&
-            id_list_next(&cpus, cpu - 1) == cpu)
+        if (id_list_read(&cpus, NODE_FILE(node, "cpulist")) && id_list_next(&cpus, cpu - 1) == cpu)
             return node;
     return -1;
 }

@@ -1,7 +1,6 @@
 #include "papi/hardware.h"
 
 #include "counters/timers.h"
-#include "papi/system_files.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -17,21 +16,21 @@ static void describe_topology(int cpu)
 {
     struct id_list list;
     hardware.totalcpus = at_least_one((int)sysconf(_SC_NPROCESSORS_ONLN));
-    READ_ID_LIST(&list, CPUS_FOLDER "/cpu%d/topology/thread_siblings_list", cpu);
+    id_list_read(&list, CPU_FILE(cpu, "topology/thread_siblings_list"));
     hardware.threads = at_least_one(id_list_count(&list));
-    READ_ID_LIST(&list, CPUS_FOLDER "/cpu%d/topology/core_siblings_list", cpu);
+    id_list_read(&list, CPU_FILE(cpu, "topology/core_siblings_list"));
     int in_socket = id_list_count(&list) ? id_list_count(&list) : hardware.totalcpus;
     hardware.cores = at_least_one(in_socket / hardware.threads);
     hardware.sockets = at_least_one(hardware.totalcpus / in_socket);
-    READ_ID_LIST(&list, NODES_FOLDER "/has_cpu");
+    id_list_read(&list, NODES_FOLDER "/has_cpu");
     hardware.nnodes = at_least_one(id_list_count(&list));
     hardware.ncpu = at_least_one(hardware.totalcpus / hardware.nnodes);
 }
 
 static void describe_clock(int cpu)
 {
-    long long most_khz = system_number(CPUS_FOLDER "/cpu%d/cpufreq/cpuinfo_max_freq", cpu);
-    long long least_khz = system_number(CPUS_FOLDER "/cpu%d/cpufreq/cpuinfo_min_freq", cpu);
+    long long most_khz = system_number(CPU_FILE(cpu, "cpufreq/cpuinfo_max_freq"));
+    long long least_khz = system_number(CPU_FILE(cpu, "cpufreq/cpuinfo_min_freq"));
     hardware.cpu_max_mhz =
         most_khz ? (int)(most_khz / 1000) : (int)((timer_cycles_per_second() + 5e5) / 1e6);
     hardware.cpu_min_mhz = least_khz ? (int)(least_khz / 1000) : hardware.cpu_max_mhz;
@@ -39,7 +38,7 @@ static void describe_clock(int cpu)
     hardware.mhz = (float)hardware.cpu_max_mhz;
 }
 
-#define CACHE_FILE(name) CPUS_FOLDER "/cpu%d/cache/index%d/" name, cpu, index
+#define CACHE_FILE(name) NUMBERED_PATH(CPU_FILE(cpu, "cache/index"), index, name)
 
 static void describe_caches(int cpu)
 {
@@ -70,7 +69,7 @@ static void describe_caches(int cpu)
 static void describe(void)
 {
     struct id_list online;
-    int cpu = READ_ID_LIST(&online, CPUS_FOLDER "/online") ? id_list_next(&online, -1) : 0;
+    int cpu = id_list_read(&online, CPUS_FOLDER "/online") ? id_list_next(&online, -1) : 0;
     processor_describe(&hardware);
     describe_topology(cpu);
     describe_clock(cpu);

@@ -31,12 +31,11 @@ static int bits(unsigned word, int first, int count)
 
 static void copy_trimmed(char text[PAPI_MAX_STR_LEN], const void *bytes, size_t size)
 {
-    const char *start = bytes, *end = start + strnlen(bytes, size);
-    while (start < end && *start == ' ')
-        start++;
-    while (end > start && end[-1] == ' ')
-        end--;
-    snprintf(text, PAPI_MAX_STR_LEN, "%.*s", (int)(end - start), start);
+    char padded[PAPI_MAX_STR_LEN] = "";
+    memcpy(padded, bytes, size);
+    for (size_t length = strlen(padded); length > 0 && padded[length - 1] == ' ';)
+        padded[--length] = '\0';
+    snprintf(text, PAPI_MAX_STR_LEN, "%s", padded + strspn(padded, " "));
 }
 
 static void add_tlb(PAPI_mh_info_t *hierarchy, int level, PAPI_mh_tlb_info_t tlb)

@@ -191,6 +191,7 @@ int PAPI_hl_region_end(const char *name)
         return reported(name ? PAPI_EMISC : PAPI_EINVAL);
     struct region *region;
     long long values[columns.count];
+    memset(values, 0, sizeof values);
     int status = read_region(name, &region, values);
     if (status != PAPI_OK || region != own->innermost)
         return reported(status != PAPI_OK ? status : PAPI_EINVAL);

@@ -103,12 +103,6 @@ int PAPI_destroy_eventset(int *handle)
     return PAPI_OK;
 }
 
-int set_check_stopped(const struct papi_set *set)
-{
-    int status = set_check(set);
-    return status == PAPI_OK && event_set_is_running(set->events) ? PAPI_EISRUN : status;
-}
-
 static int bind_component(struct papi_set *set, int component)
 {
     struct component_defaults chosen = component_chosen_defaults(component);

@@ -38,7 +38,11 @@ static inline int set_check(const struct papi_set *set)
 }
 
 /* The same, and whether it is stopped. */
-int set_check_stopped(const struct papi_set *set);
+static inline int set_check_stopped(const struct papi_set *set)
+{
+    int status = set_check(set);
+    return status == PAPI_OK && event_set_is_running(set->events) ? PAPI_EISRUN : status;
+}
 
 /* The place of an event among the values, or PAPI_ENOEVNT. */
 int set_position(const struct papi_set *set, int code);

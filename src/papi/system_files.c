@@ -1,15 +1,18 @@
 #include "papi/system_files.h"
 
-#include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_text(char *text, size_t size, const char *path_format, va_list arguments)
+const char *numbered_path(char path[SYSTEM_PATH_MAX], const char *start, int number,
+                          const char *end)
 {
-    char path[PATH_MAX];
-    vsnprintf(path, sizeof path, path_format, arguments);
+    snprintf(path, SYSTEM_PATH_MAX, "%s%d/%s", start, number, end);
+    return path;
+}
+
+bool system_text(char *text, size_t size, const char *path)
+{
     FILE *file = fopen(path, "re");
     size_t length = file ? fread(text, 1, size - 1, file) : 0;
     text[length] = '\0';
@@ -18,23 +21,16 @@ static bool read_text(char *text, size_t size, const char *path_format, va_list 
     return length > 0;
 }
 
-bool system_text(char *text, size_t size, const char *path_format, ...)
-{
-    va_list arguments;
-    va_start(arguments, path_format);
-    bool found = read_text(text, size, path_format, arguments);
-    va_end(arguments);
-    return found;
-}
-
-long long system_number(const char *path_format, ...)
+long long system_number(const char *path)
 {
     char text[32];
-    va_list arguments;
-    va_start(arguments, path_format);
-    read_text(text, sizeof text, path_format, arguments);
-    va_end(arguments);
+    system_text(text, sizeof text, path);
     return strtoll(text, NULL, 10);
+}
+
+bool id_list_read(struct id_list *list, const char *path)
+{
+    return system_text(list->text, sizeof list->text, path);
 }
 
 long long number_after(const char *text, const char *label)
