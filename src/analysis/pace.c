@@ -76,7 +76,7 @@ static inline void spend(struct pacing *pacing, activity what, ticks length)
     if (!pacing->known->by_activity[what])
         learn_rates(pacing, what);
     const struct rates *rates = &pacing->rates.at[pacing->known->by_activity[what] - 1];
-    odometer->network += rates->is_network ? length : 0;
+    odometer->network += rates->is_network && odometer->has_started ? length : 0;
     if (!rates->has_work)
         return;
     odometer->step_has_work = true;
@@ -143,7 +143,7 @@ static inline void take_holds(struct pacing *pacing, uint32_t enter)
     }
 }
 
-static inline void go_until(struct pacing *pacing, ticks time)
+static void walk_until(struct pacing *pacing, ticks time)
 {
     struct odometer *odometer = &pacing->odometer;
     const struct location *location = pacing->timeline->location;
@@ -160,12 +160,20 @@ static inline void go_until(struct pacing *pacing, ticks time)
             take_holds(pacing, event);
     }
     odometer->next = event;
+}
+
+/* The ideal network begins where the efficiency's span does, and all ranks start on it together. */
+static inline void go_until(struct pacing *pacing, ticks time)
+{
+    struct odometer *odometer = &pacing->odometer;
     if (!odometer->has_started && time >= pacing->span.begin) {
+        const struct trace *trace = pacing->analysis->trace;
+        walk_until(pacing, pacing->span.begin);
         odometer->has_started = true;
-        if (course_is_measured(pacing->analysis->trace,
-                               &pacing->analysis->trace->processes.at[pacing->timeline->process]))
-            odometer->network += pacing->span.begin - pacing->lanes->first_start;
+        if (course_is_measured(trace, &trace->processes.at[pacing->timeline->process]))
+            odometer->network = pacing->span.begin - pacing->lanes->first_start;
     }
+    walk_until(pacing, time);
 }
 
 static unsigned class_of(double length)

@@ -36,11 +36,13 @@ struct aligning {
 };
 
 /* What a rebuild may change in a name goes: the suffixes of clones, the numbers of outlined
- * regions, and the lines of directives. */
+ * regions, and the lines and addresses of directives. */
 static char *lasting_name(const char *name)
 {
     char *lasting = heap_printf("%s", name), *mark = strstr(lasting, " [clone ");
     if (mark)
+        *mark = 0;
+    if ((mark = strstr(lasting, "@0x")))
         *mark = 0;
     name_drop_clone_suffixes(lasting);
     static const char outlined[] = "._omp_fn";

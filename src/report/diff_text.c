@@ -85,11 +85,10 @@ static void print_verdict(FILE *out, const struct diff *diff)
                 words_count(runs[AFTER].size), are_ranks ? "ranks" : "threads", scalings[scaling],
                 diff->is_guessed ? " (guessed from the computation; see --scaling)" : "");
     }
-    fprintf(out, "Now %s: %s, against %s.", words_verdict(diff), words_value(unit, measured),
+    fprintf(out, "Now %s: %s, against %s.\n", words_verdict(diff), words_value(unit, measured),
             words_value(unit, expected));
     if (scaling != SCALING_NONE && diff->is_time && measured > 0)
-        fprintf(out, " Scaling efficiency %s.", words_share(expected, measured));
-    fputc('\n', out);
+        fprintf(out, "Scaling efficiency %s.\n", words_share(expected, measured));
 }
 
 static void print_difference(FILE *out, const struct diff *diff,

@@ -37,10 +37,12 @@ static bool is_for_lock(enum wait_kind kind)
 
 static enum remedy remedy_of(const struct call_tree *tree, const struct finding *finding)
 {
+    enum role role = tree->paths.at[finding->subject.path].role;
     switch (finding->kind) {
     case FINDING_SERIAL:
-        return tree->paths.at[finding->subject.path].role == ROLE_NONE ? REMEDY_PARALLELISE
-                                                                       : REMEDY_REMOVE;
+        if (role >= ROLE_MUTEX_LOCK && role <= ROLE_JOIN)
+            return REMEDY_NONE;
+        return role == ROLE_NONE ? REMEDY_PARALLELISE : REMEDY_REMOVE;
     case FINDING_OFF_CPU:
         return REMEDY_STAY_ON_CPU;
     case FINDING_SHARED_CORE:
@@ -194,8 +196,11 @@ const char *words_gain(const struct overview *overview, const struct finding *fi
 {
     if (finding->remedy == REMEDY_NONE)
         return "";
+    /* What a thread loses inside MPI for want of a core cannot be told from communication. */
+    bool is_least = finding->remedy == REMEDY_OWN_CORE;
+    const char *remedy = remedies[finding->remedy];
     if (gain_is_nothing(finding->gain, overview->seconds))
-        return heap_printf("%s would not by itself shorten the run", remedies[finding->remedy]);
-    return heap_printf("%s would save %s, %s of the run", remedies[finding->remedy],
+        return heap_printf("%s %s not by itself shorten the run", remedy, is_least ? "may" : "would");
+    return heap_printf("%s would save %s%s, %s of the run", remedy, is_least ? "at least " : "",
                        words_seconds(finding->gain), words_share(finding->gain, overview->seconds));
 }

@@ -134,6 +134,19 @@ def test_the_table_has_the_reports_values_and_names(write):
         "main;a\\tb\t0.001\t0.003\t0.002\t0\t1", "main;c\t0.0005\t0.000501\t1e-06\t0\t0"]
 
 
+def test_the_page_holds_the_text_and_is_written_whole(write, tmp_path):
+    runs = write({"</script>": 1000, "b": 10}), write({"</script>": 3000, "b": 10})
+    nacre("diff", *runs, "--html", tmp_path / "page.html", "--fail-above", 5, status=1)
+    page = (tmp_path / "page.html").read_text()
+    data = json.loads(page.split('id="data">')[1].split("</script>")[0])
+    assert data["text"] == nacre("diff", *runs).stdout and "</script>" in data["strings"]
+    assert data["metrics"][0]["name"] == "time: change"
+    result = nacre("diff", *runs, "--html", tmp_path / "no" / "page.html", status=1)
+    assert "cannot write" in result.stderr
+    nacre("diff", runs[0], write({"c": 5}), "--html", tmp_path / "other.html", status=1)
+    assert sorted(path.name for path in tmp_path.glob("*.html*")) == ["page.html"]
+
+
 def test_workers_give_the_same(tmp_path):
     runs = [RandomProgram(seed, 3 + seed).run(60).write(tmp_path / str(seed)) for seed in (1, 2)]
     command = ["diff", *runs, "--fail-above", 0, "--scaling", "strong"]
