@@ -118,6 +118,7 @@ static struct profile *gather(struct analysis *analysis)
     struct profile *profile = NEW(struct profile, 1);
     profile->trace = trace;
     profile->chronicle = chronicle;
+    profile->variances = analysis->variances;
     profile->files = analysis->files;
     profile->efficiency = analysis->efficiency;
     profile->job_fate = analysis->job_fate;

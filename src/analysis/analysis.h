@@ -107,6 +107,7 @@ struct analysis {
         *timelines;         /* by process and thread, for the processes that this worker owns */
     uint32_t outside_calls; /* a path */
     ARRAY(struct pool) pools;
+    double *variances; /* as in the profile */
     ARRAY(struct cost) costs;
     struct efficiency efficiency;
     file_array files;

@@ -28,6 +28,7 @@ struct hit {
     uint32_t path;
     double phase; /* how far through its burst, from 0 to 1 */
     double slack; /* by how much that may be off */
+    bool is_in_long_burst;
 };
 
 struct sorting {
@@ -88,6 +89,7 @@ static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum k
     for (uint32_t i = 0; sorting->first_hit < sorting->hits.count; i++) {
         struct hit *hit = &sorting->hits.at[sorting->first_hit++];
         hit->pool = number;
+        hit->is_in_long_burst = is_long;
         hit->phase = is_long ? (i + 0.5) / key.samples : hit->phase / (double)larger(1, length);
         hit->slack = longest_sample_lag_ns / (double)larger(1, length);
     }
@@ -250,7 +252,47 @@ static void weigh_hits(struct pool *pool, const struct hit *hits, share_table *s
     pool->worth = 1 / squares;
 }
 
-static void pool_location(struct joining *joining, struct timeline *timeline, pool_array *pools)
+/* How many times wider the variance is than with samples at random phases. Steps that keep time
+ * with the clock are hit at the same few phases again and again, and leave wide gaps. */
+static double bunching_of(const struct hit *hits, uint32_t count)
+{
+    double squares = 0, before = hits[count - 1].phase - 1;
+    for (uint32_t i = 0; i < count; before = hits[i++].phase)
+        squares += (hits[i].phase - before) * (hits[i].phase - before);
+    return fmax(1, count * squares / 2);
+}
+
+/* A function's count in a pool is binomial. But a long burst is sampled at even steps, so there a
+ * function that stays for many samples is uncertain only where it comes and goes; unless its loop
+ * keeps time with the clock, for which some of the binomial is kept. */
+static void add_variances(const struct call_tree *tree, const struct pool *pool,
+                          const struct hit *hits, sum_table *variances)
+{
+    static const double least_of_binomial = 0.1, per_stay = 2;
+    struct presence {
+        uint32_t path;
+        double count, stays;
+    };
+    TABLE(struct presence) functions = {0};
+    for (uint32_t i = 0; i < pool->samples; i++) {
+        uint32_t plain = tree->paths.at[hits[i].path].plain;
+        struct presence *function = ENTRY(functions, plain, 0);
+        function->path = hits[i].path;
+        function->count++;
+        function->stays += i == 0 || plain != tree->paths.at[hits[i - 1].path].plain;
+    }
+    double widening = fmax(pool->samples / pool->worth, bunching_of(hits, pool->samples));
+    EACH (function, functions.values) {
+        double variance = widening * function->count * (1 - function->count / (pool->samples + 1));
+        if (hits->is_in_long_burst)
+            variance = fmin(variance, least_of_binomial * variance + per_stay * function->stays);
+        *ENTRY(*variances, function->path, 0) += variance;
+    }
+    TABLE_RELEASE(functions);
+}
+
+static void pool_location(struct joining *joining, struct timeline *timeline, pool_array *pools,
+                          sum_table *variances)
 {
     struct sorting sorting = {&joining->analysis->trace->tree, timeline,
                               .off_cpu_name = joining->off_cpu_name};
@@ -268,6 +310,7 @@ static void pool_location(struct joining *joining, struct timeline *timeline, po
     for (size_t first = 0; first < sorting.hits.count && pools->count;) {
         struct pool *pool = &pools->at[sorting.hits.at[first].pool];
         weigh_hits(pool, &sorting.hits.at[first], &shares);
+        add_variances(sorting.tree, pool, &sorting.hits.at[first], variances);
         first += pool->samples;
     }
     add_shares(pools->at, &shares);
@@ -279,9 +322,16 @@ static void pool_process(void *context, struct process *process)
 {
     struct joining *joining = context;
     pool_array pools = {0};
+    sum_table variances = {0};
     EACH_TIMELINE (timeline, joining->analysis, process)
-        pool_location(joining, timeline, &pools);
+        pool_location(joining, timeline, &pools, &variances);
     packet *out = &joining->pools[process->id];
+    pack(out, variances.values.count);
+    EACH (variance, variances.values) {
+        pack(out, KEY_OF(variances, variance).a);
+        pack_real(out, *variance);
+    }
+    TABLE_RELEASE(variances);
     EACH (pool, pools) {
         pack(out, pool->before);
         pack(out, pool->after);
@@ -299,6 +349,10 @@ static void pool_process(void *context, struct process *process)
 
 static void unpack_pools(struct analysis *analysis, struct unpacker in)
 {
+    for (size_t count = unpack(&in); count > 0; count--) {
+        uint32_t path = unpack(&in);
+        analysis->variances[path] += unpack_real(&in);
+    }
     while (unpack_more(&in)) {
         struct pool pool = {0};
         pool.before = unpack(&in);
@@ -364,6 +418,7 @@ void bursts_join(struct analysis *analysis)
     struct joining joining = {analysis, NEW(packet, processes), NEW(uint32_t, processes),
                               strings_intern(&trace->tree.strings, NAME_OFF_CPU),
                               call_tree_named_child(&trace->tree, PATH_ROOT, NAME_UNSAMPLED)};
+    analysis->variances = NEW(double, trace->tree.paths.count);
     workers_each(trace, pool_process, &joining);
     workers_share(trace, joining.pools, TO_ALL);
     for (size_t process = 0; process < processes; process++) {

@@ -91,6 +91,9 @@ struct profile {
     uint32_t fates[FATE_COUNT];               /* counts of processes */
     uint64_t flaws[FLAW_COUNT];
     struct efficiency efficiency;
+    /* By path, in squared samples: how far sampling may have put its function's time off. Those of
+     * a function's lines add up. NULL if the trace is not sampled. */
+    const double *variances;
     const struct planner *planner;
     ARRAY(double) gains; /* by the planner's scenario: the seconds that the run would save */
 };

@@ -118,10 +118,14 @@ static void add_run(struct diff *diff, enum side side)
     }
     for (uint32_t path = 1; path < trace->tree.paths.count; path++) {
         diff->amounts[path_of[path]].values[side] += run->values[path];
+        double variance = trace->is_sampled ? run->profile->variances[path] : 0;
+        diff->amounts[path_of[path]].variances[side] += variance;
+        diff->total.variances[side] += variance;
         diff->total.values[side] += run->values[path];
         if (is_sampled(trace, metric) && !diff_is_timed(diff, trace->tree.paths.at[path].role))
             run->sampled += run->values[path];
     }
+    diff->total.samples[side] = samples;
     run->per_sample = run->sampled / fmax(1, samples);
 }
 

@@ -22,6 +22,7 @@ struct amounts {
     double values[SIDES];
     double waiting[SIDES]; /* the part of a time */
     double samples[SIDES];
+    double variances[SIDES]; /* of a time, in squared samples */
 };
 
 enum extent {

@@ -12,8 +12,8 @@ static void add_metric(struct page *page, const struct diff *diff, const char *n
 {
     const struct trace *trace = diff->runs[AFTER].profile->trace;
     enum metric metric = diff->options.metrics[AFTER];
-    struct metric_facts facts = {heap_printf("%s: %s", diff->metric.name, name), diff->metric.unit,
-                                 METRIC_NONE, meaning};
+    struct metric_facts facts = {name, diff->metric.unit, METRIC_NONE,
+                                 heap_printf("%s, %s", diff->metric.name, meaning)};
     PUSH(page->metrics,
          (struct page_metric){facts, metric >= METRIC_FIRST_COUNTER
                                          ? trace->counters.at[metric - METRIC_FIRST_COUNTER].unit
@@ -24,9 +24,9 @@ static void add_metrics(struct page *page, const struct diff *diff)
 {
     bool scales = diff->options.scaling != SCALING_NONE;
     const char *before = diff->runs[BEFORE].profile->trace->source;
-    add_metric(page, diff, scales ? "scaling loss" : "change",
+    add_metric(page, diff, scales ? "scaling_loss" : "change",
                scales ? "measured less expected" : "after less before");
-    add_metric(page, diff, "beyond noise", "the same, where it stands out from the noise");
+    add_metric(page, diff, "beyond_noise", "the change where it stands out from the noise");
     add_metric(page, diff, scales ? "expected" : "before",
                heap_printf(scales ? "from %s, with perfect scaling" : "in %s", before));
     add_metric(page, diff, scales ? "measured" : "after",

@@ -24,11 +24,19 @@ static void add_amounts(struct amounts *sum, const struct amounts *more)
         sum->values[side] += more->values[side];
         sum->waiting[side] += more->waiting[side];
         sum->samples[side] += more->samples[side];
+        sum->variances[side] += more->variances[side];
     }
 }
 
-/* The sampled time as a whole is known exactly, so a part of it varies as a binomial does. Pooling
- * by burst only lessens that. A small part is judged by its size in both runs together. */
+/* Above 1 if the samples are worth less than their number, in either run. */
+static double bunching_of(const struct amounts *amounts)
+{
+    return fmax(amounts->variances[BEFORE] / fmax(1, amounts->samples[BEFORE]),
+                amounts->variances[AFTER] / fmax(1, amounts->samples[AFTER]));
+}
+
+/* The sampled time as a whole is known exactly, so a part of it varies as a binomial does. For
+ * times, the pools may know better. A small part is judged by its size in both runs together. */
 static double sampling_error(const struct diff *diff, const struct amounts *amounts)
 {
     double values[SIDES], grains[SIDES], others[SIDES];
@@ -45,7 +53,13 @@ static double sampling_error(const struct diff *diff, const struct amounts *amou
     }
     double apart = values[BEFORE] * grains[BEFORE] + values[AFTER] * grains[AFTER];
     double pooled = values[BEFORE] * grains[AFTER] + values[AFTER] * grains[BEFORE];
-    return sqrt(fmax(apart, pooled) * fmax(others[BEFORE], others[AFTER]));
+    double variance = fmax(apart, pooled) * fmax(others[BEFORE], others[AFTER]);
+    double bunching = fmax(bunching_of(amounts), bunching_of(&diff->total));
+    if (bunching > 1)
+        return sqrt(bunching * variance);
+    double grain = fmax(grains[BEFORE], grains[AFTER]);
+    double by_pools = grain * grain * (1 + amounts->variances[BEFORE] + amounts->variances[AFTER]);
+    return sqrt(diff->is_time ? fmin(variance, by_pools) : variance);
 }
 
 static enum role role_at(const struct diff *diff, uint32_t path)

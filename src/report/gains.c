@@ -200,7 +200,8 @@ const char *words_gain(const struct overview *overview, const struct finding *fi
     bool is_least = finding->remedy == REMEDY_OWN_CORE;
     const char *remedy = remedies[finding->remedy];
     if (gain_is_nothing(finding->gain, overview->seconds))
-        return heap_printf("%s %s not by itself shorten the run", remedy, is_least ? "may" : "would");
+        return heap_printf("%s %s not by itself shorten the run", remedy,
+                           is_least ? "may" : "would");
     return heap_printf("%s would save %s%s, %s of the run", remedy, is_least ? "at least " : "",
                        words_seconds(finding->gain), words_share(finding->gain, overview->seconds));
 }

@@ -140,7 +140,7 @@ def test_the_page_holds_the_text_and_is_written_whole(write, tmp_path):
     page = (tmp_path / "page.html").read_text()
     data = json.loads(page.split('id="data">')[1].split("</script>")[0])
     assert data["text"] == nacre("diff", *runs).stdout and "</script>" in data["strings"]
-    assert data["metrics"][0]["name"] == "time: change"
+    assert data["metrics"][0]["name"] == "change"
     result = nacre("diff", *runs, "--html", tmp_path / "no" / "page.html", status=1)
     assert "cannot write" in result.stderr
     nacre("diff", runs[0], write({"c": 5}), "--html", tmp_path / "other.html", status=1)

@@ -51,20 +51,23 @@ static struct trial try_seeds(struct program before, struct program after, enum 
 
 static struct program program_of(int functions, double each_ns, int steps)
 {
-    return (struct program){functions, each_ns, {each_ns, each_ns}, .jitter = 0.1, .steps = steps};
+    double jitter = steps > 50 ? 0.1 : 0.02;
+    return (struct program){
+        functions, each_ns, {each_ns, each_ns}, .jitter = jitter, .steps = steps};
 }
 
 static void two_runs_of_one_program_show_nothing(void **state)
 {
     (void)state;
     static const enum metric tried[] = {METRIC_TIME, METRIC_SAMPLES, METRIC_CRITICAL_PATH};
-    const struct program programs[] = {program_of(2, 0.7e6, 100), program_of(3, 0.7e6, 1000),
-                                       program_of(10, 0.13e6, 200), program_of(36, 41e3, 600)};
+    const struct program programs[] = {program_of(2, 0.7e6, 100),   program_of(3, 0.7e6, 1000),
+                                       program_of(10, 0.13e6, 200), program_of(36, 41e3, 600),
+                                       program_of(4, 30e6, 10),     program_of(20, 3e6, 20)};
     int alarms = 0;
     for (size_t i = 0; i < COUNT_OF(programs); i++)
         for (size_t metric = 0; metric < COUNT_OF(tried); metric++)
             alarms += try_seeds(programs[i], programs[i], tried[metric], "").strays;
-    assert_in_range(alarms, 0, 1); /* of 720 */
+    assert_in_range(alarms, 0, 1); /* of 1,080 */
 }
 
 static void one_slower_function_of_ten_is_found(void **state)
@@ -75,6 +78,14 @@ static void one_slower_function_of_ten_is_found(void **state)
     struct trial trial = try_seeds(before, after, METRIC_TIME, "culprit");
     assert_int_equal(trial.found, SEEDS);
     assert_in_range(trial.strays, 0, 1);
+}
+
+static void a_function_that_runs_long_at_a_time_shows_a_smaller_change(void **state)
+{
+    (void)state;
+    struct program before = program_of(4, 500e6, 1), after = before;
+    after.culprit_ns[0] = after.culprit_ns[1] = 1.2 * before.each_ns;
+    assert_int_equal(try_seeds(before, after, METRIC_TIME, "culprit").found, SEEDS);
 }
 
 static void a_change_on_one_rank_comes_before_the_waiting_that_it_causes(void **state)
@@ -98,6 +109,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_runs_of_one_program_show_nothing),
         cmocka_unit_test(one_slower_function_of_ten_is_found),
+        cmocka_unit_test(a_function_that_runs_long_at_a_time_shows_a_smaller_change),
         cmocka_unit_test(a_change_on_one_rank_comes_before_the_waiting_that_it_causes),
         cmocka_unit_test(a_little_more_of_everything_is_put_on_the_caller),
     };
