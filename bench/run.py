@@ -17,6 +17,7 @@ import libc
 import openmp
 import papi
 import recording
+import sde
 import slowdowns
 from harness import Bench, Figure, Unavailable
 
@@ -38,6 +39,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "papi": papi.calls,
     "libc": libc.calls,
     "make": libc.build,
+    "sde": sde.operations,
     "report": analysis.usual,
     "shapes": analysis.shapes,
     "scale": analysis.scale,

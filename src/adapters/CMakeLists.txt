@@ -30,6 +30,9 @@ endforeach()
 target_link_options(nacre_adapters INTERFACE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/openmp/gomp.map")
 
+file(GLOB sde_sources CONFIGURE_DEPENDS sde/*.c sde/*.S)
+target_sources(nacre_adapters INTERFACE ${sde_sources})
+
 file(GLOB posix_sources CONFIGURE_DEPENDS posix/*.c)
 target_sources(nacre_adapters INTERFACE ${posix_sources})
 target_link_options(nacre_adapters INTERFACE

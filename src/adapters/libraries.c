@@ -24,7 +24,7 @@ static int copy_library_path(struct dl_phdr_info *library, size_t size, void *ar
 
 /* dlopen must not be called from inside dl_iterate_phdr, so each library takes an iteration of its
  * own. */
-void *library_find_anywhere(const char *name)
+static void *find(const char *name, bool keeps_open)
 {
     void *function = dlsym(RTLD_NEXT, name);
     for (unsigned i = 0; !function; i++) {
@@ -32,10 +32,20 @@ void *library_find_anywhere(const char *name)
         if (!dl_iterate_phdr(copy_library_path, &search))
             break;
         void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        if (library && !(function = dlsym(library, name)))
+        if (library && !((function = dlsym(library, name)) && keeps_open))
             dlclose(library);
     }
     return function;
+}
+
+void *library_find_anywhere(const char *name)
+{
+    return find(name, true);
+}
+
+void *library_find_in_passing(const char *name)
+{
+    return find(name, false);
 }
 
 void *library_open_at(const void *address)

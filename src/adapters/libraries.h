@@ -10,6 +10,9 @@
  * does. Its library then stays open. */
 void *library_find_anywhere(const char *name);
 
+/* The same, but the library may go at the next dlclose. */
+void *library_find_in_passing(const char *name);
+
 /* A handle to close of the library that holds an address, or NULL. */
 void *library_open_at(const void *address);
 

@@ -120,6 +120,7 @@ static struct profile *gather(struct analysis *analysis)
     profile->chronicle = chronicle;
     profile->variances = analysis->variances;
     profile->files = analysis->files;
+    profile->sde = analysis->sde;
     profile->efficiency = analysis->efficiency;
     profile->job_fate = analysis->job_fate;
     profile->standings = analysis->standings;
@@ -185,6 +186,7 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt,
     standings_find(&analysis);
     patterns_replay(&analysis);
     files_count(&analysis);
+    sde_find(&analysis);
     efficiency_find(&analysis);
     standings_count_waiting(&analysis);
     if (!trace->skips_causes)

@@ -111,6 +111,7 @@ struct analysis {
     ARRAY(struct cost) costs;
     struct efficiency efficiency;
     file_array files;
+    struct sde_results sde;
     standing_array standings;
     enum fate job_fate;
     struct tally *tallies; /* scratch; see spans.h */
@@ -121,6 +122,7 @@ void times_count(struct analysis *analysis);
 void standings_find(struct analysis *analysis);
 void patterns_replay(struct analysis *analysis);
 void files_count(struct analysis *analysis);
+void sde_find(struct analysis *analysis);
 void efficiency_find(struct analysis *analysis);
 void standings_count_waiting(struct analysis *analysis);
 void delays_find(struct analysis *analysis);

@@ -4,6 +4,7 @@
 
 #include "analysis/metrics.h"
 #include "analysis/scenario.h"
+#include "analysis/sde.h"
 #include "trace/excerpt.h"
 
 /* Seconds, bytes or a count, exclusive of the path's children. */
@@ -90,6 +91,7 @@ struct profile {
     enum fate job_fate;                       /* it runs while any rank does */
     uint32_t fates[FATE_COUNT];               /* counts of processes */
     uint64_t flaws[FLAW_COUNT];
+    struct sde_results sde;
     struct efficiency efficiency;
     /* By path, in squared samples: how far sampling may have put its function's time off. Those of
      * a function's lines add up. NULL if the trace is not sampled. */

@@ -106,7 +106,8 @@ static struct known_event *remember(int component, const char *name,
     return *place;
 }
 
-static int find_in(int component, const char *name, const struct counter_event **event)
+static int find_in(int component, const char *name, bool may_await,
+                   const struct counter_event **event)
 {
     enter();
     struct known_event *known = *place_of(component, name);
@@ -114,6 +115,8 @@ static int find_in(int component, const char *name, const struct counter_event *
     if (!known) {
         struct event_facts facts = {0};
         int status = component_table(component)->find(name, &facts);
+        if (facts.is_awaited && !may_await)
+            return COUNTER_NO_EVENT;
         if (status != COUNTER_OK)
             return status;
         enter();
@@ -143,11 +146,11 @@ int event_find(const char *name, const struct counter_event **event)
         snprintf(prefix, sizeof prefix, "%.*s", (int)(end - name), name);
         int component = component_find(prefix);
         return component < 0 ? COUNTER_NO_EVENT
-                             : find_in(component, end + strlen(separator), event);
+                             : find_in(component, end + strlen(separator), true, event);
     }
     int status = COUNTER_NO_EVENT;
     for (int i = 0; status == COUNTER_NO_EVENT && i < component_count(); i++)
-        status = find_in(i, name, event);
+        status = find_in(i, name, false, event);
     return status;
 }
 
@@ -172,7 +175,7 @@ static void take_in(const char *name, void *context)
 {
     const struct listing_job *job = context;
     const struct counter_event *event;
-    if (find_in(job->component, name, &event) != COUNTER_OK)
+    if (find_in(job->component, name, false, &event) != COUNTER_OK)
         return;
     struct known_event *known = (struct known_event *)event;
     struct listing *listing = job->listing;

@@ -27,6 +27,7 @@ struct event_facts {
     enum value_type type;
     bool instant;    /* a level, which is read as it is, and not as the change since the start */
     bool interrupts; /* the component reports its overflows; those of others are found by a timer */
+    bool is_awaited; /* it may appear later, and is found only under its component's name */
     uint64_t key;    /* the component's own */
 };
 

@@ -53,6 +53,7 @@ enum definition_kind {
     DEFINE_TEXT,     /* ; a name that marks refer to by number */
     DEFINE_LOGICAL_FRAME, /* the texts of agent, function and file; line, logical pointer */
     DEFINE_NOTE,          /* ; a sentence for the report */
+    DEFINE_SDE,           /* see sde_marks.h */
     DEFINITION_KINDS
 };
 

@@ -30,6 +30,7 @@ struct log {
     struct clock_map clock;
     struct log_module *modules;
     struct log_call *calls;
+    struct log_sde_fact *sde_facts;
     const char **texts, **notes;
     struct log_logical_frame *logical_frames;
     struct log_communicator *communicators;

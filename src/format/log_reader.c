@@ -219,6 +219,24 @@ static enum outcome append_text(const char ***list, uint32_t *count, struct fiel
     return READ_OK;
 }
 
+static enum outcome read_sde_fact(struct log *log, struct fields *fields)
+{
+    struct log_sde_fact fact = {.text = cursor_string(&fields->strings)};
+    fact.kind = cursor_number(&fields->numbers);
+    fact.event = cursor_number(&fields->numbers);
+    for (int i = 0; i < 2; i++)
+        fact.numbers[i] = cursor_number(&fields->numbers);
+    if (checked(fields) != READ_OK)
+        return READ_DAMAGED;
+    struct log_sde_fact *facts =
+        grown_by_one(log->sde_facts, log->process.sde_fact_count, sizeof fact);
+    if (!facts)
+        return READ_NO_MEMORY;
+    log->process.sde_facts = log->sde_facts = facts;
+    facts[log->process.sde_fact_count++] = fact;
+    return READ_OK;
+}
+
 static enum outcome read_text(struct log *log, struct fields *fields)
 {
     enum outcome outcome = append_text(&log->texts, &log->process.text_count, fields);
@@ -329,6 +347,7 @@ static enum outcome read_definition(struct log *log, struct cursor *cursor)
         [DEFINE_MODULE] = read_module,
         [DEFINE_CALL] = read_call,
         [DEFINE_TEXT] = read_text,
+        [DEFINE_SDE] = read_sde_fact,
         [DEFINE_COMMUNICATOR] = read_communicator,
         [DEFINE_UNKNOWN_MPI] = read_unknown_mpi,
         [DEFINE_LAST_CPU] = read_last_cpu,
@@ -402,6 +421,7 @@ void log_close(struct log *log)
         free((void *)log->communicators[i].local.ranges);
     free(log->communicators);
     free(log->calls);
+    free(log->sde_facts);
     free(log->texts);
     free(log->notes);
     free(log->logical_frames);

@@ -50,6 +50,12 @@ struct log_communicator {
     bool is_window;          /* it was defined only to give a window its identity */
 };
 
+/* See sde_marks.h. Whoever knows its kind must check its numbers. */
+struct log_sde_fact {
+    uint64_t kind, event, numbers[2];
+    const char *text;
+};
+
 enum log_ending {
     LOG_UNFINISHED, /* killed, or still running */
     LOG_EXITED,
@@ -79,6 +85,8 @@ struct log_process {
     const struct log_module *modules;
     const struct log_call *calls;
     const struct log_communicator *communicators;
+    const struct log_sde_fact *sde_facts;
+    uint32_t sde_fact_count;
     const char *const *texts;
     const struct log_logical_frame *logical_frames;
     const char *const *notes;

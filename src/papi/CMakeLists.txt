@@ -37,7 +37,9 @@ add_library(nacre_papi_objects OBJECT ${sources})
 target_include_directories(nacre_papi_objects PUBLIC ${PROJECT_SOURCE_DIR}/${headers_dir})
 
 add_library(nacre_papi SHARED $<TARGET_OBJECTS:nacre_papi_objects>)
-target_link_libraries(nacre_papi PRIVATE nacre_counters)
+# It needs libsde even if nothing calls that yet: a library that publishes events may come later.
+target_link_libraries(nacre_papi PRIVATE nacre_counters -Wl,--no-as-needed nacre_sde -Wl,--as-needed)
+set_target_properties(nacre_papi PROPERTIES INSTALL_RPATH $ORIGIN)
 target_include_directories(nacre_papi INTERFACE ${PROJECT_SOURCE_DIR}/${headers_dir})
 # Signals, ending threads and exit all call into it, so it must not be unloaded.
 target_link_options(nacre_papi PRIVATE

@@ -1,5 +1,6 @@
 #include "record/control.h"
 
+#include "adapters/sde/sde.h"
 #include "record/calls.h"
 
 enum {
@@ -151,6 +152,8 @@ bool control_begin_call(struct thread *thread, struct call_type *type)
     if (mode != MODE_STOPPED) {
         if (!call_find_site(thread, type))
             return false;
+        if (sde_is_in_use)
+            sde_before_call(thread);
         if (mode == MODE_PROFILING)
             totals_add_outside(thread, thread->enter_ticks, 0);
     } else if (type->family == CALL_FAMILY_MPI) {

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "adapters/sde/sde.h"
 #include "format/run_directory.h"
 #include "launch/daemons.h"
 #include "launch/job.h"
@@ -157,6 +158,7 @@ static void restart_in_child(void)
     int saved_errno = errno;
     recorder.pid = 0;
     threads_forget();
+    sde_restart();
     if (open_log()) {
         agents_restart();
         thread_adopt();
@@ -253,6 +255,7 @@ void recorder_end(enum log_ending ending)
 {
     if (recorder.pid != getpid())
         return;
+    sde_at_end();
     /* An MPI whose launcher has gone ends the rank from a thread of its own. That is no normal end,
      * and the report should show where the rank stood. */
     if (threads_note_end() && ending == LOG_EXITED)
@@ -295,11 +298,13 @@ EXPORTED void quick_exit(int status)
 /* dlopen is left alone: it takes the search path from its caller. */
 EXPORTED int dlclose(void *handle)
 {
-    if (!recorder_active())
-        return NEXT(dlclose)(handle);
-    unwind_unload_begin();
+    bool is_active = recorder_active(), pauses_sde = is_active && sde_unload_begin();
+    if (is_active)
+        unwind_unload_begin();
     int result = NEXT(dlclose)(handle);
-    unwind_unload_end();
+    if (is_active)
+        unwind_unload_end();
+    sde_unload_end(pauses_sde);
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "record/sampler.h"
 
+#include "adapters/sde/sde.h"
 #include "record/calls.h"
 #include "record/restart.h"
 #include "record/signals.h"
@@ -46,6 +47,8 @@ void sampler_write(struct thread *thread, uint32_t path)
         log_write_mark(&thread->writer, 0, MARK_KERNEL_TICKS, 1, (uint64_t[]){periods - 1});
     if (!log_write_sample(&thread->writer, ticks, cpu_ns, path))
         recorder_drop_sample();
+    if (sde_is_in_use)
+        sde_at_sample(thread, path, ticks);
     placement_watch(thread, ticks, cpu_ns);
     clock_keep_anchored(ticks);
 }

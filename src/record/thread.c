@@ -1,5 +1,6 @@
 #include "record/thread.h"
 
+#include "adapters/sde/sde.h"
 #include "format/spin_lock.h"
 #include "record/calls.h"
 #include "record/recorder.h"
@@ -76,6 +77,7 @@ static void destroy(struct thread *thread)
     pages_give_back(thread->writer.chunk, thread->writer.chunk ? thread->writer.chunk->size : 0);
     regions_release(&thread->regions);
     sites_release(&thread->sites);
+    sde_release_thread(thread);
     logical_release(thread->logical);
     pair_map_clear(&thread->paths.children);
     pair_map_clear(&thread->files.texts);

@@ -63,6 +63,8 @@ struct thread {
 
     struct logical_table *logical; /* NULL until an agent is at work */
     const char *awaited_lock;      /* an agent's name for what the call that begins will wait for */
+    uint32_t sde_place;            /* of its last sample outside calls; see sde_marks.h */
+    struct sde_tallies *sde_tallies;
     struct file_table files;
     struct regions regions;
     struct missed missed;

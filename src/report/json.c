@@ -3,7 +3,10 @@
 #include "report/hang.h"
 #include "report/json_text.h"
 #include "report/placement.h"
+#include "report/sde.h"
 #include "report/view.h"
+
+#include <math.h>
 
 static json_t *optional_text(const char *bytes)
 {
@@ -149,6 +152,55 @@ static void put_placement(FILE *out, const struct profile *profile, const struct
     fputs("],\n", out);
 }
 
+/* JSON has no NaN. */
+static json_t *optional_real(double value)
+{
+    return json_real(value) ?: json_null();
+}
+
+static json_t *sde_json(const struct call_tree *tree, const struct sde_view *view)
+{
+    static const char *const kinds[] = {"counter", "level", "recorder", "group"};
+    static const char *const quantiles[] = {"min", "q1", "median", "q3", "max"};
+    const struct sde_summary *summary = view->summary, *total = view->count ?: summary;
+    json_t *course = json_array(), *distribution = json_null();
+    for (int bin = 0; bin < SDE_BINS; bin++)
+        json_array_append_new(course, optional_real(summary->course[bin]));
+    if (view->counter->kind == COUNTER_GAUGE && summary->is_seen) {
+        distribution = json_pack("{so so sb}", "mean", optional_real(summary->mean), "sum",
+                                 view->sum ? optional_real(view->sum->total) : json_null(), "exact",
+                                 !summary->is_estimate);
+        for (int i = 0; i < SDE_QUANTILES; i++)
+            json_object_set_new(distribution, quantiles[i], optional_real(summary->quantiles[i]));
+    }
+    return json_pack("{so ss so so so so so sf}", "name", text(view->counter->name), "kind",
+                     kinds[view->counter->sde->form], "description",
+                     optional_text(view->counter->description), "total",
+                     fabs(total->total) < 0x1p63 && total->total == floor(total->total)
+                         ? json_integer((json_int_t)total->total)
+                         : optional_real(total->total),
+                     "distribution", distribution, "course", course, "path",
+                     path_json(tree, view->path), "share", isfinite(view->share) ? view->share : 0);
+}
+
+static void put_sde(FILE *out, const struct profile *profile)
+{
+    const struct call_tree *tree = &profile->trace->tree;
+    sde_view_array views = sde_views(profile);
+    json_t *running = json_array();
+    for (int bin = 0; views.count && bin < SDE_BINS; bin++) {
+        uint32_t name = profile->sde.running[bin];
+        json_array_append_new(running,
+                              optional_text(name == NONE ? "" : call_tree_text(tree, name)));
+    }
+    fprintf(out, "\"sde\": {\"step_seconds\": %.9g, \"running\": ", profile->sde.bin_seconds);
+    put(out, running);
+    fputs(", \"events\": [", out);
+    EACH (view, views)
+        put_item(out, view - views.at, sde_json(tree, view));
+    fputs("]},\n", out);
+}
+
 static void put_overview(FILE *out, const struct profile *profile)
 {
     struct overview overview = overview_of(profile);
@@ -174,6 +226,7 @@ static void put_overview(FILE *out, const struct profile *profile)
                          "io", uses[USE_IO], "openmp", uses[USE_OPENMP], "idle", uses[USE_IDLE]));
     put_hang(out, profile);
     put_placement(out, profile, &overview);
+    put_sde(out, profile);
     fputs("\"notes\": [", out);
     EACH (note, overview.notes)
         put_item(out, note - overview.notes.at, text(*note));

@@ -4,6 +4,7 @@
 #include "report/hang.h"
 #include "report/placement.h"
 #include "report/report.h"
+#include "report/sde.h"
 #include "report/words.h"
 
 enum { MOST_FINDINGS = 5, MOST_HOT_SPOTS = 10, WIDEST_NAME = 48, PAGE_WIDTH = 100 };
@@ -268,6 +269,7 @@ void report_summary(FILE *out, const struct profile *profile)
         print_findings(out, profile->trace, &overview);
     print_hot_spots(out, profile, &overview);
     print_files(out, profile, &overview);
+    sde_print(out, profile);
     print_notes(out, &overview);
 }
 

@@ -74,6 +74,8 @@ void location_rename_paths(struct location *location, const uint32_t *paths)
     EACH (detail, location->details)
         if (detail->kind == DETAIL_STUB)
             detail->id = paths[detail->id];
+        else if (detail_has_path(detail))
+            detail->peer = paths[detail->peer];
 }
 
 void location_retime(struct location *location,

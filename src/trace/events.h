@@ -125,6 +125,10 @@ enum detail_kind {
     DETAIL_WINDOW_UNLOCK,
 };
 
+/* The flag of a counter's reading that says where it belongs: `peer` is the path, or NONE for none.
+ * In a gauge's mean it then weighs as `operation` readings. */
+enum { READING_HAS_PATH = 1 };
+
 static inline bool detail_is_io(enum detail_kind kind)
 {
     return kind >= DETAIL_READ && kind <= DETAIL_SYNC;
@@ -143,6 +147,12 @@ struct detail {
         double reading;
     };
 };
+
+static inline bool detail_has_path(const struct detail *detail)
+{
+    return detail->kind == DETAIL_COUNTER && detail->flag == READING_HAS_PATH &&
+           detail->peer != NONE;
+}
 
 enum location_kind {
     LOCATION_THREAD,

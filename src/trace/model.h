@@ -2,6 +2,7 @@
  * this worker owns. All of it belongs to the heap under which it was read. */
 #pragma once
 
+#include "format/sde_marks.h"
 #include "trace/call_tree.h"
 #include "trace/events.h"
 
@@ -98,9 +99,17 @@ struct window {
     const char *name;
 };
 
+/* Of a software-defined event. A group has no readings: its value follows from its members'. */
+struct sde_traits {
+    enum sde_form form;
+    enum sde_operation operation;
+    id_array members, groups; /* counters; no group holds itself */
+};
+
 struct counter {
     const char *name, *unit, *description;
     enum { COUNTER_TOTAL, COUNTER_INCREMENT, COUNTER_GAUGE } kind; /* what a reading is */
+    struct sde_traits *sde;                                        /* or NULL */
 };
 
 /* The workers that share the analysis of one trace, each in a process of its own. */

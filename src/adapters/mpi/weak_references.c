@@ -1,8 +1,9 @@
 /* A program may ask whether it has MPI, or one of its newer functions, by testing a weak reference,
  * and the loader will have bound that to our stub. Where nothing is behind the stub, this puts back
- * the null that the program would have seen. */
+ * the null that the program would have seen. The same goes for libsde. */
 #include "adapters/libraries.h"
 #include "adapters/mpi/dispatch.h"
+#include "adapters/sde/sde.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -58,7 +59,8 @@ static int list_references(struct dl_phdr_info *info, size_t size, void *context
         if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF)
             continue;
         const char **place = (const char **)(object.bias + data.at[i].r_offset);
-        bool is_ours = *place >= mpi_stubs_begin && *place < mpi_stubs_end;
+        bool is_ours =
+            (*place >= mpi_stubs_begin && *place < mpi_stubs_end) || sde_is_wrapper(*place);
         struct reference *found = is_ours ? malloc(sizeof *found) : NULL;
         if (found) {
             *found =
@@ -76,7 +78,7 @@ void mpi_clear_weak_references(void *library)
     dl_iterate_phdr(list_references, &list);
     for (struct reference *next; list; list = next) {
         next = list->next;
-        if (!dlsym(library, list->name)) {
+        if (!dlsym(sde_is_wrapper(*list->place) ? RTLD_NEXT : library, list->name)) {
             dlerror();
             clear(&list->object, list->place);
         }

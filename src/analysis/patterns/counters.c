@@ -22,6 +22,13 @@ static void charge_timeline(const struct trace *trace, struct timeline *timeline
         if (!detail)
             continue;
         uint32_t path = open.count ? LAST(open) : outside;
+        double weight = 1;
+        if (detail->flag == READING_HAS_PATH) {
+            path = detail_has_path(detail) ? detail->peer : outside;
+            weight = detail->operation;
+        }
+        if (weight == 0)
+            continue;
         struct last_reading *last = ENTRY(lasts, detail->id, 0);
         if (!event_is_shown(location, event)) {
             *last = (struct last_reading){detail->reading, true};
@@ -29,7 +36,8 @@ static void charge_timeline(const struct trace *trace, struct timeline *timeline
         }
         double *sum = ENTRY(timeline->values, METRIC_FIRST_COUNTER + detail->id, path);
         if (trace->counters.at[detail->id].kind == COUNTER_GAUGE)
-            *sum += (detail->reading - *sum) / ++*ENTRY(readings, detail->id, path);
+            *sum +=
+                (detail->reading - *sum) * weight / (*ENTRY(readings, detail->id, path) += weight);
         else if (trace->counters.at[detail->id].kind == COUNTER_INCREMENT)
             *sum += detail->reading;
         else if (last->is_known)

@@ -358,7 +358,7 @@ static uint32_t resolve_counter(struct archive *archive, struct strings *names,
     if (id < archive->trace->counters.count)
         return id;
     struct counter counter = {name, archive_string(archive, raw->unit),
-                              archive_string(archive, raw->description), COUNTER_INCREMENT};
+                              archive_string(archive, raw->description), .kind = COUNTER_INCREMENT};
     if ((raw->mode & OTF2_METRIC_VALUE_MASK) == OTF2_METRIC_VALUE_ABSOLUTE)
         counter.kind = COUNTER_GAUGE;
     else if (raw->mode == OTF2_METRIC_ACCUMULATED_START ||

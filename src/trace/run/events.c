@@ -65,7 +65,8 @@ static void add_polls(struct reading *reading, const struct log_record *polls, t
         location_add_detail(location, from, (struct detail){DETAIL_VISITS, .value = count});
         EACH (record, reading->held)
             if (count && record->kind == LOG_MARK &&
-                record->mark.kind / MARKS_A_FAMILY == MARKS_OF_IO / MARKS_A_FAMILY)
+                (record->mark.kind / MARKS_A_FAMILY == MARKS_OF_IO / MARKS_A_FAMILY ||
+                 record->mark.kind / MARKS_A_FAMILY == MARKS_OF_SDE / MARKS_A_FAMILY))
                 add_mark(reading, record);
         if (opening)
             add_sample(reading, opening);

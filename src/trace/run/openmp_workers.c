@@ -88,6 +88,9 @@ static void graft_events(struct placing *placing, struct location *location, uin
         } else if (kind == EVENT_SAMPLE) {
             struct sample *sample = &location->samples.at[reference];
             sample->path = graft(placing, fork, sample->path);
+        } else if (kind == EVENT_DETAIL && detail_has_path(&location->details.at[reference])) {
+            struct detail *detail = &location->details.at[reference];
+            detail->peer = graft(placing, fork, detail->peer);
         }
     }
 }

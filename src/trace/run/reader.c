@@ -92,6 +92,7 @@ void run_read(struct trace *trace)
     run_find_processes(&run);
     number_modules(&run);
     run_identify_communicators(&run);
+    run_define_sde(&run);
     workers_divide(trace, weigh, &run);
     trace_stage(trace, "reading events", 0);
     workers_each(trace, read_events, &run);
