@@ -82,6 +82,12 @@ FORTRAN(shutdown, void)
     PAPI_shutdown();
 }
 
+/* Old programs have this spelling. */
+FORTRAN(unregster_thread, int *result)
+{
+    *result = PAPI_unregister_thread();
+}
+
 FORTRAN(perror, const char *prefix, length_t prefix_length)
 {
     PAPI_perror(C_STRING(prefix));
