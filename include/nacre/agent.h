@@ -294,6 +294,11 @@ struct nacre_walk {
     /* The agent may set this to a text that never changes, such as NACRE_BLAME_IDLENESS. The time
      * then goes to a frame of that name, at the end of the path. */
     const char *blame;
+
+    /* A step may set this to a word of the thread's own, if on the same physical stack it gives the
+     * same answer whenever that word is the same. Where all steps name one word, later calls from
+     * that stack just compare it. */
+    const uintptr_t *witness;
 };
 
 #define NACRE_BLAME_IDLENESS "[idle]"

@@ -23,7 +23,8 @@ target_sources(nacre_adapters INTERFACE
 set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/mpi/stubs.map)
 target_link_options(nacre_adapters INTERFACE "LINKER:--version-script=${version_script}")
 
-foreach(file events.c gomp_regions.c gomp_runtime.c gomp_tasks.c gomp_tasks_x86_64.S gomp_waits.c ompt.c)
+foreach(file events.c gomp_regions.c gomp_runtime.c gomp_tasks.c gomp_tasks_x86_64.S gomp_waits.c ompt.c
+    gomp_loops.c origins.c origins_x86_64.c)
   target_sources(nacre_adapters INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/openmp/${file})
 endforeach()
 # After MPI's, whose version must stay the first.

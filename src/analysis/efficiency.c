@@ -1,8 +1,17 @@
 /* Parallel efficiency and its three factors, as the POP methodology defines them. See
  * docs/efficiency.md. */
 #include "analysis/course.h"
+#include "analysis/outsiders.h"
+#include "analysis/stretches.h"
 
+#include <limits.h>
 #include <math.h>
+
+/* The figures say little of a run if other threads add more than this to the useful time. */
+static const double most_unseen_share = 0.1;
+
+/* A thread that spends more of its life in waiting for others just manages them. */
+static const double most_managing_share = 0.9;
 
 struct measuring {
     struct analysis *analysis;
@@ -50,6 +59,47 @@ static ticks time_in_mpi(const struct call_tree *tree, const struct location *lo
     return time;
 }
 
+static ticks time_awaiting_threads(const struct call_tree *tree, const struct location *location)
+{
+    ticks time = 0;
+    for (struct stretch stretch = {0}; stretch_next(tree, location, &stretch);)
+        time += stretch_awaits_threads(&stretch) ? stretch.end - stretch.begin : 0;
+    return time;
+}
+
+/* Work of threads that are not measured, done while those that are seemed to waste their cores. */
+static ticks unseen_work(const struct analysis *analysis, const struct process *process,
+                         struct period span)
+{
+    crowd_steps crowd = outsiders_find(analysis, process);
+    ticks work = outsiders_time(&crowd, span, INT_MAX);
+    RELEASE(crowd);
+    if (work == 0 || process->teams.count)
+        return work;
+    return smaller(work, time_awaiting_threads(&analysis->trace->tree, process->threads.at));
+}
+
+/* As is a first thread that leaves the teams to the threads that it starts. */
+static bool is_manager(const struct trace *trace, const struct timeline *timeline)
+{
+    const struct location *location = timeline->location;
+    return location->is_sampled && !trace->rank_count && !timeline->points.count &&
+           (double)time_awaiting_threads(&trace->tree, location) >
+               most_managing_share * (double)(location->end - location->begin);
+}
+
+/* What samples found in the OpenMP runtime, outside its recorded calls. */
+static ticks sampled_overhead(const struct call_tree *tree, const struct timeline *timeline)
+{
+    double time = 0;
+    EACH (value, timeline->values.values) {
+        struct key key = KEY_OF(timeline->values, value);
+        if (key.a == METRIC_TIME && role_is_sampled_openmp(tree->paths.at[key.b].role))
+            time += *value;
+    }
+    return (ticks)time;
+}
+
 static void measure(void *context, struct process *process)
 {
     struct measuring *measuring = context;
@@ -62,17 +112,20 @@ static void measure(void *context, struct process *process)
     pack_signed(out, span.end);
     pack(out, process->flaws[FLAW_DROPPED_CALLS] > 0 || process->flaws[FLAW_PROFILED] ||
                   process->flaws[FLAW_STOPPED]);
+    pack(out, unseen_work(analysis, process, span));
     const struct call_tree *tree = &analysis->trace->tree;
     EACH_TIMELINE (timeline, analysis, process) {
         const struct location *location = timeline->location;
-        if (!timeline->is_participant || !location->events.count)
+        if (!timeline->is_participant || !location->events.count ||
+            is_manager(analysis->trace, timeline))
             continue;
         struct period own = {larger(span.begin, location->begin), smaller(span.end, location->end)};
         ticks in_mpi = time_in_mpi(tree, location, own);
         pack(out, process->teams.count || in_mpi > 0 || timeline->course->start.is_known);
-        pack(out, process->threads.count > 1 && location->details.count
-                      ? useful_among_threads(tree, location, span)
-                      : larger(0, own.end - own.begin - in_mpi));
+        ticks useful = process->threads.count > 1 && location->details.count
+                           ? useful_among_threads(tree, location, span)
+                           : own.end - own.begin - in_mpi;
+        pack(out, larger(0, useful - sampled_overhead(tree, timeline)));
     }
 }
 
@@ -85,7 +138,7 @@ void efficiency_find(struct analysis *analysis)
 
     struct period run = {INT64_MAX, INT64_MIN};
     ticks most = 0;
-    double sum = 0;
+    double sum = 0, unseen = 0;
     uint32_t threads = 0;
     bool synchronises = false, lacks_calls = false;
     for (size_t id = 0; id < trace->processes.count; id++) {
@@ -95,6 +148,7 @@ void efficiency_find(struct analysis *analysis)
         run.begin = smaller(run.begin, unpack_signed(&in));
         run.end = larger(run.end, unpack_signed(&in));
         lacks_calls |= unpack(&in);
+        unseen += (double)unpack(&in);
         for (; unpack_more(&in); threads++) {
             synchronises |= unpack(&in);
             ticks useful = (ticks)unpack(&in);
@@ -104,7 +158,8 @@ void efficiency_find(struct analysis *analysis)
     }
     packets_free(measuring.results, trace->processes.count);
     /* The waiting in calls that were dropped would pass for useful work. */
-    if (threads < 2 || !synchronises || lacks_calls || most == 0)
+    if (threads < 2 || !synchronises || lacks_calls || most == 0 ||
+        unseen > most_unseen_share * sum)
         return;
 
     double second = trace->ticks_per_second, mean = sum / threads;

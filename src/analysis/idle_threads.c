@@ -1,6 +1,8 @@
 /* While a master runs alone, its other threads idle. That is charged to what it does meanwhile, and
  * where it waits, passed on to the cause. */
 #include "analysis/links.h"
+#include "analysis/outsiders.h"
+#include "analysis/stretches.h"
 
 static uint32_t count_idlers(const struct process *process)
 {
@@ -10,20 +12,42 @@ static uint32_t count_idlers(const struct process *process)
     return threads ? threads - 1 : 0;
 }
 
-static void charge(struct analysis *analysis, struct timeline *master, struct interval interval,
-                   uint32_t end, uint32_t idlers)
+/* Takes off the time for which other threads stood in for the idlers. A master that waits for such
+ * threads is not running serial code at all. */
+static void excuse(struct analysis *analysis, const struct timeline *master,
+                   const crowd_steps *crowd, struct stretch stretch, uint32_t end,
+                   struct tally *serial)
+{
+    while (stretch_next(&analysis->trace->tree, master->location, &stretch) && stretch.last < end) {
+        int places = stretch_awaits_threads(&stretch) ? 1 : (int)master->idlers;
+        ticks taken = outsiders_time(crowd, (struct period){stretch.begin, stretch.end}, places);
+        if (taken == 0)
+            continue;
+        double share = (double)taken / places / (double)(stretch.end - stretch.begin);
+        struct tally *own = tally_get(analysis, 1);
+        span_add(analysis, master, stretch.first, stretch.last, own);
+        for (size_t i = 0; i < own->count; i++)
+            tally_lower(serial, own->listed[i],
+                        (ticks)(share * (double)own->by_activity[own->listed[i]]));
+    }
+}
+
+static void charge(struct analysis *analysis, struct timeline *master, const crowd_steps *crowd,
+                   struct interval interval, uint32_t end)
 {
     struct tally *tally = tally_get(analysis, 0);
     interval_profile(analysis, master, interval, end, tally);
+    uint32_t start = interval.start == NONE ? 0 : master->points.at[interval.start].event;
+    if (crowd->count)
+        excuse(analysis, master, crowd, (struct stretch){.last = start}, end + 1, tally);
     for (size_t i = 0; i < tally->count; i++)
         spread_over_paths(analysis, &master->values, METRIC_DELAY_OMP_IDLE, tally->listed[i],
-                          (double)idlers * (double)tally->by_activity[tally->listed[i]]);
+                          (double)master->idlers * (double)tally->by_activity[tally->listed[i]]);
 }
 
 static void charge_master(struct analysis *analysis, const struct process *process,
-                          struct timeline *master)
+                          const crowd_steps *crowd, struct timeline *master)
 {
-    uint32_t idlers = master->idlers;
     bool ends_in_team = false;
     struct interval interval = {NONE, 0, 0};
     EACH (point, master->points) {
@@ -35,7 +59,7 @@ static void charge_master(struct analysis *analysis, const struct process *proce
         const struct thread_team *team = &process->teams.at[point->partner];
         if (team->master == master->thread && team->fork == point->event && !team->is_nested) {
             ends_in_team = team->is_unfinished;
-            charge(analysis, master, interval, point->event, idlers);
+            charge(analysis, master, crowd, interval, point->event);
             for (uint32_t i = interval.first_wait; i < interval.end_wait; i++)
                 master->waits.at[i].keeps_threads_idle = true;
         }
@@ -44,7 +68,19 @@ static void charge_master(struct analysis *analysis, const struct process *proce
     }
     interval.end_wait = master->waits.count;
     if (!ends_in_team)
-        charge(analysis, master, interval, span_end(master), idlers);
+        charge(analysis, master, crowd, interval, span_end(master));
+}
+
+/* Without a trace, the recorder has looked at the other threads at each sample. */
+static void charge_profile(struct timeline *timeline)
+{
+    const struct location *location = timeline->location;
+    for (uint32_t event = 0; event < location->events.count; event++) {
+        const struct detail *idled = event_detail(location, event, DETAIL_IDLED);
+        if (idled && event_is_shown(location, event))
+            timeline_add(timeline, idled->flag ? METRIC_DELAY_OMP_TEAM : METRIC_DELAY_OMP_IDLE,
+                         event_reference(location, event + 1), (double)idled->value);
+    }
 }
 
 void idle_threads_charge(void *context, struct process *process)
@@ -61,7 +97,14 @@ void idle_threads_charge(void *context, struct process *process)
     } else if (process->threads.count) {
         timelines->idlers = count_idlers(process);
     }
-    EACH_TIMELINE (timeline, analysis, process)
+    crowd_steps crowd = {0};
+    if (process->teams.count)
+        crowd = outsiders_find(analysis, process);
+    EACH_TIMELINE (timeline, analysis, process) {
         if (timeline->idlers)
-            charge_master(analysis, process, timeline);
+            charge_master(analysis, process, &crowd, timeline);
+        if (process->flaws[FLAW_PROFILED])
+            charge_profile(timeline);
+    }
+    RELEASE(crowd);
 }

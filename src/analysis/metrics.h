@@ -72,6 +72,7 @@ enum wait_kind {
     WAIT_THREAD_BARRIER,
     WAIT_OMP_CRITICAL,
     WAIT_OMP_LOCK,
+    WAIT_OMP_TEAM, /* see lulls.h */
     WAIT_KINDS
 };
 

@@ -8,9 +8,10 @@
 /* A logical path has native frames as a physical one does, and an agent's bichord as its logical
  * frames, outermost first, and then its end. */
 enum link_kind {
-    LINK_FRAME,   /* a logical frame; outside any bichord, what an agent blames */
-    LINK_BICHORD, /* the end of one: its counts of physical and of logical frames */
-    LINK_JOIN,    /* under a whole physical path: the logical path that goes with it */
+    LINK_FRAME,    /* a logical frame; outside any bichord, what an agent blames */
+    LINK_BICHORD,  /* the end of one: its counts of physical and of logical frames */
+    LINK_JOIN,     /* under a whole physical path: the logical path that goes with it */
+    LINK_FUNCTION, /* the address under it only names the function that has an OpenMP directive */
 };
 
 /* What a frame that names a runtime's lock has in place of an agent's name. */

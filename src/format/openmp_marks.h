@@ -4,6 +4,8 @@
 
 #include "format/marks.h"
 
+#include <stdint.h>
+
 enum openmp_mark {
     MARK_OMP_FORK = MARKS_OF_OPENMP, /* team, threads requested; in the master's fork */
     MARK_OMP_WORKER,                 /* team; this thread starts on its part */
@@ -17,7 +19,25 @@ enum openmp_mark {
     MARK_OMP_TASK_END,
     MARK_OMP_ACQUIRE, /* lock, here and in the next */
     MARK_OMP_RELEASE,
+    /* In a profile: a path or a site, 1 for a site, the ticks that other threads idled for it, and
+     * 1 if it lies in a region. */
+    MARK_OMP_IDLED,
 };
 
+/* The modules of the agent's logical pointers. An origin's offset is a place. */
+enum { OPENMP_FRAME_ORIGIN = 1, OPENMP_FRAME_RUNTIME, OPENMP_FRAME_DOACROSS };
+
+/* A path of some stream of the same log. Never 0. */
+static inline uint64_t openmp_place(uint32_t stream, uint32_t path)
+{
+    return (uint64_t)(stream + 1) << 32 | path;
+}
+
+#define NAME_OPENMP_AGENT "openmp"
 #define NAME_IDLE "[idle]"
+#define NAME_OMP_OVERHEAD "[OpenMP overhead]"
+#define NAME_OMP_DOACROSS "!$omp ordered depend"
+#define NAME_OMP_ATOMIC "!$omp atomic wait"
+#define NAME_OMP_LOOP "!$omp for"
+#define NAME_OMP_SECTIONS "!$omp sections"
 #define NAME_OMP_FORK "!$omp fork"

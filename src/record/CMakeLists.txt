@@ -4,7 +4,7 @@ add_library(nacre_record MODULE
   calls.c clock.c exec.c map.c memory.c next.c paths.c placement.c polls.c recorder.c sampler.c signals.c
   sites.c thread.c thread_creation.c x86_64.S)
 target_sources(nacre_record PRIVATE files.c
-  control.c missed.c regions.c restart.c system_calls_x86_64.c totals.c triggers.c)
+  control.c missed.c regions.c restart.c system_calls_x86_64.c teams.c totals.c triggers.c)
 target_sources(nacre_record PRIVATE agents.c bichords.c logical.c texts.c)
 target_link_libraries(nacre_record PRIVATE nacre_agents)
 target_link_libraries(nacre_record PRIVATE

@@ -34,7 +34,11 @@ static bool ask_for_step(struct logical_walk *walk, struct nacre_bichord *bichor
     struct nacre_logical_ip *ips = walk->ips + walk->ip_count;
     uint32_t room = MOST_LOGICAL_FRAMES - walk->ip_count;
     struct nacre_step step = {first, 1, 0, room, ips};
+    walk->shown.witness = NULL;
     enum nacre_answer answer = room ? agent->step(&walk->shown, &step) : NACRE_PARTIAL;
+    walk->is_unsettled |=
+        !walk->shown.witness || (walk->witness && walk->witness != walk->shown.witness);
+    walk->witness = walk->shown.witness;
     if (answer == NACRE_NATIVE)
         return true;
     bool is_usable = is_sound(&step, walk->shown.frame_count - first, room);
@@ -85,6 +89,8 @@ void bichords_find(struct logical_walk *walk, struct stack_origin origin,
     walk->is_partial = false;
     walk->ip_count = 0;
     walk->blame = NULL;
+    walk->witness = NULL;
+    walk->is_unsettled = false;
     walk->digest = 0;
     walk->serial++;
 

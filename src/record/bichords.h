@@ -25,7 +25,9 @@ struct logical_walk {
     bool is_partial;
     uint32_t bichord_count, ip_count;
     const char *blame;
-    uint64_t digest; /* of all that the agents have said */
+    const uintptr_t *witness; /* of the last step */
+    bool is_unsettled;        /* a step had no witness, or another */
+    uint64_t digest;          /* of all that the agents have said */
 
     uint64_t serial;
     struct {

@@ -130,6 +130,12 @@ uint64_t logical_unwind(struct thread *thread, const struct claimed_stack *stack
     return walk->digest ^ hash_spread((uintptr_t)walk->blame);
 }
 
+const uintptr_t *logical_witness(const struct thread *thread)
+{
+    const struct logical_walk *walk = &thread->logical->walk;
+    return walk->is_unsettled || thread->awaited_lock ? NULL : walk->witness;
+}
+
 /* Defines what `table->source` holds. Returns its number plus 1, or 0. */
 static uint32_t define_frame(struct logical_table *table, const char *origin,
                              struct nacre_logical_ip ip)

@@ -29,6 +29,9 @@ const struct claimed_stack *logical_claim(struct thread *thread, const struct un
 uint64_t logical_unwind(struct thread *thread, const struct claimed_stack *stack,
                         const ucontext_t *context);
 
+/* The word that settles all that the agents said of the stack that was just unwound, or NULL. */
+const uintptr_t *logical_witness(const struct thread *thread);
+
 /* For the stack that was just unwound. Returns LOG_NONE if the path could not be written. */
 uint32_t logical_number(struct thread *thread, const struct claimed_stack *stack);
 

@@ -49,6 +49,8 @@ void sampler_write(struct thread *thread, uint32_t path)
         recorder_drop_sample();
     if (sde_is_in_use)
         sde_at_sample(thread, path, ticks);
+    if (thread->control.mode == MODE_PROFILING && thread->teams.stance == STANCE_BUSY)
+        teams_sample(thread, path, false);
     placement_watch(thread, ticks, cpu_ns);
     clock_keep_anchored(ticks);
 }

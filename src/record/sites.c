@@ -13,6 +13,7 @@ enum {
 
 void sites_forget_stacks(struct site_table *table)
 {
+    pair_map_clear(&table->folded);
     if (table->stack_arena.total_bytes == 0)
         return;
     memset(table->buckets, 0, sizeof table->buckets);
@@ -24,6 +25,7 @@ void sites_release(struct site_table *table)
     arena_clear(&table->stack_arena);
     arena_clear(&table->site_arena);
     pair_map_clear(&table->numbers);
+    pair_map_clear(&table->folded);
     pair_map_clear(&table->logical_numbers);
     pages_give_back(table->sites, table->capacity * sizeof *table->sites);
 }
@@ -58,7 +60,7 @@ static bool make_room(struct site_table *table, uint32_t count)
     return true;
 }
 
-static struct site *site_at(struct thread *thread, struct call_type *type, uint32_t path)
+struct site *sites_at_path(struct thread *thread, struct call_type *type, uint32_t path)
 {
     struct site_table *table = &thread->sites;
     uint32_t call = sites_call_number(type);
@@ -88,7 +90,7 @@ static struct site *logical_site(struct thread *thread, struct call_type *type,
     if (place && *place)
         return table->sites[*place - 1];
     uint32_t path = logical_number(thread, stack);
-    struct site *site = path == LOG_NONE ? NULL : site_at(thread, type, path);
+    struct site *site = path == LOG_NONE ? NULL : sites_at_path(thread, type, path);
     if (place && site)
         *place = site->number + 1;
     return site;
@@ -159,7 +161,13 @@ struct site *sites_find(struct thread *thread, struct call_type *type)
         return NULL;
     const struct claimed_stack *claimed =
         agents_are_at_work() ? logical_claim(thread, &walk, path) : NULL;
-    struct site *site = claimed ? logical_site(thread, type, claimed) : site_at(thread, type, path);
+    struct site *site =
+        claimed ? logical_site(thread, type, claimed) : sites_at_path(thread, type, path);
+    const uintptr_t *witness = claimed ? logical_witness(thread) : NULL;
+    if (witness && walk.check_count < 2 * PATH_MOST_FRAMES) {
+        walk.checks[walk.check_count++] = (struct unwind_check){witness, *witness};
+        claimed = NULL;
+    }
     if (site && walk.repeatable)
         remember(table, type, thread->caller, &walk, claimed ? NULL : site, claimed);
     return site;

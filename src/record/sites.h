@@ -1,7 +1,7 @@
 /* A site is a library function and the whole path that calls it. Finding one is the hot path of
  * every call, so a thread remembers each stack that it has walked, and only checks that the return
  * addresses are still in their places. Where agents claim frames, one such stack serves many
- * logical paths, and the agents are asked each time. */
+ * logical paths, and the agents are asked each time unless they name a witness. */
 #pragma once
 
 #include "format/calls.h"
@@ -19,6 +19,7 @@ struct site {
     struct site_memory memory;
     uint32_t number, path;
     enum call_family family;
+    uint32_t origin; /* of the OpenMP regions or tasks that begin here */
 };
 
 struct known_stack {
@@ -38,7 +39,8 @@ struct site_table {
     struct arena stack_arena, site_arena;
     struct pair_map numbers;         /* by path and call: a site's number plus 1 */
     struct pair_map logical_numbers; /* the same, by physical path and the agents' digest */
-    struct site **sites;             /* by number */
+    struct pair_map folded; /* for an adapter that knows a site without a look at the stack */
+    struct site **sites;    /* by number */
     uint32_t capacity;
     struct known_stack *buckets[1 << SITE_BUCKET_BITS]; /* the most recently used first */
     struct unwind_check checks[2 * PATH_MOST_FRAMES];   /* room for a walk */
@@ -73,6 +75,9 @@ static inline struct site *sites_recall(struct site_table *table, const struct c
 
 /* The site of the thread's `caller`. Returns NULL if it could not be written. */
 struct site *sites_find(struct thread *thread, struct call_type *type);
+
+/* NULL if it could not be written. */
+struct site *sites_at_path(struct thread *thread, struct call_type *type, uint32_t path);
 
 /* Defines the call at its first use. May return LOG_WRITE_FAILED. */
 uint32_t sites_call_number(struct call_type *type);

@@ -115,6 +115,8 @@ void thread_begin(struct thread *thread)
 {
     int saved_errno = errno;
     find_stack(thread);
+    thread->teams.stance = STANCE_IN_NO_TEAM;
+    thread->teams.depth = thread->teams.unblamed_ticks = 0;
     logical_begin_thread(thread->logical);
     pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
     uint64_t ticks = clock_ticks();
@@ -183,6 +185,26 @@ void threads_forget(void)
     pool = (struct thread_pool){0};
 }
 
+void threads_visit(void (*visit)(const struct thread *, void *context), void *context)
+{
+    __atomic_fetch_add(&pool.visitors, 1, __ATOMIC_SEQ_CST);
+    for (const struct thread *thread = __atomic_load_n(&pool.made, __ATOMIC_ACQUIRE); thread;
+         thread = thread->next_made)
+        if (__atomic_load_n(&thread->is_alive, __ATOMIC_ACQUIRE))
+            visit(thread, context);
+    __atomic_fetch_sub(&pool.visitors, 1, __ATOMIC_SEQ_CST);
+}
+
+static void note_end(const struct thread *thread, void *is_in_mpi)
+{
+    uint64_t numbers[] = {thread->writer.stream, clock_ns(thread->cpu_clock), 0, 0};
+    const struct site *site = thread->site;
+    *(bool *)is_in_mpi |= thread != current_thread && thread->call_state == CALL_ENTERED && site &&
+                          site->family == CALL_FAMILY_MPI;
+    totals_peek_open_call(thread, &numbers[2], &numbers[3]);
+    log_define(&recorder_log, &(struct definition){DEFINE_LAST_CPU, numbers, 4, {0}});
+}
+
 bool threads_note_end(void)
 {
     bool is_in_mpi = false;
@@ -194,19 +216,7 @@ bool threads_note_end(void)
         placement_end(thread);
         thread_release(thread);
     }
-    __atomic_fetch_add(&pool.visitors, 1, __ATOMIC_SEQ_CST);
-    for (thread = __atomic_load_n(&pool.made, __ATOMIC_ACQUIRE); thread;
-         thread = thread->next_made) {
-        if (!__atomic_load_n(&thread->is_alive, __ATOMIC_ACQUIRE))
-            continue;
-        uint64_t numbers[] = {thread->writer.stream, clock_ns(thread->cpu_clock), 0, 0};
-        const struct site *site = thread->site;
-        is_in_mpi |= thread != current_thread && thread->call_state == CALL_ENTERED && site &&
-                     site->family == CALL_FAMILY_MPI;
-        totals_peek_open_call(thread, &numbers[2], &numbers[3]);
-        log_define(&recorder_log, &(struct definition){DEFINE_LAST_CPU, numbers, 4, {0}});
-    }
-    __atomic_fetch_sub(&pool.visitors, 1, __ATOMIC_SEQ_CST);
+    threads_visit(note_end, &is_in_mpi);
     return is_in_mpi;
 }
 

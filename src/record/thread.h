@@ -13,6 +13,7 @@
 #include "record/polls.h"
 #include "record/regions.h"
 #include "record/sites.h"
+#include "record/teams.h"
 #include "record/totals.h"
 #include "record/triggers.h"
 
@@ -68,6 +69,7 @@ struct thread {
     struct file_table files;
     struct regions regions;
     struct missed missed;
+    struct teams teams;
     struct totals totals;
     struct site_table sites;
     struct path_table paths;
@@ -84,6 +86,9 @@ bool threads_start(void);
 
 /* In the child of a fork. */
 void threads_forget(void);
+
+/* Shows each living thread, which may be running. Safe in a signal handler. */
+void threads_visit(void (*visit)(const struct thread *, void *context), void *context);
 
 /* Writes down what the threads that are still alive would have said at their ends. Returns
  * whether another thread is inside an MPI call. */

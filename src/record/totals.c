@@ -51,6 +51,11 @@ static void add(struct thread *thread, uint32_t site_plus_1, uint64_t now_ticks,
                 uint64_t samples)
 {
     uint64_t ticks = log_step(&thread->control.event_ticks, now_ticks);
+    if (thread->teams.stance == STANCE_BUSY) {
+        teams_pass_time(thread, site_plus_1, ticks);
+        if (samples)
+            teams_sample(thread, site_plus_1 - 1, true);
+    }
     uint64_t key = key_of(thread, site_plus_1);
     /* Time outside all calls and regions is what remains. */
     struct total *total = key ? total_of(thread, key) : NULL;

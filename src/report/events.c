@@ -78,6 +78,7 @@ static void print_detail(const struct dump *dump, ticks time, const struct detai
         [DETAIL_TASK_CREATE] = {"task_create", .value = "task"},
         [DETAIL_TASK_SWITCH] = {"task_switch", .value = "task"},
         [DETAIL_TASK_COMPLETE] = {"task_complete", .value = "task"},
+        [DETAIL_IDLED] = {"idled", .value = "ns"},
         [DETAIL_THREAD_CREATE] = {"thread_create", .value = "thread"},
         [DETAIL_THREAD_BEGIN] = {"thread_begin", .value = "thread"},
         [DETAIL_THREAD_END] = {"thread_end", .value = "thread"},

@@ -25,7 +25,15 @@ static bool is_idle_input(const struct profile *profile, const struct row *row, 
                             profile->locations.at[location].is_participant);
 }
 
-static enum time_use use_of(enum role role)
+/* A trace's waits are taken out of this later. A profile has none. */
+static enum time_use use_in_openmp(const struct profile *profile, enum role role)
+{
+    if (role == ROLE_OMP_SAMPLED_WAIT || (role == ROLE_OMP_WAIT && !profile->trace->is_sampled))
+        return USE_WAITING;
+    return profile->flaws[FLAW_PROFILED] && role <= ROLE_OMP_WAIT ? USE_IDLE : USE_OPENMP;
+}
+
+static enum time_use use_of(const struct profile *profile, enum role role)
 {
     if (role == ROLE_INIT || role == ROLE_FINALIZE)
         return USE_MPI_START;
@@ -34,7 +42,7 @@ static enum time_use use_of(enum role role)
     if (role == ROLE_IDLE)
         return USE_IDLE;
     if (role_is_openmp(role))
-        return role == ROLE_OMP_WAIT ? USE_WAITING : USE_OPENMP;
+        return use_in_openmp(profile, role);
     if (role == ROLE_IO)
         return USE_IO;
     return role_is_mpi(role) ? USE_COMMUNICATING : USE_COMPUTING;
@@ -54,11 +62,11 @@ static void add_rows(struct overview *overview, const struct profile *profile, d
         if (row->metric == METRIC_TIME || is_idle_input(profile, row, location)) {
             double seconds = row->metric == METRIC_TIME ? row->value : -row->value;
             overview->total += seconds;
-            overview->uses[use_of(role)] += seconds;
+            overview->uses[use_of(profile, role)] += seconds;
             busy[row->path] += seconds;
         } else if (unit_of(row->metric) == UNIT_WAITING) {
             overview->uses[USE_WAITING] += row->value;
-            overview->uses[use_of(role)] -= row->value;
+            overview->uses[use_of(profile, role)] -= row->value;
             busy[row->path] -= row->value;
         } else if (row->metric == METRIC_CRITICAL_PATH) {
             overview->critical_seconds += row->value;
@@ -78,10 +86,11 @@ static int by_weight(const void *left, const void *right)
     return COMPARE(b->seconds, a->seconds);
 }
 
-static void find_hot_spots(struct overview *overview, const struct call_tree *tree,
+static void find_hot_spots(struct overview *overview, const struct profile *profile,
                            const struct subject *subjects, const double *busy,
                            const double *critical)
 {
+    const struct call_tree *tree = &profile->trace->tree;
     struct weighed_spot {
         struct hot_spot spot;
         double heaviest_line;
@@ -90,8 +99,8 @@ static void find_hot_spots(struct overview *overview, const struct call_tree *tr
     sum_table lines = {0};
     for (uint32_t path = 1; path < tree->paths.count; path++) {
         enum role role = tree->paths.at[path].role;
-        if (busy[path] <= 0 || use_of(role) == USE_MPI_START || role == ROLE_OFF_CPU ||
-            role == ROLE_IDLE || role == ROLE_OMP_WAIT)
+        if (busy[path] <= 0 || use_of(profile, role) == USE_MPI_START || role == ROLE_OFF_CPU ||
+            use_of(profile, role) == USE_IDLE || use_of(profile, role) == USE_WAITING)
             continue;
         struct subject subject = subjects[path];
         if (role == ROLE_IO && subject.source == PATH_ROOT && subject.path != path)
@@ -149,7 +158,7 @@ struct overview overview_of(const struct profile *profile)
     struct subject *subjects = subjects_find(trace);
     add_rows(&overview, profile, busy, critical);
     overview.working = overview.total - overview.uses[USE_MPI_START];
-    find_hot_spots(&overview, &trace->tree, subjects, busy, critical);
+    find_hot_spots(&overview, profile, subjects, busy, critical);
     findings_find(&overview, profile, subjects);
     notes_find(&overview, profile);
     heap_free(busy);

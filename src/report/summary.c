@@ -148,7 +148,8 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
     uint32_t place =
         is_named ? tree->paths.at[finding->waiting_path].parent : finding->waiting_path;
     fprintf(out, "%10skeeps %s %s %s %s", "", words_victims(trace, finding),
-            is_named || finding->wait == WAIT_OMP_BARRIER || finding->wait == WAIT_WINDOW
+            is_named || finding->wait == WAIT_OMP_BARRIER || finding->wait == WAIT_OMP_TEAM ||
+                    finding->wait == WAIT_WINDOW
                 ? "waiting"
                 : metrics[wait_kinds[finding->wait].wait].meaning,
             is_named ? "for" : "in", words_plain(call_tree_name(tree, place)));

@@ -104,6 +104,7 @@ enum detail_kind {
     DETAIL_TASK_CREATE,  /* `value` is the task */
     DETAIL_TASK_SWITCH,
     DETAIL_TASK_COMPLETE,
+    DETAIL_IDLED, /* for `value` ticks, due to this call's path; `flag` is set inside a region */
     DETAIL_THREAD_CREATE, /* `value` is the thread's serial number */
     DETAIL_THREAD_BEGIN,
     DETAIL_THREAD_END,

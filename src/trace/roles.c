@@ -75,6 +75,10 @@ static const struct {
     {"!$omp taskgroup", ROLE_OMP_WAIT},
     {"!$omp taskloop", ROLE_OMP_WAIT},
     {"!$omp ordered", ROLE_OMP_WAIT},
+    {"!$omp copyprivate", ROLE_OMP_WAIT},
+    {NAME_OMP_ATOMIC, ROLE_OMP_WAIT},
+    {NAME_OMP_OVERHEAD, ROLE_OMP_SAMPLED},
+    {NAME_OMP_DOACROSS, ROLE_OMP_SAMPLED_WAIT},
     {NAME_OMP_FORK, ROLE_OMP_FORK},
     {NAME_IDLE, ROLE_IDLE},
     {"omp_set_lock", ROLE_OMP_LOCK},
@@ -145,6 +149,9 @@ enum role role_of(const char *function)
     /* An OpenMP construct is named with its place: "!$omp barrier @app.c:13". */
     const char *place = function[0] == '!' ? strstr(function, " @") : NULL;
     size_t length = place ? (size_t)(place - function) : strlen(function);
+    /* With a place, it holds the loop's work. */
+    if (strcmp(function, NAME_OMP_LOOP) == 0 || strcmp(function, NAME_OMP_SECTIONS) == 0)
+        return ROLE_OMP_LOOP;
     for (size_t i = 0; i < COUNT_OF(roles); i++)
         if (function[0] == roles[i].function[0] &&
             strncmp(function, roles[i].function, length) == 0 && !roles[i].function[length])

@@ -35,6 +35,9 @@ enum role {
     ROLE_OMP_CRITICAL,
     ROLE_OMP_LOCK,
     ROLE_OMP_WAIT, /* for tasks, or for its turn in an ordered loop */
+    ROLE_OMP_LOOP,
+    ROLE_OMP_SAMPLED, /* the runtime's code outside its recorded calls */
+    ROLE_OMP_SAMPLED_WAIT,
     ROLE_OMP_FORK,
     ROLE_IDLE, /* a worker between its teams */
     ROLE_MUTEX_LOCK,
@@ -67,6 +70,11 @@ char *mpi_name_of(const char *function);
 static inline bool role_is_openmp(enum role role)
 {
     return role >= ROLE_OMP_BARRIER && role <= ROLE_OMP_FORK;
+}
+
+static inline bool role_is_sampled_openmp(enum role role)
+{
+    return role == ROLE_OMP_SAMPLED || role == ROLE_OMP_SAMPLED_WAIT;
 }
 
 /* Whether it is a collective that takes a place in its communicator's order. */

@@ -1,3 +1,3 @@
-foreach(name constructs team_waits)
+foreach(name constructs paths team_waits)
   nacre_command_test(openmp_${name} test_${name}.py)
 endforeach()

@@ -59,6 +59,9 @@ def test_loops_and_sections(constructs, tmp_path):
     assert visits(recording, FORK) == 5 * 2
     assert visits(recording, IMPLICIT) == 6 * 2
     assert visits(recording, "!$omp ordered") == 10
+    if constructs[0] != "env":
+        assert visits(recording, "!$omp for") == 4 * 2
+        assert visits(recording, "!$omp sections") == 2
     recording.expect_sums()
 
 
@@ -130,7 +133,7 @@ def test_altered_marks_do_no_harm(case, tmp_path):
         altered = bytearray(whole)
         for mark in chance.sample(marks, chance.choice([1, 2, 6])):
             if chance.random() < 0.5:  # another kind, with as many numbers
-                altered[mark + 1] = 0x80 | chance.randrange(10) << 3 | whole[mark + 1] & 7
+                altered[mark + 1] = 0x80 | chance.randrange(11) << 3 | whole[mark + 1] & 7
             elif whole[mark + 1] & 7:
                 altered[mark + 4] = chance.randrange(8)
         log.write_bytes(altered)

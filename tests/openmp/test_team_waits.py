@@ -54,6 +54,32 @@ def test_tasks_in_a_barrier_are_not_waiting(waits, tmp_path):
     assert busy <= recording.total("time")
 
 
+@pytest.mark.parametrize("case", ["taskwait", "producer", "copyprivate"])
+def test_a_lull_is_blamed_on_what_ran_meanwhile(waits, case, tmp_path):
+    recording = record(waits, case, tmp_path)
+    waited, blame = recording.facts["waited"], "delay_omp(team|barrier)"
+    assert recording.total("omp_(team|.barrier)_wait") >= 0.6 * waited
+    assert 0.6 * waited <= recording.total(blame, "nap") <= 1.01 * waited
+    if case == "producer":
+        assert 0.25 * waited <= recording.total(blame, "prepare") <= 0.75 * waited
+    assert "nap" in [finding["function"] for finding in recording.overview["findings"]]
+
+
+def test_a_wait_to_merge_a_reduction_is_blamed_on_the_merging(tmp_path):
+    recording = record(teams.build("gcc", "waits.c", tmp_path), "reduction", tmp_path)
+    waiting = recording.total("omp_team_wait", "!$omp atomic wait")
+    assert waiting > 0.1 * recording.facts["waited"]
+    assert recording.total("delay_ompteam", "nap") > 0.5 * waiting
+
+
+def test_spinning_for_an_earlier_iteration_is_waiting(waits, tmp_path):
+    recording = record(waits, "doacross", tmp_path)
+    if not recording.total("samples", "doacross"):
+        pytest.skip("the spinning thread was given no CPU")
+    spinning = recording.total("time", "!$omp ordered depend")
+    assert recording.overview["time"]["waiting"] >= spinning > 0
+
+
 @pytest.mark.parametrize("policy", ["passive", "active"])
 def test_serial_code_is_named_for_the_idleness_that_it_causes(waits, policy, tmp_path):
     recording = record(waits, "serial", tmp_path, policy)
@@ -69,7 +95,19 @@ def test_serial_code_is_named_for_the_idleness_that_it_causes(waits, policy, tmp
 
 def test_a_profile_shows_idleness_too(waits, tmp_path):
     recording = teams.Recording(tmp_path / "run", "--profile", waits, "serial")
-    assert recording.by_thread("time", "[idle]")[1] >= 0.9 * recording.facts["waited"]
+    serial = recording.facts["waited"]
+    assert recording.by_thread("time", "[idle]")[1] >= 0.9 * serial
+    assert 0.8 * serial <= recording.total("delay_ompidle", "nap") <= 1.01 * serial
+    assert {row.path for row in recording.rows if "[idle]" in row.path} == {("[idle]",)}
+
+
+@pytest.mark.parametrize("case", ["explicit", "taskwait"])
+def test_a_profile_blames_idleness_inside_a_region(waits, case, tmp_path):
+    recording = teams.Recording(tmp_path / "run", "--profile", waits, case,
+                                env={"OMP_WAIT_POLICY": "passive"})
+    waited = recording.facts["waited"]
+    assert recording.total("delay_ompteam", "nap") >= 0.5 * waited
+    assert recording.overview["time"]["idle"] >= 0.5 * waited
 
 
 def test_two_windows_add_up_to_the_run(waits, tmp_path):

@@ -14,6 +14,7 @@ struct region {
     uint64_t team;
     const struct gomp_runtime *runtime;
     const void *master;
+    enum openmp_call work; /* the loop or sections that it is combined with, or else OPENMP_FORK */
 };
 
 /* Before GCC 4.9 a region is split: one call starts it, the master runs the body itself, and
@@ -31,7 +32,9 @@ CALLS_PROGRAM static void run_part(void *argument)
     const struct region *region = argument;
     gomp_thread_runtime = region->runtime;
     bool is_master = region->master == &splits;
-    openmp_begin_part(region->team, is_master);
+    openmp_begin_part(region->team, is_master, UNWIND_CALLER().sp);
+    if (region->work != OPENMP_FORK)
+        openmp_visit(region->work, UNWIND_CALLER(), region->body);
     region->body(region->data);
     openmp_end_part(is_master, UNWIND_CALLER());
 }
@@ -39,10 +42,11 @@ CALLS_PROGRAM static void run_part(void *argument)
 static struct region fork_region(const struct gomp_runtime *runtime, gomp_body *body, void *data,
                                  unsigned threads, struct unwind_caller caller)
 {
-    return (struct region){NULL, body, data, openmp_fork(threads, caller), runtime, &splits};
+    uint64_t team = openmp_fork(threads, &(struct directive){caller, body, NULL});
+    return (struct region){NULL, body, data, team, runtime, &splits, OPENMP_FORK};
 }
 
-#define WHOLE_REGION(name, version, parameters, ...)                                               \
+#define WHOLE_REGION(name, version, its_work, parameters, ...)                                     \
     WRAPPER(void, name, version, gomp_body *body, void *data, unsigned threads, LIST parameters)   \
     {                                                                                              \
         const struct gomp_runtime *runtime = gomp_runtime_of((uintptr_t)body);                     \
@@ -51,6 +55,7 @@ static struct region fork_region(const struct gomp_runtime *runtime, gomp_body *
             return;                                                                                \
         }                                                                                          \
         struct region region = fork_region(runtime, body, data, threads, UNWIND_CALLER());         \
+        region.work = its_work;                                                                    \
         bool was_in_whole = splits.is_in_whole;                                                    \
         splits.is_in_whole = true;                                                                 \
         REAL(runtime, name, version)(run_part, &region, threads, __VA_ARGS__);                     \
@@ -60,15 +65,16 @@ static struct region fork_region(const struct gomp_runtime *runtime, gomp_body *
 
 #define LIST(...) __VA_ARGS__
 #define WHOLE_LOOP(schedule, version)                                                              \
-    WHOLE_REGION(GOMP_parallel_loop_##schedule, version,                                           \
+    WHOLE_REGION(GOMP_parallel_loop_##schedule, version, OPENMP_LOOP,                              \
                  (long start, long end, long step, long chunk, unsigned flags), start, end, step,  \
                  chunk, flags)
 #define WHOLE_RUNTIME_LOOP(schedule, version)                                                      \
-    WHOLE_REGION(GOMP_parallel_loop_##schedule, version,                                           \
+    WHOLE_REGION(GOMP_parallel_loop_##schedule, version, OPENMP_LOOP,                              \
                  (long start, long end, long step, unsigned flags), start, end, step, flags)
 
-WHOLE_REGION(GOMP_parallel, GOMP_4_0, (unsigned flags), flags)
-WHOLE_REGION(GOMP_parallel_sections, GOMP_4_0, (unsigned count, unsigned flags), count, flags)
+WHOLE_REGION(GOMP_parallel, GOMP_4_0, OPENMP_FORK, (unsigned flags), flags)
+WHOLE_REGION(GOMP_parallel_sections, GOMP_4_0, OPENMP_SECTIONS, (unsigned count, unsigned flags),
+             count, flags)
 WHOLE_LOOP(static, GOMP_4_0)
 WHOLE_LOOP(dynamic, GOMP_4_0)
 WHOLE_LOOP(guided, GOMP_4_0)
@@ -118,7 +124,7 @@ static void start_split(const struct gomp_runtime *runtime, gomp_body **body, vo
         start_split(runtime, &body, &data, threads, UNWIND_CALLER());                              \
         REAL(runtime, name, GOMP_1_0)(body, data, LIST arguments);                                 \
         if (body == run_part)                                                                      \
-            openmp_leave();                                                                        \
+            openmp_begin_part(((struct region *)data)->team, true, 0);                             \
     }
 
 #define SPLIT_LOOP(schedule)                                                                       \

@@ -9,6 +9,17 @@
 /* clang-format off */
 #define GOMP_LOCK_FUNCTION(X, name) \
     X(name, OMP_3_0) X(name##_, OMP_3_0) X(name, OMP_1_0) X(name##_, OMP_1_0)
+#define GOMP_SCHEDULES(X, stem, version) \
+    X(stem##_static_start, version) X(stem##_dynamic_start, version) \
+    X(stem##_guided_start, version) X(stem##_runtime_start, version)
+#define GOMP_LOOPS(X, stem, version) \
+    GOMP_SCHEDULES(X, stem, version) GOMP_SCHEDULES(X, stem##_ordered, version) \
+    GOMP_SCHEDULES(X, stem##_doacross, GOMP_4_5) \
+    X(stem##_nonmonotonic_dynamic_start, GOMP_4_5) X(stem##_nonmonotonic_guided_start, GOMP_4_5) \
+    X(stem##_nonmonotonic_runtime_start, GOMP_5_0) \
+    X(stem##_maybe_nonmonotonic_runtime_start, GOMP_5_0) \
+    X(stem##_start, GOMP_5_0) X(stem##_ordered_start, GOMP_5_0) X(stem##_doacross_start, GOMP_5_0)
+#define GOMP_LOOP_STARTS(X) GOMP_LOOPS(X, GOMP_loop, GOMP_1_0) GOMP_LOOPS(X, GOMP_loop_ull, GOMP_2_0)
 #define GOMP_FUNCTIONS(X) \
     X(GOMP_parallel, GOMP_4_0) X(GOMP_parallel_reductions, GOMP_5_0) \
     X(GOMP_parallel_sections, GOMP_4_0) \
@@ -26,6 +37,9 @@
     X(GOMP_loop_end, GOMP_1_0) X(GOMP_loop_end_cancel, GOMP_4_0) \
     X(GOMP_sections_end, GOMP_1_0) X(GOMP_sections_end_cancel, GOMP_4_0) \
     X(GOMP_ordered_start, GOMP_1_0) \
+    GOMP_LOOP_STARTS(X) X(GOMP_sections_start, GOMP_1_0) X(GOMP_sections2_start, GOMP_5_0) \
+    X(GOMP_single_copy_start, GOMP_1_0) X(GOMP_single_copy_end, GOMP_1_0) \
+    X(GOMP_atomic_start, GOMP_1_0) X(GOMP_atomic_end, GOMP_1_0) \
     X(GOMP_critical_start, GOMP_1_0) X(GOMP_critical_end, GOMP_1_0) \
     X(GOMP_critical_name_start, GOMP_1_0) X(GOMP_critical_name_end, GOMP_1_0) \
     X(GOMP_task, GOMP_2_0) X(GOMP_taskloop, GOMP_4_5) X(GOMP_taskloop_ull, GOMP_4_5) \

@@ -8,12 +8,12 @@
     .balign GOMP_TASK_ENTRY_BYTES
 gomp_task_entries:
     .cfi_startproc
-    .set construct, 0
+    .set entry, 0
     .rept GOMP_TASK_ENTRIES
-    mov $construct, %esi
+    mov $entry, %esi
     jmp gomp_run_task
     .balign GOMP_TASK_ENTRY_BYTES
-    .set construct, construct + 1
+    .set entry, entry + 1
     .endr
     .cfi_endproc
     .size gomp_task_entries, . - gomp_task_entries

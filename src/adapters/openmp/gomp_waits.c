@@ -16,14 +16,14 @@
             openmp_leave();                                                                        \
     }
 
-#define CANCELLABLE_WAIT(name, call)                                                               \
-    WRAPPER(bool, name, GOMP_4_0, void)                                                            \
+#define ANSWERING_WAIT(type, name, version, call)                                                  \
+    WRAPPER(type, name, version, void)                                                             \
     {                                                                                              \
         ENTER(call);                                                                               \
-        bool is_cancelled = REAL(runtime, name, GOMP_4_0)();                                       \
+        type answer = REAL(runtime, name, version)();                                              \
         if (runtime->is_recorded)                                                                  \
             openmp_leave();                                                                        \
-        return is_cancelled;                                                                       \
+        return answer;                                                                             \
     }
 
 /* GCC also ends a static loop or a single with GOMP_barrier, and nothing tells those apart. */
@@ -34,9 +34,28 @@ WAIT(GOMP_ordered_start, GOMP_1_0, OPENMP_ORDERED, void, )
 WAIT(GOMP_taskwait, GOMP_2_0, OPENMP_TASKWAIT, void, )
 WAIT(GOMP_taskwait_depend, GOMP_5_0, OPENMP_TASKWAIT, void **depend, depend)
 WAIT(GOMP_taskgroup_end, GOMP_4_0, OPENMP_TASKGROUP, void, )
-CANCELLABLE_WAIT(GOMP_barrier_cancel, OPENMP_BARRIER)
-CANCELLABLE_WAIT(GOMP_loop_end_cancel, OPENMP_IMPLICIT_BARRIER)
-CANCELLABLE_WAIT(GOMP_sections_end_cancel, OPENMP_IMPLICIT_BARRIER)
+WAIT(GOMP_single_copy_end, GOMP_1_0, OPENMP_COPYPRIVATE, void *data, data)
+ANSWERING_WAIT(void *, GOMP_single_copy_start, GOMP_1_0, OPENMP_COPYPRIVATE)
+ANSWERING_WAIT(bool, GOMP_barrier_cancel, GOMP_4_0, OPENMP_BARRIER)
+ANSWERING_WAIT(bool, GOMP_loop_end_cancel, GOMP_4_0, OPENMP_IMPLICIT_BARRIER)
+ANSWERING_WAIT(bool, GOMP_sections_end_cancel, GOMP_4_0, OPENMP_IMPLICIT_BARRIER)
+
+/* GCC also merges reductions under this lock. */
+WRAPPER(void, GOMP_atomic_start, GOMP_1_0, void)
+{
+    const struct gomp_runtime *runtime = CALLERS_RUNTIME();
+    if (runtime->is_recorded)
+        openmp_ask_atomic(UNWIND_CALLER(), __builtin_return_address(0));
+    REAL(runtime, GOMP_atomic_start, GOMP_1_0)();
+    if (runtime->is_recorded)
+        openmp_begin_atomic();
+}
+
+WRAPPER(void, GOMP_atomic_end, GOMP_1_0, void)
+{
+    openmp_end_atomic();
+    REAL(CALLERS_RUNTIME(), GOMP_atomic_end, GOMP_1_0)();
+}
 
 #define ACQUIRE(name, version, call, parameter, argument, lock)                                    \
     WRAPPER(void, name, version, parameter)                                                        \

@@ -1,7 +1,7 @@
 /* The tool that LLVM's and Intel's runtimes report to, through OpenMP's tool interface. The little
  * that it needs of that interface is declared here, since GCC has no omp-tools.h. */
 #include "adapters/libraries.h"
-#include "adapters/openmp/events.h"
+#include "adapters/openmp/origins.h"
 #include "record/next.h"
 #include "record/recorder.h"
 
@@ -10,7 +10,9 @@
 #include <stdlib.h>
 
 enum { SCOPE_BEGIN = 1, SCOPE_END = 2 };
-enum { TASK_IS_IMPLICIT = 2, TASK_IS_EXPLICIT = 4, PARALLEL_IS_LEAGUE = 0x40000000 };
+enum { TASK_IS_IMPLICIT = 2, TASK_IS_EXPLICIT = 4, TASK_IS_UNDEFERRED = 0x08000000 };
+enum { PARALLEL_IS_LEAGUE = 0x40000000 };
+enum { WORK_LOOP = 1, WORK_SECTIONS, WORK_FIRST_SCHEDULE = 10, WORK_LAST_SCHEDULE = 13 };
 enum task_status { TASK_COMPLETE = 1, TASK_YIELD, TASK_CANCEL, TASK_DETACH, TASK_SWITCH = 7 };
 
 enum sync_kind {
@@ -35,10 +37,16 @@ enum mutex_kind {
     MUTEX_ORDERED,
 };
 
+enum { CONSTRUCT_BITS = 13, CODE_BITS = CONSTRUCT_BITS + ORIGIN_BITS };
+
 /* The 64 bits that the runtime keeps for us with each task. */
 struct task {
-    uint32_t code : 31; /* low bits of the address that made it; 0 for a worker's implicit task */
+    /* Of an explicit task, its origin and its construct. Of a master's implicit one, the low bits
+     * of the address that forked. */
+    uint32_t code : CODE_BITS;
     uint32_t is_explicit : 1;
+    uint32_t is_undeferred : 1;
+    uint32_t is_suspended : 1;
     openmp_suspension call;
 };
 
@@ -48,7 +56,10 @@ struct tool {
     uint64_t data;
 };
 
-enum { CODE_MASK = INT32_MAX, CONSTRUCT_MASK = (1 << 14) - 1 };
+enum { CODE_MASK = (1 << CODE_BITS) - 1, CONSTRUCT_MASK = (1 << CONSTRUCT_BITS) - 1 };
+
+/* The runtime may report from a small function beside the one that starts the work. */
+enum { BASE_MARGIN_BYTES = 64 };
 
 enum { TEST_FUNCTIONS = 6 };
 
@@ -59,6 +70,7 @@ static struct {
 } tests[TEST_FUNCTIONS];
 
 static __thread uint32_t fork_code;
+static __thread uintptr_t fork_sp;
 
 static uint32_t code_of(const void *address)
 {
@@ -70,7 +82,9 @@ static void on_parallel_begin(struct task *parent, const void *frame, uint64_t *
 {
     (void)parent, (void)frame;
     fork_code = code_of(code);
-    *team = flags & PARALLEL_IS_LEAGUE ? 0 : openmp_fork(threads, UNWIND_CALLER());
+    struct directive directive = {UNWIND_CALLER(), NULL, code};
+    fork_sp = directive.caller.sp;
+    *team = flags & PARALLEL_IS_LEAGUE ? 0 : openmp_fork(threads, &directive);
 }
 
 static void on_parallel_end(uint64_t *team, struct task *parent, int flags, const void *code)
@@ -80,14 +94,25 @@ static void on_parallel_end(uint64_t *team, struct task *parent, int flags, cons
         openmp_join(UNWIND_CALLER());
 }
 
+/* The program may call the body itself if the team is of one, unless it has jumped to the fork. */
+static uintptr_t base_of_master(uint64_t team, unsigned threads)
+{
+    const struct origin *origin = &origins[openmp_origin_of(team)];
+    return origin->reach && (threads > 1 || origin->has_jumped) ? fork_sp + origin->reach - 1 : 0;
+}
+
 static void on_implicit_task(int scope, const uint64_t *team, struct task *task, unsigned threads,
                              unsigned index, int flags)
 {
-    (void)threads;
     if (scope != SCOPE_BEGIN)
         return;
     *task = (struct task){.code = index == 0 ? fork_code : 0};
-    openmp_begin_part(flags & TASK_IS_IMPLICIT && team ? *team : 0, index == 0);
+    if (!(flags & TASK_IS_IMPLICIT))
+        openmp_begin_alone();
+    else if (index == 0)
+        openmp_begin_part(team ? *team : 0, true, base_of_master(team ? *team : 0, threads));
+    else
+        openmp_begin_part(team ? *team : 0, false, UNWIND_CALLER().sp + BASE_MARGIN_BYTES);
 }
 
 /* Before OpenMP 5.1 a region's last barrier has no kind of its own. It has the address of the fork
@@ -117,14 +142,27 @@ static void on_wait(enum sync_kind kind, int scope, uint64_t *team, struct task 
         openmp_enter(OPENMP_IMPLICIT_BARRIER, UNWIND_CALLER(), code);
 }
 
+static void on_work(int kind, int scope, uint64_t *team, struct task *task, uint64_t count,
+                    const void *code)
+{
+    (void)team, (void)task, (void)count;
+    bool is_loop = kind == WORK_LOOP || (kind >= WORK_FIRST_SCHEDULE && kind <= WORK_LAST_SCHEDULE);
+    if (scope == SCOPE_BEGIN && (is_loop || kind == WORK_SECTIONS))
+        openmp_visit(is_loop ? OPENMP_LOOP : OPENMP_SECTIONS, UNWIND_CALLER(), code);
+}
+
 static void on_task_create(struct task *parent, const void *frame, struct task *task, int flags,
                            int has_dependences, const void *code)
 {
     (void)parent, (void)frame, (void)has_dependences;
     if (!(flags & TASK_IS_EXPLICIT))
         return;
-    *task = (struct task){.code = code_of(code) & CONSTRUCT_MASK, .is_explicit = true};
-    openmp_create_task(task->code);
+    uint32_t construct = code_of(code) & CONSTRUCT_MASK;
+    uint32_t origin =
+        openmp_create_task(construct, &(struct directive){UNWIND_CALLER(), NULL, code});
+    *task = (struct task){.code = origin << CONSTRUCT_BITS | construct,
+                          .is_explicit = true,
+                          .is_undeferred = (flags & TASK_IS_UNDEFERRED) != 0};
 }
 
 static void on_task_schedule(struct task *prior, enum task_status status, struct task *next)
@@ -133,14 +171,18 @@ static void on_task_schedule(struct task *prior, enum task_status status, struct
         return;
     bool has_ended = status == TASK_COMPLETE || status == TASK_CANCEL || status == TASK_DETACH;
     if (has_ended)
-        openmp_end_task(prior->code);
+        openmp_end_task(prior->code & CONSTRUCT_MASK);
     else if (status != TASK_SWITCH && status != TASK_YIELD)
         return;
-    if (next->call) {
+    if (next->is_suspended) {
+        next->is_suspended = false;
         openmp_resume(next->call);
-        next->call = 0;
     } else if (!has_ended && next->is_explicit) {
-        prior->call = openmp_begin_task(next->code);
+        uint32_t origin = next->code >> CONSTRUCT_BITS;
+        bool may_be_called = next->is_undeferred && !origins[origin].has_jumped;
+        prior->call = openmp_begin_task(next->code & CONSTRUCT_MASK, origin,
+                                        may_be_called ? 0 : UNWIND_CALLER().sp + BASE_MARGIN_BYTES);
+        prior->is_suspended = true;
     }
 }
 
@@ -159,6 +201,8 @@ static void on_mutex_acquire(enum mutex_kind kind, unsigned hint, unsigned imple
     if (kind == MUTEX_CRITICAL || kind == MUTEX_ORDERED)
         openmp_enter(kind == MUTEX_CRITICAL ? OPENMP_CRITICAL : OPENMP_ORDERED, UNWIND_CALLER(),
                      code);
+    else if (kind == MUTEX_ATOMIC)
+        openmp_ask_atomic(UNWIND_CALLER(), code);
     else if ((kind == MUTEX_LOCK || kind == MUTEX_NEST_LOCK) &&
              !is_in_test((uintptr_t)__builtin_return_address(0)))
         openmp_enter(kind == MUTEX_LOCK ? OPENMP_SET_LOCK : OPENMP_SET_NEST_LOCK, UNWIND_CALLER(),
@@ -170,14 +214,18 @@ static void on_mutex_acquired(enum mutex_kind kind, uint64_t lock, const void *c
     (void)code;
     if (kind == MUTEX_ORDERED)
         openmp_leave();
-    else if (kind != MUTEX_ATOMIC)
+    else if (kind == MUTEX_ATOMIC)
+        openmp_begin_atomic();
+    else
         openmp_acquire(lock);
 }
 
 static void on_mutex_released(enum mutex_kind kind, uint64_t lock, const void *code)
 {
     (void)code;
-    if (kind != MUTEX_ORDERED && kind != MUTEX_ATOMIC)
+    if (kind == MUTEX_ATOMIC)
+        openmp_end_atomic();
+    else if (kind != MUTEX_ORDERED)
         openmp_release(lock);
 }
 
@@ -223,7 +271,7 @@ static int initialize(void *(*look_up)(const char *), int device, uint64_t *data
         {3, on_parallel_begin},  {4, on_parallel_end},   {5, on_task_create},
         {6, on_task_schedule},   {7, on_implicit_task},  {16, on_wait},
         {17, on_mutex_released}, {26, on_mutex_acquire}, {27, on_mutex_acquired},
-        {28, on_nest_lock},
+        {28, on_nest_lock},      {20, on_work},
     };
     find_tests(look_up);
     int (*set_callback)(int, void *) = look_up("ompt_set_callback");

@@ -1,6 +1,10 @@
 /* What it costs to start and end a team, and the threads that wait for each other at its barriers.
  */
+#include "analysis/lulls.h"
 #include "analysis/patterns/pattern.h"
+
+/* A runtime needs less than this to hand out a task that is ready, or a turn that has come. */
+static const ticks shortest_lull_ns = 2000;
 
 /* A thread's part in a team. */
 struct membership {
@@ -8,12 +12,14 @@ struct membership {
     uint32_t fork;   /* the thread's bound at the time of the fork */
     uint32_t region; /* the enter of the parallel region, or NONE before it */
     uint32_t barriers, last_barrier;
+    bool has_run_tasks; /* in the barrier that it is at */
 };
 
 struct barrier {
     struct place latest;
     ticks latest_enter;
     bool is_known;
+    bool is_late_for_tasks;
 };
 
 struct teams {
@@ -21,6 +27,8 @@ struct teams {
     const struct process *process;
     TABLE(struct barrier) barriers; /* by team and ordinal */
     bool is_second_pass;
+    lull_array *lulls; /* by thread */
+    bool has_lulls;
 };
 
 /* The run time of the tasks that a thread took up inside a call. */
@@ -44,15 +52,22 @@ static bool call_holds(const struct location *location, uint32_t enter, enum det
     return false;
 }
 
-/* In a recorded run a thread leaves a barrier for each task, and has arrived only after the last.
- * Until then it waits for there to be a task, which no other thread's call accounts for. */
-static void wait_for_task(struct teams *teams, enum metric metric)
+static void add_lull(struct teams *teams, enum wait_kind kind, ticks length)
+{
+    const struct replay *replay = &teams->replay;
+    PUSH(teams->lulls[replay->timeline->thread], (struct lull){replay->call.event, kind, length});
+    teams->has_lulls = true;
+}
+
+/* For a call that is either all waiting or all overhead. */
+static void meet_wait(struct teams *teams, enum wait_kind kind, enum metric metric)
 {
     struct replay *replay = &teams->replay;
-    if (!teams->is_second_pass)
+    ticks length = replay->call.leave - replay->call.enter;
+    if (!teams->is_second_pass || length < shortest_lull_ns)
         return;
-    replay_add(replay, metric, replay->call.leave - replay->call.enter);
-    replay_add(replay, METRIC_DELAY_UNEXPLAINED, replay->call.leave - replay->call.enter);
+    replay_add(replay, metric, length);
+    add_lull(teams, kind, length);
 }
 
 static void meet_barrier(struct teams *teams, struct membership *member)
@@ -63,10 +78,15 @@ static void meet_barrier(struct teams *teams, struct membership *member)
     uint32_t leave = event_leave(timeline->location, call->event);
     enum metric metric = call->role == ROLE_OMP_BARRIER ? METRIC_OMP_EBARRIER : METRIC_OMP_IBARRIER;
     bool is_sampled = timeline->location->is_sampled;
+    /* In a recorded run a thread leaves a barrier for each task, and has arrived only after the
+     * last. Until then it waits for there to be a task. */
     if (is_sampled && call_holds(timeline->location, call->event, DETAIL_TASK_SWITCH)) {
-        wait_for_task(teams, metric);
+        meet_wait(teams, WAIT_OMP_BARRIER, metric);
+        member->has_run_tasks = true;
         return;
     }
+    bool has_run_tasks = member->has_run_tasks;
+    member->has_run_tasks = false;
     /* The threads of a cancelled region pass different numbers of barriers before the last. */
     bool is_last = is_sampled && call_holds(timeline->location, call->event, DETAIL_TEAM_END);
     struct barrier *barrier =
@@ -75,8 +95,8 @@ static void meet_barrier(struct teams *teams, struct membership *member)
     member->last_barrier = call->event;
     if (!teams->is_second_pass) {
         if (!barrier->is_known || call->enter > barrier->latest_enter)
-            *barrier =
-                (struct barrier){{timeline->process, timeline->thread, leave}, call->enter, true};
+            *barrier = (struct barrier){
+                {timeline->process, timeline->thread, leave}, call->enter, true, has_run_tasks};
         return;
     }
     /* A thread that runs tasks meanwhile is not waiting, but the latest is no less late for that.
@@ -84,7 +104,11 @@ static void meet_barrier(struct teams *teams, struct membership *member)
     ticks length = smaller(barrier->latest_enter, call->leave) - call->enter;
     replay_add(replay, metric, length - time_in_tasks(timeline->location, call->event));
     replay_point(replay, leave, SCOPE_TEAM, member->team, 0);
-    replay_wait(replay, leave, WAIT_OMP_BARRIER, length, barrier->latest);
+    /* Whoever took the last task need not have done more than the others. */
+    bool is_lull = barrier->is_late_for_tasks && length > 0;
+    replay_wait(replay, leave, WAIT_OMP_BARRIER, length, barrier->latest)->is_silent = is_lull;
+    if (is_lull)
+        add_lull(teams, WAIT_OMP_BARRIER, length);
 }
 
 /* The bound that the reader put at the join, or else the region's leave. */
@@ -169,6 +193,8 @@ static void pass_thread(struct teams *teams)
                 meet_region(teams, member, event);
             else if (call.role == ROLE_OMP_BARRIER || call.role == ROLE_OMP_IMPLICIT_BARRIER)
                 meet_barrier(teams, member);
+            else if (call.role == ROLE_OMP_WAIT && location->is_sampled)
+                meet_wait(teams, WAIT_OMP_TEAM, METRIC_OMP_TEAM);
         }
     }
     RELEASE(open);
@@ -178,7 +204,9 @@ static void find_waits(struct analysis *analysis, const struct process *process)
 {
     if (!process->teams.count)
         return;
-    struct teams teams = {{.analysis = analysis}, .process = process};
+    struct teams teams = {{.analysis = analysis},
+                          .process = process,
+                          .lulls = NEW(lull_array, process->threads.count)};
     for (int pass = 0; pass < 2; pass++) {
         teams.is_second_pass = pass;
         EACH_TIMELINE (timeline, analysis, process) {
@@ -187,6 +215,11 @@ static void find_waits(struct analysis *analysis, const struct process *process)
         }
     }
     TABLE_RELEASE(teams.barriers);
+    if (teams.has_lulls)
+        lulls_blame(analysis, process, teams.lulls);
+    for (size_t thread = 0; thread < process->threads.count; thread++)
+        RELEASE(teams.lulls[thread]);
+    heap_free(teams.lulls);
 }
 
 const struct pattern omp_team_pattern = {.process = find_waits};

@@ -76,6 +76,9 @@ void control_add_visits(struct reading *reading, ticks time, uint32_t region, ui
 void control_add_edge(struct reading *reading, ticks time, uint32_t region);
 
 /* Takes the region of the total's scope, and the raw path of its site or NONE. */
+/* In nanoseconds. In a damaged log it may be anything. */
+ticks profile_length_of(const struct reading *reading, uint64_t log_ticks);
+
 void profile_add_total(struct reading *reading, uint32_t region, uint32_t path,
                        const uint64_t numbers[MARK_MOST_NUMBERS]);
 void profile_add_sample(struct reading *reading, uint32_t path);

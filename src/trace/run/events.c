@@ -1,5 +1,7 @@
 /* Turns the records of one process into events, on raw paths. */
+#include "format/openmp_marks.h"
 #include "trace/run/logical.h"
+#include "trace/run/openmp_paths.h"
 #include "trace/run/spins.h"
 
 static void add_sample(struct reading *reading, const struct log_record *record)
@@ -25,7 +27,8 @@ static void add_mark(struct reading *reading, const struct log_record *record)
 {
     uint64_t family = record->mark.kind / MARKS_A_FAMILY;
     const struct mark_reader *reader = family < MARK_FAMILIES ? mark_readers[family] : NULL;
-    if (!reader || (record->mark.kind < MARKS_OF_CONTROL && reading->control.mode != MODE_TRACING))
+    bool is_of_trace = record->mark.kind < MARKS_OF_CONTROL && record->mark.kind != MARK_OMP_IDLED;
+    if (!reader || (is_of_trace && reading->control.mode != MODE_TRACING))
         return;
     if (!reading->states[family])
         reading->states[family] = NEW(char, reader->state_size);
@@ -222,8 +225,12 @@ static void read_image(struct reading *reading)
 {
     const struct log_process *facts = reading->image->facts;
     bool damaged = facts->damaged;
-    for (uint32_t stream = 0; stream < facts->stream_count; stream++)
+    id_array *origins = openmp_list_origins(reading);
+    for (uint32_t stream = 0; stream < facts->stream_count; stream++) {
         damaged |= !read_stream(reading, stream);
+        openmp_resolve_origins(reading, &origins[stream]);
+    }
+    heap_free(origins);
     run_resolve_requests(reading);
 
     reading->process->fate = reading->image->fate;

@@ -1,6 +1,7 @@
 #include "trace/run/logical.h"
 
 #include "format/logical_paths.h"
+#include "trace/run/openmp_paths.h"
 
 #include <nacre/agent.h>
 
@@ -26,6 +27,9 @@ static const struct log_logical_frame *frame_of(const struct reading *reading,
 static uint32_t add_frame(struct reading *reading, uint32_t parent,
                           const struct log_logical_frame *frame)
 {
+    uint32_t path = openmp_take_frame(reading, parent, frame);
+    if (path != NONE)
+        return path;
     struct strings *names = &reading->source->call_names;
     uint32_t function = strings_intern(names, frame->function);
     uint32_t file = strings_intern(names, frame->file);
@@ -132,6 +136,8 @@ static uint32_t extend(struct reading *reading, uint32_t basis, uint32_t path)
         return add_address(reading, basis, step);
     if (is_join(step, path) && reading->run->trace->path_view == PATHS_NOTES)
         return weave_notes(reading, step->parent, (uint32_t)link_number(step->address));
+    if (link_kind(step->address) == LINK_FUNCTION)
+        return raw_path(reading, basis, RAW_FUNCTION, 0);
     const struct log_logical_frame *frame = frame_of(reading, step);
     return frame ? add_frame(reading, basis, frame) : basis;
 }

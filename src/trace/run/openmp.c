@@ -4,6 +4,7 @@
 #include "trace/run/openmp.h"
 
 #include "format/openmp_marks.h"
+#include "trace/run/logical.h"
 
 struct marking {
     struct reading *reading;
@@ -117,6 +118,19 @@ static void add_lock_use(const struct marking *at, enum detail_kind kind, uint32
     location_add_detail(at->location, time, (struct detail){kind, PARADIGM_OPENMP, .id = lock});
 }
 
+static void add_idling(const struct marking *at, const uint64_t *numbers)
+{
+    struct reading *reading = at->reading;
+    const id_array *paths = numbers[1] ? &reading->sites : &reading->paths;
+    if (reading->control.mode != MODE_PROFILING || numbers[0] >= paths->count)
+        return;
+    uint32_t path = numbers[1] ? paths->at[numbers[0]] : raw_path_of(reading, numbers[0]);
+    ticks time = at->location->end, length = profile_length_of(reading, numbers[2]);
+    location_add_detail(at->location, time,
+                        (struct detail){DETAIL_IDLED, numbers[3] != 0, .value = larger(0, length)});
+    location_add(at->location, time, EVENT_BOUND, control_in_region(reading, path));
+}
+
 static void take(struct reading *reading, void *state, const struct log_record *record)
 {
     struct openmp_reading *openmp = state;
@@ -157,6 +171,9 @@ static void take(struct reading *reading, void *state, const struct log_record *
         break;
     case MARK_OMP_RELEASE:
         add_lock_use(&at, DETAIL_LOCK_RELEASE, number);
+        break;
+    case MARK_OMP_IDLED:
+        add_idling(&at, record->mark.numbers);
         break;
     default:
         break;

@@ -36,6 +36,10 @@ static uint32_t graft_region(struct placing *placing, uint32_t fork, uint32_t ow
 static uint32_t graft(struct placing *placing, uint32_t fork, uint32_t own)
 {
     const struct map *paths = &placing->reading->source->raw_paths;
+    /* The master's regions go on last, since an origin replaces all that comes before it. */
+    struct key last = paths->keys.at[fork];
+    if ((uint32_t)last.a == RAW_IN_REGION)
+        return control_place(placing->reading, last.b, graft(placing, last.a >> 32, own));
     uint32_t path = own, known;
     size_t first = placing->chain.count;
     for (; (known = map_find(&placing->grafts.map, fork, path)) == NONE && path >= LOG_PATH_FIRST;
@@ -165,8 +169,9 @@ static void place_worker(struct placing *placing, uint32_t thread, id_array own)
         location->details.at[begin].id = fork->team - 1;
         process->teams.at[fork->team - 1].size++;
         uint32_t next = i + 1 < own.count ? parts[own.at[i + 1]].first : location->events.count;
-        graft_events(placing, location, part->first, part->last == NONE ? next : part->last + 1,
-                     path_of_fork(placing, fork));
+        if (placing->reading->run->trace->path_view == PATHS_LOGICAL)
+            graft_events(placing, location, part->first, part->last == NONE ? next : part->last + 1,
+                         path_of_fork(placing, fork));
     }
     for (size_t i = 0; i <= own.count; i++) {
         const struct part *after = i < own.count ? &parts[own.at[i]] : NULL;

@@ -1,9 +1,11 @@
 /* Turns chains of addresses into the call paths that a programmer would draw: with inlined calls,
  * from main or a thread's function, without Nacre's own frames, and ending where MPI begins. */
 #include "base/parallel.h"
+#include "format/openmp_marks.h"
 #include "format/run_directory.h"
 #include "symbols/symbols.h"
 #include "trace/run/logical.h"
+#include "trace/run/openmp_paths.h"
 #include "trace/run/reader.h"
 #include "trace/run/regions.h"
 
@@ -31,6 +33,8 @@ struct named_path {
     bool is_logical;         /* its last frame is from an agent */
     bool is_in_openmp;       /* it ends in frames of that runtime, */
     uint32_t outside_openmp; /* and this is what is left without them */
+    bool awaits_body;        /* a frame that comes next is called by that runtime */
+    bool awaits_function;    /* it is a RAW_FUNCTION */
 };
 
 static bool starts_with(const char *text, const char *start)
@@ -75,8 +79,9 @@ static void intern_frames(struct trace *trace, struct module_names *names, const
     names->is_mpi = starts_with(file, "libmpi") || starts_with(file, "libfmpi");
     names->is_libc =
         starts_with(file, "libc.") || starts_with(file, "libc-") || starts_with(file, "libpthread");
-    names->is_openmp = starts_with(file, "libgomp") || starts_with(file, "libomp.") ||
-                       starts_with(file, "libomp-") || starts_with(file, "libiomp5");
+    names->is_openmp = trace->path_view == PATHS_LOGICAL &&
+                       (starts_with(file, "libgomp") || starts_with(file, "libomp.") ||
+                        starts_with(file, "libomp-") || starts_with(file, "libiomp5"));
     names->frames = NEW(struct frame, names->found.count);
     uint32_t module = strings_intern(strings, path);
     for (size_t i = 0; i < names->found.count; i++) {
@@ -124,42 +129,65 @@ static struct named_path add_address(struct naming *naming, struct named_path pa
     const struct source_frame *outer = &names->found.at[span.first];
     if (path == PATH_ROOT && is_start_up(names, outer, raw.a >> 32 == LOG_PATH_ROOT))
         return parent;
+    if (parent.awaits_function) {
+        uint32_t own = openmp_child(tree, path, names->frames[span.first], !outer->is_named);
+        path = tree->paths.at[own].plain == tree->paths.at[path].plain ? path : own;
+        return (struct named_path){path, .outside_mpi = path};
+    }
     char *call = names->is_mpi ? mpi_name_of(outer->function) : NULL;
     if (call) {
         path = call_tree_named_child(tree, parent.outside_mpi, call);
         heap_free(call);
         return (struct named_path){path, parent.outside_mpi, .is_closed = true};
     }
-    for (uint32_t i = 0; i < span.count; i++)
-        path = call_tree_child(tree, path, names->frames[span.first + i]);
+    for (uint32_t i = 0; i < span.count; i++) {
+        struct frame frame = names->frames[span.first + i];
+        path = naming->run->trace->path_view != PATHS_LOGICAL
+                   ? call_tree_child(tree, path, frame)
+                   : openmp_child(tree, path, frame, parent.awaits_body && !outer[i].is_named);
+    }
     return (struct named_path){path, .outside_mpi = names->is_mpi ? parent.outside_mpi : path};
+}
+
+static struct named_path before_body(uint32_t path)
+{
+    return (struct named_path){path, .outside_mpi = path, .awaits_body = true};
 }
 
 static struct named_path without_openmp(struct named_path named)
 {
-    uint32_t path = named.outside_openmp;
-    return named.is_in_openmp ? (struct named_path){path, .outside_mpi = path} : named;
+    return named.is_in_openmp ? before_body(named.outside_openmp) : named;
 }
 
-/* An OpenMP runtime's frames differ between a master and its workers, so they stay only at the end
- * of a sample's path. */
-static struct named_path add_frame(struct naming *naming, struct named_path parent, struct key raw)
+/* An OpenMP runtime's frames differ between a master and its workers. So they show only at the end
+ * of a sample's path, as one frame if they have a name. */
+static struct named_path in_openmp(struct call_tree *tree, struct named_path parent,
+                                   const char *name)
 {
+    uint32_t outside = without_openmp(parent).path;
+    uint32_t path = name ? call_tree_named_child(tree, outside, name) : outside;
+    return (struct named_path){path, path, .is_in_openmp = true, .outside_openmp = outside};
+}
+
+/* A runtime's own addresses come only from logs that were written without its agent. */
+static struct named_path add_frame(struct naming *naming, const struct run_process *process,
+                                   struct named_path parent, struct key raw)
+{
+    struct call_tree *tree = &naming->run->trace->tree;
     uint32_t module = (uint32_t)raw.a;
-    if (module == RAW_FORK) {
+    if (module == RAW_FUNCTION) {
         parent = without_openmp(parent);
-        parent.is_in_openmp = true;
-        parent.outside_openmp = parent.path;
+        parent.awaits_function = true;
         return parent;
     }
+    if (module == RAW_FORK || module == RAW_RUNTIME)
+        return in_openmp(tree, parent,
+                         module == RAW_FORK ? NULL : process->call_names.texts.at[raw.b]);
     if (module != NONE && parent.is_in_openmp && naming->modules[module].is_libc)
         return parent;
-    if (module == NONE || !naming->modules[module].is_openmp)
-        return add_address(naming, without_openmp(parent), raw);
-    struct named_path named = add_address(naming, parent, raw);
-    named.is_in_openmp = true;
-    named.outside_openmp = without_openmp(parent).path;
-    return named;
+    if (module != NONE && naming->modules[module].is_openmp)
+        return in_openmp(tree, parent, NAME_OMP_OVERHEAD);
+    return add_address(naming, without_openmp(parent), raw);
 }
 
 static struct named_path add_from_agent(struct call_tree *tree, const struct run_process *process,
@@ -199,11 +227,41 @@ static uint32_t add_call(struct call_tree *tree, struct named_path parent, const
     uint32_t caller = role_is_mpi(role_of(name)) ? parent.outside_mpi : parent.path;
     if (parent.is_closed)
         caller = parent.outside_mpi;
+    /* A worker idles between regions, and not in the last one that it ran. */
+    if (strcmp(name, NAME_IDLE) == 0)
+        caller = PATH_ROOT;
     /* Another tool's wrapper has the name of the call that it wraps. */
     if (caller != PATH_ROOT && !parent.is_logical &&
         strcmp(call_tree_name(tree, caller), name) == 0)
         caller = tree->paths.at[caller].parent;
     return call_tree_named_child(tree, caller, name);
+}
+
+/* An origin may lie in a stream that was read later. A region's place depends on where it ends,
+ * which may come after its first use, so regions come last. So do origins that form a circle. */
+static id_array naming_order(const struct run_process *process)
+{
+    enum { MOST_ROUNDS = 256 };
+    size_t count = process->raw_paths.keys.count;
+    bool *is_placed = NEW(bool, count), is_last = false;
+    is_placed[LOG_PATH_ROOT] = is_placed[LOG_PATH_PARTIAL] = true;
+    id_array order = {0};
+    for (int round = 0; LOG_PATH_FIRST + order.count < count; round++) {
+        size_t before = order.count;
+        for (size_t i = LOG_PATH_FIRST; i < count; i++) {
+            struct key raw = process->raw_paths.keys.at[i];
+            bool is_ready =
+                is_placed[raw.a >> 32] && !raw_is_derived(raw) &&
+                ((uint32_t)raw.a != RAW_ORIGIN || is_placed[process->origins.values.at[raw.b]]);
+            if (!is_placed[i] && (is_ready || is_last)) {
+                is_placed[i] = true;
+                PUSH(order, i);
+            }
+        }
+        is_last = order.count == before || round == MOST_ROUNDS;
+    }
+    heap_free(is_placed);
+    return order;
 }
 
 static void name_process(struct naming *naming, struct run_process *process, struct map *prepared)
@@ -216,16 +274,7 @@ static void name_process(struct naming *naming, struct run_process *process, str
     named[LOG_PATH_PARTIAL] = (struct named_path){partial, .outside_mpi = partial};
     process->paths = NEW(uint32_t, count);
     process->paths[LOG_PATH_PARTIAL] = partial;
-    /* A region's place depends on where it ends, which may come after its first use. */
-    bool *is_late = NEW(bool, count);
-    id_array order = {0};
-    for (int late = 0; late < 2; late++)
-        for (size_t i = LOG_PATH_FIRST; i < count; i++) {
-            struct key raw = process->raw_paths.keys.at[i];
-            is_late[i] = raw_is_derived(raw) || is_late[raw.a >> 32];
-            if (is_late[i] == late)
-                PUSH(order, i);
-        }
+    id_array order = naming_order(process);
     EACH (next, order) {
         uint32_t i = *next;
         struct key raw = process->raw_paths.keys.at[i];
@@ -233,6 +282,8 @@ static void name_process(struct naming *naming, struct run_process *process, str
         if (raw_is_derived(raw)) {
             named[i].path = named[i].outside_mpi = regions_name_path(tree, process, raw);
             prepare_callers(tree, prepared, tree->paths.at[named[i].path].parent);
+        } else if ((uint32_t)raw.a == RAW_ORIGIN) {
+            named[i] = before_body(without_openmp(named[process->origins.values.at[raw.b]]).path);
         } else if ((uint32_t)raw.a == RAW_CALL) {
             named[i].path =
                 add_call(tree, without_openmp(parent), process->call_names.texts.at[raw.b]);
@@ -240,16 +291,16 @@ static void name_process(struct naming *naming, struct run_process *process, str
         } else if ((uint32_t)raw.a == RAW_LOGICAL || (uint32_t)raw.a == RAW_NOTE) {
             named[i] = parent.is_closed ? parent : add_from_agent(tree, process, parent, raw);
         } else {
-            named[i] = parent.is_closed ? parent : add_frame(naming, parent, raw);
+            named[i] = parent.is_closed ? parent : add_frame(naming, process, parent, raw);
         }
         process->paths[i] = named[i].path;
     }
-    heap_free(is_late);
     RELEASE(order);
     for (size_t i = 0; i < count; i++)
         process->paths[i] = named[i].path == PATH_ROOT ? start_up : named[i].path;
     heap_free(named);
     map_release(&process->raw_paths);
+    TABLE_RELEASE(process->origins);
     map_release(&process->logical_frames);
 }
 

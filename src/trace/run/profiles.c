@@ -6,19 +6,25 @@
 static const ticks shortest_period_ns = 10000;
 static const uint64_t most_visits = UINT64_C(1) << 42;
 
+ticks profile_length_of(const struct reading *reading, uint64_t log_ticks)
+{
+    uint64_t begin = reading->control.piece.begin_ticks;
+    return (ticks)(log_ticks_to_ns(reading->image->log, begin + log_ticks) -
+                   log_ticks_to_ns(reading->image->log, begin));
+}
+
 void profile_add_total(struct reading *reading, uint32_t region, uint32_t path,
                        const uint64_t numbers[MARK_MOST_NUMBERS])
 {
     struct profile_piece *piece = &reading->control.piece;
     const struct image *image = reading->image;
-    uint64_t begin_ns = log_ticks_to_ns(image->log, piece->begin_ticks);
-    uint64_t end_ns = log_ticks_to_ns(image->log, piece->begin_ticks + numbers[2]);
+    uint64_t length_ns = profile_length_of(reading, numbers[2]);
     uint64_t life_ns = image->facts->end_ns - image->facts->begin_ns;
     struct piece_total *total = ENTRY(piece->totals, region, path);
     total->visits += numbers[1] % most_visits;
     total->samples += (uint32_t)numbers[3];
-    if (end_ns - begin_ns <= life_ns && (uint64_t)total->length <= life_ns)
-        total->length += (ticks)(end_ns - begin_ns);
+    if (length_ns <= life_ns && (uint64_t)total->length <= life_ns)
+        total->length += (ticks)length_ns;
     else
         total->length = (ticks)life_ns;
 }

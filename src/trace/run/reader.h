@@ -32,6 +32,11 @@ enum { RAW_CALL = NONE - 1, RAW_FORK = NONE - 2 };
  * and the text, among the call names, that the parent's last frame is to show. */
 enum { RAW_LOGICAL = NONE - 16, RAW_NOTE = NONE - 17 };
 
+/* From OpenMP's agent: RAW_ORIGIN and an index into the process's origins, whose path takes the
+ * place of the parent; and RAW_RUNTIME and the name, among the call names, of the runtime's frames.
+ * The address under a RAW_FUNCTION stands for its function alone. */
+enum { RAW_ORIGIN = NONE - 3, RAW_RUNTIME = NONE - 4, RAW_FUNCTION = NONE - 5 };
+
 /* These are made of other raw paths, and named after them. */
 enum {
     RAW_IN_REGION = NONE - 8, /* pair(path, this) and a region: the path with its regions put in */
@@ -55,7 +60,8 @@ struct run_process {
     struct strings call_names;
     struct map logical_frames; /* pair(function, file) and pair(agent, line), among those names */
     ARRAY(struct raw_region) regions;
-    uint32_t *paths; /* the tree's ids, by raw path */
+    TABLE(uint32_t) origins; /* raw paths, by image and place */
+    uint32_t *paths;         /* the tree's ids, by raw path */
 };
 
 struct run {

@@ -140,6 +140,85 @@ NOINLINE static void tasks(int round)
     }
 }
 
+static void nap_in_task(int *has_begun)
+{
+#pragma omp task
+    {
+        __atomic_store_n(has_begun, 1, __ATOMIC_RELEASE);
+        waited += nap();
+    }
+    while (!__atomic_load_n(has_begun, __ATOMIC_ACQUIRE))
+        usleep(100);
+}
+
+/* Thread 0 waits for a task that thread 1 has taken. */
+NOINLINE static void taskwait(int round)
+{
+    (void)round;
+    int has_begun = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp master
+    {
+        nap_in_task(&has_begun);
+#pragma omp taskwait
+    }
+}
+
+NOINLINE static void prepare(void)
+{
+    waited += nap();
+}
+
+/* Thread 1 waits for a task to be made, and then thread 0 for it to end. */
+NOINLINE static void producer(int round)
+{
+    (void)round;
+    int has_begun = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp master
+    {
+        prepare();
+        nap_in_task(&has_begun);
+    }
+}
+
+NOINLINE static void copyprivate(int round)
+{
+    (void)round;
+#pragma omp parallel num_threads(2)
+    {
+        double seconds;
+#pragma omp single copyprivate(seconds)
+        seconds = nap();
+#pragma omp master
+        waited += seconds;
+    }
+}
+
+/* GCC merges a declared reduction under the lock of atomic updates. */
+#pragma omp declare reduction(slowly:int : omp_out += nap() > 0)
+
+NOINLINE static void reduction(int round)
+{
+    (void)round;
+    int merged = 0;
+#pragma omp parallel num_threads(2) reduction(slowly : merged)
+    usleep(omp_get_thread_num() * NAP_US / 4);
+    waited += merged * 1e-6 * NAP_US;
+}
+
+NOINLINE static void doacross(int round)
+{
+    (void)round;
+#pragma omp parallel for ordered(1) num_threads(2)
+    for (int i = 0; i < 2; i++) {
+#pragma omp ordered depend(sink : i - 1)
+        if (i == 0)
+            waited += nap();
+#pragma omp ordered depend(source)
+    }
+}
+
 NOINLINE static void serial(int round)
 {
     (void)round;
@@ -203,9 +282,19 @@ int main(int count, char **words)
         const char *name;
         void (*run)(int round);
     } cases[] = {
-        {"implicit", implicit}, {"explicit", explicit}, {"critical", critical},
-        {"lock", lock},         {"tasks", tasks},       {"serial", serial},
-        {"uneven", uneven},     {"balanced", balanced},
+        {"implicit", implicit},
+        {"explicit", explicit},
+        {"critical", critical},
+        {"lock", lock},
+        {"tasks", tasks},
+        {"serial", serial},
+        {"uneven", uneven},
+        {"balanced", balanced},
+        {"taskwait", taskwait},
+        {"producer", producer},
+        {"copyprivate", copyprivate},
+        {"reduction", reduction},
+        {"doacross", doacross},
 #ifdef WITH_MPI
         {"hybrid", hybrid},
 #endif

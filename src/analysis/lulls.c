@@ -1,0 +1,184 @@
+/* Goes through all the threads' stretches in order of time. Each team keeps a running sum of what a
+ * busy thread owes, so a stretch's debt is the difference between two readings. */
+#include "analysis/lulls.h"
+
+#include "analysis/spans.h"
+#include "analysis/stretches.h"
+
+enum { AT_BARRIER, ELSEWHERE, LULL_KINDS };
+
+static const enum wait_kind kinds[LULL_KINDS] = {WAIT_OMP_BARRIER, WAIT_OMP_TEAM};
+
+/* The teams of one master. */
+struct crew {
+    ticks now;
+    int busy, idle[LULL_KINDS];
+    double owed[LULL_KINDS];           /* by a thread that had always been busy */
+    uint32_t waiting_path[LULL_KINDS]; /* of the latest lull */
+    ticks deserted;                    /* for how long no thread was busy */
+};
+
+/* A thread. */
+struct hand {
+    struct timeline *timeline;
+    const struct lull *next_lull, *end_lull;
+    struct stretch stretch;
+    ticks until;       /* when its state next changes */
+    id_array masters;  /* of the teams that it is in, or NONE */
+    struct crew *crew; /* NULL unless it is busy or in a lull */
+    const struct lull *lull;
+    struct crew start; /* the crew when this state began */
+    sum_table debts;   /* by pair(kind, waiting path) and activity */
+};
+
+struct sweep {
+    struct analysis *analysis;
+    const struct process *process;
+    struct crew *crews; /* by master */
+    struct hand *hands; /* by thread */
+};
+
+static void advance(struct crew *crew, ticks now)
+{
+    ticks step = larger(0, now - crew->now);
+    crew->now += step;
+    crew->deserted += crew->busy ? 0 : step;
+    for (int kind = 0; crew->busy && kind < LULL_KINDS; kind++)
+        crew->owed[kind] += (double)step * crew->idle[kind] / crew->busy;
+}
+
+static int *count_of(const struct hand *hand)
+{
+    return hand->lull ? &hand->crew->idle[hand->lull->kind != WAIT_OMP_BARRIER] : &hand->crew->busy;
+}
+
+static void add_debt(struct sweep *sweep, struct hand *hand, int kind, double debt)
+{
+    struct tally *tally = tally_get(sweep->analysis, 0);
+    span_add(sweep->analysis, hand->timeline, hand->stretch.first, hand->stretch.last, tally);
+    double rate = debt / (double)larger(1, hand->stretch.end - hand->stretch.begin);
+    for (size_t i = 0; i < tally->count; i++)
+        *ENTRY(hand->debts, pair(kind, hand->crew->waiting_path[kind]), tally->listed[i]) +=
+            rate * (double)tally->by_activity[tally->listed[i]];
+}
+
+static void end_state(struct sweep *sweep, struct hand *hand)
+{
+    struct crew *crew = hand->crew;
+    if (!crew)
+        return;
+    advance(crew, hand->until);
+    --*count_of(hand);
+    if (hand->lull)
+        timeline_add(hand->timeline, METRIC_DELAY_UNEXPLAINED,
+                     event_path(hand->timeline->location, hand->lull->call),
+                     (double)(crew->deserted - hand->start.deserted));
+    for (int kind = 0; !hand->lull && kind < LULL_KINDS; kind++)
+        if (crew->owed[kind] > hand->start.owed[kind])
+            add_debt(sweep, hand, kind, crew->owed[kind] - hand->start.owed[kind]);
+    hand->crew = NULL;
+}
+
+static void follow_teams(const struct process *process, struct hand *hand)
+{
+    const struct location *location = hand->timeline->location;
+    for (uint32_t event = hand->stretch.first + 1; event < hand->stretch.last; event++) {
+        const struct detail *begin = event_detail(location, event, DETAIL_TEAM_BEGIN);
+        if (begin)
+            PUSH(hand->masters, begin->id == NONE ? NONE : process->teams.at[begin->id].master);
+        else if (hand->masters.count && event_detail(location, event, DETAIL_TEAM_END))
+            hand->masters.count--;
+    }
+}
+
+static void begin_state(struct sweep *sweep, struct hand *hand)
+{
+    struct stretch *stretch = &hand->stretch;
+    const struct location *location = hand->timeline->location;
+    if (hand->until < stretch->end) { /* the rest of a call, after its lull */
+        hand->until = stretch->end;
+        return;
+    }
+    follow_teams(sweep->process, hand);
+    if (!stretch_next(&sweep->analysis->trace->tree, location, stretch)) {
+        hand->until = INT64_MAX;
+        return;
+    }
+    bool lulls = hand->next_lull != hand->end_lull && hand->next_lull->call < stretch->last;
+    hand->lull = lulls ? hand->next_lull++ : NULL;
+    hand->until = lulls ? stretch->begin + hand->lull->length : stretch->end;
+    if (!hand->masters.count || LAST(hand->masters) == NONE ||
+        (!lulls && (role_is_openmp(stretch->role) || stretch->role == ROLE_IDLE)))
+        return;
+    struct crew *crew = hand->crew = &sweep->crews[LAST(hand->masters)];
+    advance(crew, stretch->begin);
+    ++*count_of(hand);
+    if (lulls)
+        crew->waiting_path[count_of(hand) - crew->idle] = event_reference(location, stretch->last);
+    hand->start = *crew;
+}
+
+static void pay_debts(const struct analysis *analysis, struct hand *hand)
+{
+    struct timeline *timeline = hand->timeline;
+    sum_table by_path = {0};
+    EACH (debt, hand->debts.values)
+        spread_over_paths(analysis, &by_path, KEY_OF(hand->debts, debt).a,
+                          KEY_OF(hand->debts, debt).b, *debt);
+    EACH (debt, by_path.values) {
+        struct key key = KEY_OF(by_path, debt);
+        uint32_t samples = map_find(&timeline->values.map, METRIC_SAMPLES, key.b);
+        struct blame blame = {
+            .path = key.b,
+            .process = timeline->process,
+            .thread = timeline->thread,
+            .waiting_path = (uint32_t)key.a,
+            .kind = kinds[key.a >> 32],
+            .victim = timeline->process,
+            .victim_count = 1,
+            .samples = samples == NONE ? 0 : (uint32_t)timeline->values.values.at[samples],
+            .seconds = *debt,
+            .direct_share = 1};
+        PUSH(timeline->blames, blame);
+        timeline_add(timeline, wait_kinds[blame.kind].short_term, blame.path, *debt);
+    }
+    TABLE_RELEASE(by_path);
+    TABLE_RELEASE(hand->debts);
+}
+
+/* A tournament among the threads: node 1 holds the one whose state changes first. */
+static void play(const struct sweep *sweep, uint32_t *winners, size_t node)
+{
+    uint32_t left = winners[2 * node], right = winners[2 * node + 1];
+    winners[node] = sweep->hands[left].until <= sweep->hands[right].until ? left : right;
+}
+
+void lulls_blame(struct analysis *analysis, const struct process *process, const lull_array *lulls)
+{
+    size_t count = process->threads.count;
+    struct sweep sweep = {analysis, process, NEW(struct crew, count), NEW(struct hand, count)};
+    uint32_t *winners = NEW(uint32_t, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+        struct hand *hand = &sweep.hands[i];
+        *hand = (struct hand){&analysis->timelines[process->id][i], lulls[i].at,
+                              .end_lull = lulls[i].count ? &LAST(lulls[i]) + 1 : NULL};
+        begin_state(&sweep, hand);
+        winners[count + i] = i;
+    }
+    for (size_t node = count; node-- > 1;)
+        play(&sweep, winners, node);
+    while (sweep.hands[winners[1]].until != INT64_MAX) {
+        struct hand *hand = &sweep.hands[winners[1]];
+        end_state(&sweep, hand);
+        begin_state(&sweep, hand);
+        for (size_t node = (count + winners[1]) / 2; node > 0; node /= 2)
+            play(&sweep, winners, node);
+    }
+    for (size_t i = 0; i < count; i++) {
+        pay_debts(analysis, &sweep.hands[i]);
+        RELEASE(sweep.hands[i].masters);
+    }
+    heap_free(winners);
+    heap_free(sweep.hands);
+    heap_free(sweep.crews);
+}
