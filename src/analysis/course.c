@@ -145,10 +145,10 @@ static void add_barriers(const struct analysis *analysis, const struct process *
         EACH (tie, timeline->course->ties) {
             if (tie->kind != TIE_BARRIER)
                 continue;
-            uint32_t number = map_find(&waiters.map, tie->thread, tie->time);
+            const uint32_t *count = ENTRY(waiters, tie->thread, tie->time);
             PUSH(visits[timeline->thread],
-                 visit_for_team((struct place){process->id, NONE, number}, tie->call,
-                                time_of_tie(timeline, tie), waiters.values.at[number] + 1));
+                 visit_for_team((struct place){process->id, NONE, count - waiters.values.at},
+                                tie->call, time_of_tie(timeline, tie), *count + 1));
         }
     EACH (count, waiters.values) {
         struct key last = KEY_OF(waiters, count);

@@ -12,9 +12,9 @@ struct program {
     double culprit_ns[2]; /* by rank */
     double slowdown;      /* of all that rank 1 does */
     int culprit_every;    /* steps */
+    int steps;            /* in place of the seconds */
     ticks sample_cost_ns;
     double jitter, seconds; /* each function's time varies by this share */
-    int steps;              /* in place of the seconds */
 };
 
 extern unsigned short seed[3];
