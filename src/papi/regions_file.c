@@ -204,7 +204,7 @@ static struct timespec loaded;
 
 __attribute__((constructor)) static void note_loading(void)
 {
-    clock_gettime(CLOCK_REALTIME_COARSE, &loaded); /* the clock of files' times */
+    clock_gettime(CLOCK_REALTIME, &loaded);
 }
 
 /* Files that are newer than this process are those of other ranks. The new name depends on the
