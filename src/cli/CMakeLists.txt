@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(nacre ${sources})
-target_link_libraries(nacre PRIVATE nacre_format nacre_launch nacre_report nacre_symbols nacre_team m)
+target_link_libraries(nacre PRIVATE nacre_counters nacre_format nacre_launch nacre_report nacre_symbols nacre_team m)
 target_compile_definitions(nacre PRIVATE
   NACRE_VERSION="${PROJECT_VERSION}"
   NACRE_PRIVATE_LIB="${NACRE_PRIVATE_LIB}"

@@ -12,10 +12,15 @@ int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_dump(int argc, char **argv);
 int command_diff(int argc, char **argv);
+int command_counters(int argc, char **argv);
+int command_stat(int argc, char **argv);
 int command_predict(int argc, char **argv);
 
 /* Prints "nacre: " and one line on standard error. Returns `status`. */
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Runs `work` under a heap of its own, and words its failure. Returns the exit status. */
+int run_guarded(void (*work)(void *), void *context);
 
 /* Analyses a run, and prints its main finding in a few lines. */
 bool print_verdict(FILE *out, const char *run, struct error *error);

@@ -15,6 +15,8 @@ static const struct command {
     {"diff", command_diff, "show what changed between two runs, or what does not scale"},
     {"predict", command_predict, "tell how long a run would take with some code made quicker"},
     {"dump", command_dump, "print a run's events, one a line"},
+    {"counters", command_counters, "list the events that can be counted on this machine"},
+    {"stat", command_stat, "run a program, and print the totals of some events"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
@@ -32,6 +34,16 @@ int complain(int status, const char *format, ...)
             *c = '?';
     fprintf(stderr, "nacre: %s\n", message.text);
     return status;
+}
+
+int run_guarded(void (*work)(void *), void *context)
+{
+    struct error error;
+    struct heap *heap = heap_new(&error);
+    bool is_done = heap && heap_guard(heap, work, context, &error);
+    if (heap)
+        heap_destroy(heap);
+    return is_done ? 0 : complain(EXIT_BAD_INPUT, "%s", error.text);
 }
 
 static void print_usage(FILE *out)
@@ -66,8 +78,9 @@ static int run_command(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    /* Under a launcher `record` measures one rank, and the other commands share one task. */
-    if (argc < 2 || strcmp(argv[1], "record") != 0)
+    /* Under a launcher `record` and `stat` measure one rank, and the other commands share one task.
+     */
+    if (argc < 2 || (strcmp(argv[1], "record") != 0 && strcmp(argv[1], "stat") != 0))
         launched_find();
     int status = run_command(argc, argv);
     /* A failure here would have the first process killed before it has said why. */

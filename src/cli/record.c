@@ -17,9 +17,6 @@
 #include <time.h>
 #include <unistd.h>
 
-/* As a shell has them. */
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-
 enum { SMALLEST_LIMIT_BYTES = 100000, FASTEST_RATE_HZ = 20000, PROCEED = -1 };
 
 struct recording {
@@ -28,6 +25,7 @@ struct recording {
     bool output_existed;
     enum run_claim claim;
     struct settings settings;
+    struct counter_choice counters;
     struct job job; /* that this process is a rank of */
     char plug_ins[PATH_MAX];
     unsigned plug_in_count;
@@ -41,6 +39,7 @@ static const char usage[] =
     "Runs COMMAND, samples all its threads and child processes, and traces its MPI calls.\n"
     "\n"
     "  -o, --output DIR     a new or empty directory for the run (default: nacre-PROGRAM-N)\n"
+    "  -e EVENT,...         charge these counters to call paths; EVENT@N samples every N events\n"
     "  --rate HZ            samples a second of CPU time, 1 to 20000 (default: the kernel's tick)\n"
     "  --profile            keep totals and no trace: a small run, in which waits are not "
     "analysed\n"
@@ -100,18 +99,26 @@ static int add_agent(struct recording *recording, const char *file)
 /* Returns PROCEED or an exit status. */
 static int parse_arguments(int argc, char **argv, struct recording *recording)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"size-limit", required_argument, NULL, 's'},
-        {"rate", required_argument, NULL, 'r'},   {"profile", no_argument, NULL, 'p'},
-        {"agent", required_argument, NULL, 'A'},  {"delay", required_argument, NULL, 'd'},
-        {"help", no_argument, NULL, 'h'},         {0}};
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"size-limit", required_argument, NULL, 's'},
+                                            {"rate", required_argument, NULL, 'r'},
+                                            {"profile", no_argument, NULL, 'p'},
+                                            {"agent", required_argument, NULL, 'A'},
+                                            {"delay", required_argument, NULL, 'd'},
+                                            {"event", required_argument, NULL, 'e'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     double number;
     opterr = 0;
-    for (int word = 1, option; (option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1;
+    for (int word = 1, option; (option = getopt_long(argc, argv, "+:o:e:h", options, NULL)) != -1;
          word = optind) {
         switch (option) {
         case 'o':
             recording->output = optarg;
+            break;
+        case 'e':
+            if (counters_choose_list(&recording->counters, optarg) != 0)
+                return EXIT_USAGE;
             break;
         case 's':
             if (!parse_size(optarg, recording))
@@ -294,13 +301,6 @@ static void warn_of_refused_rate(const struct recording *recording)
     task_clock_stop(clock);
 }
 
-static int cannot_run(const char *program, int error)
-{
-    return complain(
-        error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s", program,
-        error == ENOENT && !strchr(program, '/') ? "command not found" : strerror(error));
-}
-
 /* A job may have waited for hours, and is worth more than its measurement. */
 static int run_unmeasured(const struct recording *recording, const struct error *error)
 {
@@ -321,6 +321,12 @@ int command_record(int argc, char **argv)
     int failure = program_find(recording.command[0], path);
     if (failure)
         return cannot_run(recording.command[0], failure);
+
+    if (recording.counters.list_count) {
+        if ((status = counters_plan(&recording.counters)) != 0)
+            return status;
+        recording.settings.counters = recording.counters.plan;
+    }
 
     /* A launcher starts a job of its own, even from a shell that is itself a step of Slurm's. */
     if (!job_is_launcher(recording.command[0]))

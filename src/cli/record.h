@@ -1,8 +1,9 @@
-/* The parts of `nacre record`. */
+/* The parts of `nacre record`, some of which `nacre stat` shares. */
 #pragma once
 
 #include "launch/job.h"
 #include "launch/program.h"
+#include "launch/settings.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -13,6 +14,25 @@
 /* The word of a command that names the program to be measured: the first, unless that is a
  * launcher. */
 const char *program_measured(char *const command[]);
+
+/* Whether a launcher would find an executable by this word. */
+bool program_is_named_by(const char *word);
+
+/* Says so, and returns the exit status that a shell would. */
+int cannot_run(const char *program, int error);
+
+/* record_counters.c: the option -e. Each function returns 0 or an exit status. */
+
+struct counter_choice {
+    const char *lists[64];
+    size_t list_count;
+    char plan[SETTINGS_COUNTERS_BYTES];
+};
+
+int counters_choose_list(struct counter_choice *choice, const char *list);
+
+/* Resolves the names, and fills in `plan`. */
+int counters_plan(struct counter_choice *choice);
 
 /* record_witness.c: tells a signal for the whole process group from one for this process. */
 
@@ -42,6 +62,9 @@ int child_start(struct child *child, char *const command[], char *const environm
 /* Passes signals on until the child ends, and returns its wait status. From then on, signals act on
  * this process again. */
 int child_wait(struct child *child);
+
+/* The same, with a call of `look`, unless that is NULL, every few seconds. */
+int child_wait_looking(struct child *child, void (*look)(void *), void *context);
 
 /* Dies of the child's signal, or else returns its exit status. */
 int child_imitate_end(int status);

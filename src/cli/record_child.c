@@ -62,10 +62,18 @@ static bool child_has_had(const struct child *child, const siginfo_t *info)
 
 int child_wait(struct child *child)
 {
+    return child_wait_looking(child, NULL, NULL);
+}
+
+int child_wait_looking(struct child *child, void (*look)(void *), void *context)
+{
+    static const struct timespec between_looks = {10, 0};
     int status = 0;
     while (waitpid(child->pid, &status, WNOHANG) == 0) {
         siginfo_t info;
-        int number = sigwaitinfo(&child->watched, &info);
+        int number = sigtimedwait(&child->watched, &info, look ? &between_looks : NULL);
+        if (number < 0 && look)
+            look(context);
         if (number > 0 && number != SIGCHLD && !child_has_had(child, &info))
             kill(child->pid, number);
     }

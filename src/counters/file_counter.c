@@ -8,20 +8,10 @@
 
 enum { CHUNK_BYTES = 2048 };
 
-static __thread uint64_t own_tally[OWN_KINDS];
-
 ssize_t read_own(int descriptor, void *buffer, size_t size, off_t offset)
 {
-    ssize_t got = offset < 0 ? syscall(SYS_read, descriptor, buffer, size)
-                             : syscall(SYS_pread64, descriptor, buffer, size, offset);
-    own_tally[OWN_BYTES] += got > 0 ? got : 0;
-    own_tally[OWN_CALLS]++;
-    return got;
-}
-
-void own_reads_so_far(uint64_t tally[OWN_KINDS])
-{
-    memcpy(tally, own_tally, sizeof own_tally);
+    return own_read(offset < 0 ? syscall(SYS_read, descriptor, buffer, size)
+                               : syscall(SYS_pread64, descriptor, buffer, size, offset));
 }
 
 static bool is_digit(char c)

@@ -2,25 +2,22 @@
  * system calls and allocates nothing: all of it is safe in a signal handler. */
 #pragma once
 
+#include "format/own_io.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
-
-/* The library's own reads would show in the calling thread's I/O counters, unless taken off. */
-enum own_reads { OWN_NOTHING, OWN_BYTES, OWN_CALLS, OWN_KINDS };
 
 struct file_counter {
     char path[256];
     char key[32];    /* what its line starts with, after spaces; empty for the first line */
     uint64_t column; /* of the numbers that follow the key, from 0 */
     uint64_t wrap;   /* the value after which it starts again, or 0 */
-    uint64_t own;    /* an own_reads */
+    uint64_t own;    /* the own_io to take off, as it stands before the file is read */
 };
 
-/* read, or pread if the offset is not negative, with a tally for each thread. */
+/* read, or pread if the offset is not negative, and tallied. */
 ssize_t read_own(int descriptor, void *buffer, size_t size, off_t offset);
-/* Ask before reading the I/O counters: the kernel counts a read after it has written the text. */
-void own_reads_so_far(uint64_t tally[OWN_KINDS]);
 
 /* Reads counters of one file in one pass. False, with errno, unless it finds them all. */
 bool file_counters_read(int descriptor, const struct file_counter *counters, size_t count,

@@ -37,7 +37,7 @@ static int update(struct file_group *group)
         for (end = first + 1; end < group->count && group->states[end].descriptor < 0;)
             end++;
         if (is_owner)
-            own_reads_so_far(group->own);
+            memcpy(group->own, own_io, sizeof own_io);
         if (!file_counters_read(group->states[first].descriptor, &group->counters[first],
                                 end - first, &now[first]))
             return errno == ENOENT || errno == ESRCH ? COUNTER_LOST

@@ -8,12 +8,12 @@
 
 static const struct io_event {
     const char *name, *units, *description;
-    enum own_reads own;
+    enum own_io own;
 } io_events[] = {
-    {"rchar", "bytes", "Bytes that read calls returned, from any kind of file", OWN_BYTES},
-    {"wchar", "bytes", "Bytes that write calls took, for any kind of file", OWN_NOTHING},
-    {"syscr", "", "Read calls", OWN_CALLS},
-    {"syscw", "", "Write calls", OWN_NOTHING},
+    {"rchar", "bytes", "Bytes that read calls returned, from any kind of file", OWN_BYTES_READ},
+    {"wchar", "bytes", "Bytes that write calls took, for any kind of file", OWN_BYTES_WRITTEN},
+    {"syscr", "", "Read calls", OWN_READS},
+    {"syscw", "", "Write calls", OWN_WRITES},
     {"read_bytes", "bytes", "Bytes fetched from storage", OWN_NOTHING},
     {"write_bytes", "bytes", "Bytes sent, or to be sent, to storage", OWN_NOTHING},
     {"cancelled_write_bytes", "bytes", "Bytes truncated before they reached storage", OWN_NOTHING},

@@ -54,6 +54,7 @@ enum definition_kind {
     DEFINE_LOGICAL_FRAME, /* the texts of agent, function and file; line, logical pointer */
     DEFINE_NOTE,          /* ; a sentence for the report */
     DEFINE_SDE,           /* see sde_marks.h */
+    DEFINE_COUNTER,       /* ; name, unit, description */
     DEFINITION_KINDS
 };
 

@@ -31,6 +31,7 @@ struct log {
     struct log_module *modules;
     struct log_call *calls;
     struct log_sde_fact *sde_facts;
+    struct log_counter *counters;
     const char **texts, **notes;
     struct log_logical_frame *logical_frames;
     struct log_communicator *communicators;

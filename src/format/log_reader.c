@@ -318,6 +318,22 @@ static enum outcome read_communicator(struct log *log, struct fields *fields)
     return READ_OK;
 }
 
+static enum outcome read_counter(struct log *log, struct fields *fields)
+{
+    struct log_counter counter;
+    counter.name = cursor_string(&fields->strings);
+    counter.unit = cursor_string(&fields->strings);
+    counter.description = cursor_string(&fields->strings);
+    if (checked(fields) != READ_OK)
+        return READ_DAMAGED;
+    struct log_counter *all = grown_by_one(log->counters, log->process.counter_count, sizeof *all);
+    if (!all)
+        return READ_NO_MEMORY;
+    log->process.counters = log->counters = all;
+    all[log->process.counter_count++] = counter;
+    return READ_OK;
+}
+
 static enum outcome read_unknown_mpi(struct log *log, struct fields *fields)
 {
     log->process.unknown_mpi = cursor_string(&fields->strings);
@@ -348,6 +364,7 @@ static enum outcome read_definition(struct log *log, struct cursor *cursor)
         [DEFINE_CALL] = read_call,
         [DEFINE_TEXT] = read_text,
         [DEFINE_SDE] = read_sde_fact,
+        [DEFINE_COUNTER] = read_counter,
         [DEFINE_COMMUNICATOR] = read_communicator,
         [DEFINE_UNKNOWN_MPI] = read_unknown_mpi,
         [DEFINE_LAST_CPU] = read_last_cpu,
@@ -422,6 +439,7 @@ void log_close(struct log *log)
     free(log->communicators);
     free(log->calls);
     free(log->sde_facts);
+    free(log->counters);
     free(log->texts);
     free(log->notes);
     free(log->logical_frames);

@@ -31,6 +31,10 @@ struct log_call {
     enum call_family family;
 };
 
+struct log_counter {
+    const char *name, *unit, *description;
+};
+
 /* Ranks in MPI_COMM_WORLD: first, first + stride, and so on. */
 struct log_rank_range {
     uint32_t first, count;
@@ -88,6 +92,8 @@ struct log_process {
     const struct log_sde_fact *sde_facts;
     uint32_t sde_fact_count;
     const char *const *texts;
+    const struct log_counter *counters;
+    uint32_t counter_count;
     const struct log_logical_frame *logical_frames;
     const char *const *notes;
     uint32_t logical_frame_count, note_count;

@@ -2,6 +2,7 @@
 
 #include "format/log_buffer.h"
 #include "format/mappings.h"
+#include "format/own_io.h"
 #include "format/spin_lock.h"
 
 #include <errno.h>
@@ -29,7 +30,7 @@ static int reserve(int descriptor, uint64_t offset, size_t size)
         return EFBIG; /* trying would raise SIGXFSZ */
     while (size > 0) {
         size_t part = size < sizeof zeros ? size : sizeof zeros;
-        long written = syscall(SYS_pwrite64, descriptor, zeros, part, offset);
+        long written = own_write(syscall(SYS_pwrite64, descriptor, zeros, part, offset));
         if (written <= 0 && errno != EINTR)
             return written < 0 ? errno : ENOSPC;
         if (written > 0) {

@@ -9,9 +9,11 @@ const char *settings_write(const struct settings *settings, char text[SETTINGS_T
 {
     if (memcmp(settings, &(struct settings){0}, sizeof *settings) == 0)
         return NULL;
-    snprintf(text, SETTINGS_TEXT_BYTES, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64,
-             settings->size_limit_bytes, settings->period_ns, settings->start_realtime_ns,
-             settings->profile_only);
+    int length = snprintf(text, SETTINGS_TEXT_BYTES, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64,
+                          settings->size_limit_bytes, settings->period_ns,
+                          settings->start_realtime_ns, settings->profile_only);
+    if (settings->counters)
+        snprintf(text + length, SETTINGS_TEXT_BYTES - length, ":%s", settings->counters);
     return text;
 }
 
@@ -31,6 +33,7 @@ struct settings settings_read(const char *text)
         settings.period_ns = next_number(&text);
         settings.start_realtime_ns = next_number(&text);
         settings.profile_only = next_number(&text);
+        settings.counters = *text == ':' ? text + 1 : NULL;
     }
     return settings;
 }

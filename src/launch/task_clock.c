@@ -2,6 +2,7 @@
  */
 #include "launch/task_clock.h"
 
+#include "counters/perf_open.h"
 #include "format/mappings.h"
 
 #include <errno.h>
@@ -20,15 +21,6 @@ uint64_t kernel_tick_ns(void)
     return tick.tv_nsec;
 }
 
-static bool send_signals(long descriptor, int signal_number, int count)
-{
-    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)syscall(SYS_gettid)};
-    return syscall(SYS_fcntl, descriptor, F_SETOWN_EX, &owner) == 0 &&
-           syscall(SYS_fcntl, descriptor, F_SETSIG, signal_number) == 0 &&
-           syscall(SYS_fcntl, descriptor, F_SETFL, O_ASYNC) == 0 &&
-           syscall(SYS_ioctl, descriptor, PERF_EVENT_IOC_REFRESH, (long)count) == 0;
-}
-
 void *task_clock_start(uint64_t period_ns, int signal_number, int count)
 {
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
@@ -44,7 +36,8 @@ void *task_clock_start(uint64_t period_ns, int signal_number, int count)
     void *page = kernel_mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, (int)descriptor, 0);
     if (page == MAP_FAILED)
         page = NULL;
-    bool works = page && send_signals(descriptor, signal_number, count);
+    bool works = page && perf_send_signals((int)descriptor, signal_number) &&
+                 perf_control((int)descriptor, PERF_EVENT_IOC_REFRESH, count);
     int error = errno;
     if (!works)
         task_clock_stop(page);

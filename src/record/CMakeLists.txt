@@ -9,6 +9,7 @@ target_sources(nacre_record PRIVATE agents.c bichords.c logical.c texts.c)
 target_link_libraries(nacre_record PRIVATE nacre_agents)
 target_link_libraries(nacre_record PRIVATE
   nacre_launch nacre_log_writer nacre_unwind nacre_adapters Threads::Threads ${CMAKE_DL_LIBS})
+target_sources(nacre_record PRIVATE counters.c ../counters/file_counter.c ../counters/plan.c)
 target_compile_options(nacre_record PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE)
 target_link_options(nacre_record PRIVATE -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete)
 set_target_properties(nacre_record PROPERTIES

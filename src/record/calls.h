@@ -112,6 +112,8 @@ static inline bool call_resume(struct thread *thread)
 /* For a call that has been entered. */
 static inline void call_leave(struct thread *thread)
 {
+    if (__builtin_expect(counters_watch_calls, 0))
+        counters_leave_call(thread);
     if (__builtin_expect(thread->call_state == CALL_UNTRACED, 0)) {
         control_leave_call(thread);
         return;

@@ -74,6 +74,8 @@ static void divert(struct log_writer *writer, const struct diverted_operation *o
 static bool set_mode(struct thread *thread, enum thread_mode mode, uint64_t ticks)
 {
     struct thread_control *own = &thread->control;
+    if ((mode == MODE_STOPPED) != (own->mode == MODE_STOPPED))
+        counters_settle(thread);
     polls_flush(thread);
     missed_flush(thread);
     log_step(&ticks, own->event_ticks);

@@ -58,14 +58,18 @@ static void before_exec(void)
     if (current_thread)
         trigger_pause(current_thread);
     recorder_end(LOG_EXECED);
+    if (current_thread)
+        counters_forget(current_thread);
 }
 
 static int after_failed_exec(int result)
 {
     int saved_errno = errno;
     recorder_resume();
-    if (recorder_active() && current_thread)
+    if (recorder_active() && current_thread) {
+        counters_begin_thread(current_thread);
         trigger_resume(current_thread);
+    }
     errno = saved_errno;
     return result;
 }

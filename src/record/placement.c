@@ -1,5 +1,6 @@
 #include "record/placement.h"
 
+#include "format/own_io.h"
 #include "format/placement_marks.h"
 #include "record/clock.h"
 #include "record/thread.h"
@@ -47,7 +48,7 @@ static void write_core_wait(struct thread *thread)
         syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return;
-    syscall(SYS_read, descriptor, text, sizeof text - 1);
+    own_read(syscall(SYS_read, descriptor, text, sizeof text - 1));
     syscall(SYS_close, descriptor);
     const char *at = text;
     while (*at && *at++ != ' ')

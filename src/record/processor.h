@@ -20,6 +20,15 @@ static inline uintptr_t processor_sp(const ucontext_t *context)
     return context->uc_mcontext.gregs[REG_RSP];
 }
 
+/* Differs between two interruptions unless the thread has got nowhere. */
+static inline uint64_t processor_fingerprint(const ucontext_t *context)
+{
+    uint64_t hash = 0;
+    for (int i = 0; i <= REG_RIP; i++)
+        hash = hash * 1000003 + context->uc_mcontext.gregs[i];
+    return hash;
+}
+
 /* Where a call keeps its return address, given the stack pointer after the return. */
 static inline const uintptr_t *processor_return_slot(uintptr_t sp)
 {

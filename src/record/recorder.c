@@ -147,6 +147,7 @@ static bool open_log(void)
     }
     recorder.pid = getpid();
     paths_start();
+    counters_start();
     return true;
 }
 
@@ -210,7 +211,7 @@ static void start_recording(void)
     fstat(STDERR_FILENO, &recorder.standard_error);
     clock_choose();
     control_start(&recorder.settings);
-    if (!unwind_start() || !threads_start() || !sampler_install(recorder.settings.period_ns) ||
+    if (!unwind_start() || !threads_start() || !sampler_install(&recorder.settings) ||
         pthread_atfork(NULL, NULL, restart_in_child) != 0) {
         recorder_warn("start recording", ENOMEM);
     } else if (open_log()) {

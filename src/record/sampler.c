@@ -29,7 +29,7 @@ static bool prepare_record(struct thread *thread, uint64_t periods)
     return periods > 0 && thread->control.mode != MODE_STOPPED;
 }
 
-void sampler_write(struct thread *thread, uint32_t path)
+static void write_sample(struct thread *thread, uint32_t path)
 {
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t periods = trigger_count_periods(thread, clock_ticks(), cpu_ns);
@@ -53,6 +53,16 @@ void sampler_write(struct thread *thread, uint32_t path)
         teams_sample(thread, path, false);
     placement_watch(thread, ticks, cpu_ns);
     clock_keep_anchored(ticks);
+}
+
+void sampler_write(struct thread *thread, uint32_t path)
+{
+    if (thread->counters.overflowed) {
+        counters_charge_overflow(thread, path);
+        return;
+    }
+    write_sample(thread, path);
+    counters_charge_sample(thread, path);
 }
 
 static void note_what_is_awaited(struct thread *thread)
@@ -103,14 +113,15 @@ static void take_sample(void *context)
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    if (!trigger_has_sent(info)) {
+    bool is_overflow = counters_have_sent(info);
+    if (!is_overflow && !trigger_has_sent(info)) {
         processor_keep_interruption(context);
         signals_deliver_to_program(number, info, context);
         return;
     }
     restart_if_interrupted(context);
     struct thread *thread = current_thread;
-    if (!thread)
+    if (!thread || (is_overflow && !counters_note_overflow(thread, info, context)))
         return;
     if (thread->busy) {
         thread->deferred_samples++;
@@ -124,11 +135,12 @@ static void on_signal(int number, siginfo_t *info, void *context)
         processor_call_on_stack(context, take_sample, thread->signal_stack + SIGNAL_STACK_BYTES);
 }
 
-bool sampler_install(uint64_t period_ns)
+bool sampler_install(const struct settings *settings)
 {
     if (!signals_take_over(on_signal))
         return false;
-    restart_start(triggers_choose(period_ns));
+    bool has_overflows = counters_choose(settings->counters);
+    restart_start(triggers_choose(settings->period_ns) || has_overflows);
     return true;
 }
 

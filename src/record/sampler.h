@@ -4,7 +4,7 @@
 #include "record/thread.h"
 
 /* A period of 0 is the default. */
-bool sampler_install(uint64_t period_ns);
+bool sampler_install(const struct settings *settings);
 
 /* Each is for the calling thread. */
 void sampler_begin_thread(struct thread *thread);

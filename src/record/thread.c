@@ -128,6 +128,7 @@ void thread_begin(struct thread *thread)
         pthread_setspecific(end_key, thread);
         control_begin_thread(thread);
         current_thread = thread;
+        counters_begin_thread(thread);
         sampler_begin_thread(thread);
     } else {
         has_ended = true;
@@ -153,6 +154,7 @@ static void end_thread(void *unused)
     current_thread = NULL;
     has_ended = true;
     thread_hold(thread);
+    counters_end_thread(thread);
     sampler_end_thread(thread);
     call_abandon(thread);
     control_end_thread(thread);
@@ -182,6 +184,8 @@ void threads_forget(void)
         log_writer_orphan(&thread->writer);
         thread->call_state = CALL_NONE;
     }
+    for (thread = pool.made; counters_are_in_use() && thread; thread = thread->next_made)
+        counters_forget(thread);
     pool = (struct thread_pool){0};
 }
 
@@ -211,6 +215,7 @@ bool threads_note_end(void)
     struct thread *thread = current_thread;
     if (thread && !thread->busy) {
         thread_hold(thread);
+        counters_settle(thread);
         control_end_thread(thread);
         polls_flush(thread);
         placement_end(thread);

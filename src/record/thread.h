@@ -5,6 +5,7 @@
 
 #include "format/log_records.h"
 #include "record/control.h"
+#include "record/counters.h"
 #include "record/files.h"
 #include "record/logical.h"
 #include "record/missed.h"
@@ -66,6 +67,7 @@ struct thread {
     const char *awaited_lock;      /* an agent's name for what the call that begins will wait for */
     uint32_t sde_place;            /* of its last sample outside calls; see sde_marks.h */
     struct sde_tallies *sde_tallies;
+    struct thread_counters counters;
     struct file_table files;
     struct regions regions;
     struct missed missed;

@@ -106,6 +106,7 @@ struct overview overview_of(const struct profile *profile);
 bool row_is_idle_helper(const struct profile *profile, const struct row *row, size_t *location);
 
 /* Prints nothing unless I/O takes a good part of the time. */
+void print_counters(FILE *out, const struct profile *profile);
 void print_files(FILE *out, const struct profile *profile, const struct overview *overview);
 
 /* A line or two, or "" if the run has no such figures. */

@@ -270,6 +270,7 @@ void report_summary(FILE *out, const struct profile *profile)
         print_findings(out, profile->trace, &overview);
     print_hot_spots(out, profile, &overview);
     print_files(out, profile, &overview);
+    print_counters(out, profile);
     sde_print(out, profile);
     print_notes(out, &overview);
 }

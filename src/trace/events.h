@@ -255,6 +255,15 @@ static inline const struct detail *event_detail(const struct location *location,
     return detail->kind == kind ? detail : NULL;
 }
 
+/* While it is being built: the last event but for readings of counters, which come anywhere. */
+static inline uint32_t event_before_readings(const struct location *location)
+{
+    uint32_t event = location->events.count - 1;
+    while (event > 0 && event_detail(location, event, DETAIL_COUNTER))
+        event--;
+    return event;
+}
+
 /* Such an event is there for the matching alone. */
 static inline bool event_is_missed(const struct location *location, uint32_t event)
 {

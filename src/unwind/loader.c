@@ -1,6 +1,7 @@
 #include "unwind/loader.h"
 
 #include "format/module_key.h"
+#include "format/own_io.h"
 #include "unwind/memory.h"
 #include "unwind/x86_64.h"
 
@@ -111,8 +112,8 @@ static char next_character(struct maps_file *file)
 {
     if (file->at >= file->size) {
         file->at = 0;
-        file->size = system_call(SYS_read, file->descriptor, (long)file->buffer,
-                                 sizeof file->buffer, 0, 0, 0);
+        file->size = own_read(system_call(SYS_read, file->descriptor, (long)file->buffer,
+                                          sizeof file->buffer, 0, 0, 0));
         if (file->size <= 0)
             return 0;
     }

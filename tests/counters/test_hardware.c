@@ -176,12 +176,10 @@ static void a_real_pmu_is_read_with_no_system_call(void **state)
     struct event_set *set = set_of(NULL, "PAPI_TOT_INS", NULL);
     assert_ok(event_set_start(set));
     run_two_instructions_a_loop();
-    uint64_t before[OWN_KINDS], after[OWN_KINDS];
-    own_reads_so_far(before);
+    uint64_t reads = own_io[OWN_READS];
     long long value = finish(set);
-    own_reads_so_far(after);
     assert_in_range(value, 2 * LOOPS, 2.01 * LOOPS);
-    assert_int_equal(after[OWN_CALLS], before[OWN_CALLS]);
+    assert_int_equal(own_io[OWN_READS], reads);
 }
 
 static void count_call(struct event_set *set, size_t position, void *address, void *context,

@@ -1,5 +1,6 @@
-/* Charges the readings of counters to the calls that are open. What a counter gained since its last
- * reading adds up; a gauge, such as a temperature, gives its mean. */
+/* Charges the readings of counters to the paths that they name, or else to the calls that are open.
+ * What a counter gained since its last reading adds up; a gauge, such as a temperature, gives its
+ * mean. */
 #include "analysis/patterns/pattern.h"
 
 struct last_reading {

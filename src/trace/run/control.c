@@ -57,7 +57,7 @@ static void add_kernel_ticks(struct reading *reading, ticks time, struct sample 
     uint32_t path = sample.path;
     if (!reading->in_call) {
         bool follows_sample = control->mode == MODE_PROFILING ||
-                              event_kind(location, location->events.count - 1) == EVENT_SAMPLE;
+                              event_kind(location, event_before_readings(location)) == EVENT_SAMPLE;
         uint32_t before = follows_sample ? control->last_sample_path : reading->call_path;
         path = raw_path(reading, before, RAW_KERNEL, path);
     }

@@ -1,4 +1,5 @@
 /* Turns the records of one process into events, on raw paths. */
+#include "format/counter_marks.h"
 #include "format/openmp_marks.h"
 #include "trace/run/logical.h"
 #include "trace/run/openmp_paths.h"
@@ -91,6 +92,9 @@ static void close_call(struct reading *reading, ticks leave)
         if (record->kind == LOG_POLLS)
             polls = record;
     if (polls) {
+        EACH (record, reading->held)
+            if (record->kind == LOG_MARK && record->mark.kind == MARK_COUNTER_GROWTH)
+                add_mark(reading, record);
         add_polls(reading, polls, leave);
     } else {
         add_enter(reading->location, reading->enter);

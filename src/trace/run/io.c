@@ -7,8 +7,11 @@ typedef TABLE(uint32_t) file_table; /* by image and text: the process's id plus 
 
 static void add_bytes(struct location *location, uint64_t bytes)
 {
-    if (location->details.count && detail_is_io(LAST(location->details).kind))
-        LAST(location->details).value = bytes;
+    size_t count = location->details.count;
+    while (count && location->details.at[count - 1].kind == DETAIL_COUNTER)
+        count--;
+    if (count && detail_is_io(location->details.at[count - 1].kind))
+        location->details.at[count - 1].value = bytes;
 }
 
 static void take(struct reading *reading, void *state, const struct log_record *record)

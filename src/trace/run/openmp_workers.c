@@ -103,10 +103,17 @@ static void graft_events(struct placing *placing, struct location *location, uin
 static void claim_samples(struct location *location, uint32_t barrier_leave, ticks join)
 {
     uint32_t idle = barrier_leave + TO_IDLE_ENTER;
-    for (uint32_t event = idle, end = event_leave(location, idle); event < end; event++)
-        if (event_kind(location, event) == EVENT_SAMPLE && event_time(location, event) < join)
-            location->samples.at[event_reference(location, event)].path =
-                event_reference(location, barrier_leave);
+    uint32_t barrier = event_reference(location, barrier_leave);
+    for (uint32_t event = idle, end = event_leave(location, idle); event < end; event++) {
+        uint32_t reference = event_reference(location, event);
+        if (event_time(location, event) >= join)
+            break;
+        if (event_kind(location, event) == EVENT_SAMPLE)
+            location->samples.at[reference].path = barrier;
+        else if (event_kind(location, event) == EVENT_DETAIL &&
+                 detail_has_path(&location->details.at[reference]))
+            location->details.at[reference].peer = barrier;
+    }
 }
 
 /* Events that lie between two of a worker's parts. */

@@ -91,6 +91,7 @@ void run_read(struct trace *trace)
     open_logs(&run);
     run_find_processes(&run);
     number_modules(&run);
+    run_number_counters(&run);
     run_identify_communicators(&run);
     run_define_sde(&run);
     workers_divide(trace, weigh, &run);

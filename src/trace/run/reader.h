@@ -15,6 +15,7 @@ struct image {
     ticks end_ns; /* as the facts have it, or later if the image is known to have lived on */
     uint32_t *communicators; /* the trace's ids, by the log's */
     id_array sde_counters;   /* the trace's ids or NONE, by the log's events */
+    uint32_t *counters;      /* the trace's ids, by the log's */
     uint32_t *modules;       /* the run's ids, by the log's */
 };
 
@@ -78,6 +79,7 @@ void run_find_fate(struct image *image);
 void run_find_processes(struct run *run);
 void run_identify_communicators(struct run *run);
 void run_define_sde(struct run *run);
+void run_number_counters(struct run *run);
 void run_read_events(struct run *run, struct process *process);
 void run_line_up_clocks(struct run *run);
 void run_name_paths(struct run *run);

@@ -1,5 +1,6 @@
 #include "trace/run/spins.h"
 
+#include "format/counter_marks.h"
 #include "format/mpi_marks.h"
 
 enum site_kind { SITE_OTHER, SITE_POLL, SITE_SLEEP };
@@ -177,6 +178,7 @@ static bool ends_loop(const struct spins *spins, const struct log_record *record
 {
     if (record->kind == LOG_MARK)
         return !spins->in_call && record->mark.kind != MARK_KERNEL_TICKS &&
+               record->mark.kind != MARK_COUNTER_GROWTH &&
                record->mark.kind / MARKS_A_FAMILY != MARKS_OF_PLACEMENT / MARKS_A_FAMILY;
     return record->kind == LOG_THREAD_BEGIN || record->kind == LOG_THREAD_END;
 }
