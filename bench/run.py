@@ -13,6 +13,7 @@ import analysis
 import applications
 import comparing
 import control
+import counters
 import libc
 import openmp
 import papi
@@ -27,6 +28,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "logical-calls": recording.logical_calls,
     "openmp": openmp.constructs,
     "control": control.costs,
+    "counters": counters.costs,
     "sample": recording.sample,
     "lammps": slowdowns.lammps,
     "lammps-omp": slowdowns.lammps_threads,

@@ -1,6 +1,6 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 file(GLOB sources CONFIGURE_DEPENDS *.c html/*.c)
 add_library(nacre_report STATIC ${sources})
-target_link_libraries(nacre_report PUBLIC nacre_analysis nacre_source_hashes PRIVATE PkgConfig::JANSSON)
+target_link_libraries(nacre_report PUBLIC nacre_analysis nacre_source_hashes PkgConfig::JANSSON PRIVATE nacre_counters)
 include(html/viewer_files.cmake)
 nacre_embed_viewer(nacre_report)
