@@ -15,7 +15,7 @@ void run_number_counters(struct run *run)
             if (image->counters[i] == run->trace->counters.count)
                 PUSH(run->trace->counters,
                      (struct counter){counter->name, counter->unit, counter->description,
-                                      COUNTER_INCREMENT});
+                                      .kind = COUNTER_INCREMENT});
         }
     }
 }
