@@ -17,6 +17,7 @@ import counters
 import libc
 import openmp
 import papi
+import python
 import recording
 import sde
 import slowdowns
@@ -29,6 +30,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "openmp": openmp.constructs,
     "control": control.costs,
     "counters": counters.costs,
+    "python": python.slowdown,
+    "py-spy": python.beside_py_spy,
     "sample": recording.sample,
     "lammps": slowdowns.lammps,
     "lammps-omp": slowdowns.lammps_threads,

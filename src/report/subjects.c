@@ -21,6 +21,12 @@ static bool is_system_header(const char *file)
            strncmp(file, "/usr/lib/", 9) == 0;
 }
 
+static bool is_python_library(const char *file)
+{
+    return strncmp(file, "<frozen ", 8) == 0 ||
+           (strstr(file, "/lib/python3.") && !strstr(file, "-packages/"));
+}
+
 static bool is_runtime(const struct trace *trace, const struct path *path)
 {
     const struct call_tree *tree = &trace->tree;
@@ -29,7 +35,8 @@ static bool is_runtime(const struct trace *trace, const struct path *path)
     if (path->frame.module == NO_TEXT)
         return trace->is_sampled;
     return is_runtime_module(call_tree_text(tree, path->frame.module)) ||
-           is_system_header(call_tree_text(tree, path->frame.file));
+           is_system_header(call_tree_text(tree, path->frame.file)) ||
+           is_python_library(call_tree_text(tree, path->frame.file));
 }
 
 struct subject *subjects_find(const struct trace *trace)

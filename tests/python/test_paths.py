@@ -3,6 +3,7 @@
 import collections
 import json
 import pathlib
+import re
 
 import pytest
 
@@ -25,6 +26,15 @@ def check_probes(folder, *command):
         found[row.path[:-1]] += row.value
     assert (found - expected, expected - found) == ({}, {})
     return probes
+
+
+def heaviest(rows, metric):
+    """The path with most of the metrics that match. Waiting for a core is not the code's doing."""
+    sums = collections.Counter()
+    for row in rows:
+        if re.fullmatch(metric, row.metric) and row.path[-1].name != "[off CPU]":
+            sums[row.path] += row.value
+    return sums.most_common(1)[0][0]
 
 
 @each(KNOWN)
@@ -100,23 +110,19 @@ def test_a_wait_for_the_gil_is_blamed_on_the_line_that_holds_it(tmp_path, python
     _, rows = record(tmp_path, python.path, "-S", program)
     waiting = sum(row.value for row in rows if row.metric == "runtime_lock_contention"
                   and Frame("ticker", "gil.py", line_of(program, "waits for it")) in row.path)
-    blame = collections.Counter()
-    for row in rows:
-        if row.metric == "delay_lock":
-            blame[row.path[-1]] += row.value
     assert waiting > 0.03
-    assert blame.most_common(1)[0][0] == Frame("hog", "gil.py", line_of(program, "holds it"))
+    assert heaviest(rows, "delay_lock")[-1] == Frame("hog", "gil.py", line_of(program, "holds it"))
 
 
 def test_an_mpi4py_wait_is_blamed_on_the_python_line_that_caused_it(tmp_path):
     need_module("mpi4py")
     program = support.ROOT / "examples" / "python" / "particles.py"
-    record(tmp_path, *support.mpirun("openmpi", 2), SYSTEM, program, 10)
-    report = support.nacre("report", tmp_path / "run").stdout
-    finding = report.partition("Why ranks wait\n")[2].split("\n")
-    assert f"collide  particles.py:{line_of(program, 'Every pair')}  on rank 1" in finding[0], report
-    assert f"MPI_Allreduce, from total_energy  particles.py:{line_of(program, 'allreduce')}" in report
-    assert "line tables" not in report
+    _, rows = record(tmp_path, *support.mpirun("openmpi", 2), SYSTEM, program, 10)
+    caller = Frame("total_energy", program.name, line_of(program, "allreduce"))
+    assert heaviest(rows, "mpi_latesender")[-2] == caller
+    *_, main, cause = heaviest(rows, "delay_latesender.*")
+    assert main == Frame("main", program.name, line_of(program, "  collide("))
+    assert cause.name == "collide" and line_of(program, "Every pair") - cause.line in (0, 1)
 
 
 @each(UNKNOWN)

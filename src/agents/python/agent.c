@@ -126,7 +126,7 @@ static bool describe(struct nacre_walk *walk, struct nacre_logical_ip ip,
     static const char name[] = "[Python interpreter]";
     const struct thread_state *state = walk->state;
     if (ip.module != interpreter_ip.module)
-        return python_code_describe(walk, state->python, ip, source);
+        return python_code_describe(state->python, ip, source);
     memcpy(source->function, name, sizeof name);
     return true;
 }

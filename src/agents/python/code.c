@@ -2,74 +2,68 @@
 
 #include "agents/python/lines.h"
 
-enum { MOST_LENGTH = 1 << 28 };
+/* Each use gets a copy of its own, and that for recorded calls has no tests left in it. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+enum { MOST_LENGTH = 1 << 28, BLOCK_BYTES = 16 };
 
 /* The contents of a string or of bytes. */
 struct contents {
     const char *data;
     size_t size;
     unsigned character_size;
+    bool is_apart; /* no header of the object lies just before it */
 };
 
-static inline bool read_string(struct nacre_walk *walk, const struct python_layout *layout,
-                               uintptr_t address, struct contents *text)
+/* In these functions, `walk` is NULL if the interpreter is in order and nothing needs a test. */
+SPECIALISED bool is_there(struct nacre_walk *walk, uintptr_t address, size_t size)
 {
-    const char *string = python_view(walk, address, layout->string.ascii_data);
-    if (!string)
+    return !walk || (size <= MOST_LENGTH && walk->host->is_readable(walk, address, size));
+}
+
+SPECIALISED bool read_string(struct nacre_walk *walk, const struct python_layout *layout,
+                             uintptr_t address, struct contents *text)
+{
+    const char *string = (const char *)address;
+    if (!is_there(walk, address, layout->string.ascii_data))
         return false;
     uint8_t state = string[PYTHON_STRING_STATE];
     size_t length = python_word(string, PYTHON_OBJECT_LENGTH);
-    uintptr_t data = address + layout->string.compact_data;
-    if (!(state & PYTHON_STRING_COMPACT)) { /* an instance of a subclass */
-        if (!python_view(walk, data, sizeof data))
+    *text = (struct contents){string + layout->string.ascii_data, length, 1, false};
+    if (__builtin_expect(~state & (PYTHON_STRING_COMPACT | PYTHON_STRING_ASCII), 0)) {
+        text->character_size = state >> PYTHON_STRING_KIND_SHIFT & 7;
+        text->size = length * text->character_size;
+        text->data = string + layout->string.compact_data;
+        text->is_apart = !(state & PYTHON_STRING_COMPACT); /* as in an instance of a subclass */
+        if ((text->character_size != 1 && text->character_size != 2 && text->character_size != 4) ||
+            (text->is_apart && !is_there(walk, (uintptr_t)text->data, sizeof address)))
             return false;
-        data = python_word(string, layout->string.compact_data);
-    } else if (state & PYTHON_STRING_ASCII) {
-        data = address + layout->string.ascii_data;
+        if (text->is_apart)
+            text->data = (const char *)python_word(text->data, 0);
     }
-    text->character_size = state >> PYTHON_STRING_KIND_SHIFT & 7;
-    text->size = length * text->character_size;
-    if (length > MOST_LENGTH ||
-        (text->character_size != 1 && text->character_size != 2 && text->character_size != 4))
-        return false;
-    text->data = python_view(walk, data, text->size + 1);
-    return text->data;
+    return is_there(walk, (uintptr_t)text->data, text->size);
 }
 
-static inline bool read_bytes(struct nacre_walk *walk, uintptr_t address, struct contents *bytes)
+SPECIALISED bool read_bytes(struct nacre_walk *walk, uintptr_t address, struct contents *bytes)
 {
-    const char *object = python_view(walk, address, PYTHON_BYTES_DATA);
-    if (!object || (bytes->size = python_word(object, PYTHON_OBJECT_LENGTH)) > MOST_LENGTH)
+    const char *object = (const char *)address;
+    if (!is_there(walk, address, PYTHON_BYTES_DATA))
         return false;
-    bytes->data = python_view(walk, address + PYTHON_BYTES_DATA, bytes->size + 1);
-    return bytes->data;
+    *bytes = (struct contents){object + PYTHON_BYTES_DATA,
+                               python_word(object, PYTHON_OBJECT_LENGTH), 1, false};
+    return is_there(walk, (uintptr_t)bytes->data, bytes->size);
 }
-
-struct parts {
-    const char *object;
-    struct contents name, file, line_table;
-};
 
 /* A program that embeds Python may have its own copy of the type, made by the loader. */
-static bool is_code_type(struct nacre_walk *walk, const struct python_interpreter *python,
+SPECIALISED bool is_code(struct nacre_walk *walk, const struct python_interpreter *python,
                          uintptr_t address)
 {
-    if (address == python->code_type)
-        return true;
-    const char *type = python_view(walk, address, PYTHON_TYPE_NAME + sizeof address);
-    return type && python_word(type, PYTHON_TYPE_NAME) == python->code_type_name;
-}
-
-__attribute__((always_inline)) static inline bool
-read_parts(struct nacre_walk *walk, const struct python_interpreter *python, uintptr_t address,
-           struct parts *parts)
-{
-    const struct python_layout *layout = python->layout;
-    const char *object = parts->object = python_view(walk, address, layout->code.size);
-    return object && is_code_type(walk, python, python_word(object, PYTHON_OBJECT_TYPE)) &&
-           read_string(walk, layout, python_word(object, layout->code.name), &parts->name) &&
-           read_string(walk, layout, python_word(object, layout->code.file), &parts->file) &&
-           read_bytes(walk, python_word(object, layout->code.line_table), &parts->line_table);
+    if (!is_there(walk, address, python->layout->code.size))
+        return false;
+    uintptr_t type = python_word((const char *)address, PYTHON_OBJECT_TYPE);
+    return type == python->code_type ||
+           (is_there(walk, type, PYTHON_TYPE_NAME + sizeof type) &&
+            python_word((const char *)type, PYTHON_TYPE_NAME) == python->code_type_name);
 }
 
 static inline uint64_t mix(uint64_t a, uint64_t b)
@@ -78,51 +72,80 @@ static inline uint64_t mix(uint64_t a, uint64_t b)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* The products are independent, so they overlap in the processor. */
-static inline uint64_t hash(const char *data, size_t size)
+static inline uint64_t hash_block(uint64_t sum, const char *block)
 {
-    uint64_t sum = size;
-    if (size < 8) {
-        for (size_t i = 0; i < size; i++)
-            sum = sum << 8 | (uint8_t)data[i];
+    return sum * 9 + mix(python_word(block, 0), python_word(block, sizeof sum));
+}
+
+/* Whole blocks are quickest. They are counted from the end, so the last may take in some of the
+ * header. A change there only makes two pointers for one line. */
+SPECIALISED uint64_t hash(uint64_t sum, struct contents contents)
+{
+    if (__builtin_expect(contents.is_apart, 0)) {
+        for (size_t i = 0; i < contents.size; i++)
+            sum = mix(sum, (uint8_t)contents.data[i]);
         return sum;
     }
-    size_t last = size < 16 ? 0 : size - 16;
-    for (size_t i = 0; i < last; i += 16)
-        sum = sum * 33 + mix(python_word(data, i), python_word(data, i + 8));
-    return sum * 33 + mix(python_word(data, last), python_word(data, size - 8));
+    sum += contents.size;
+    for (ptrdiff_t end = contents.size; end > 0; end -= BLOCK_BYTES)
+        sum = hash_block(sum, contents.data + end - BLOCK_BYTES);
+    return sum;
+}
+
+/* A recorded call cannot spare the time for all of a long line table. */
+SPECIALISED uint64_t hash_ends(uint64_t sum, struct contents table)
+{
+    if (table.size <= 4 * BLOCK_BYTES)
+        return hash(sum, table);
+    const char *last = table.data + table.size - BLOCK_BYTES;
+    sum = hash_block(hash_block(sum + table.size, table.data), table.data + BLOCK_BYTES);
+    return hash_block(hash_block(sum, last - BLOCK_BYTES), last);
 }
 
 /* Python's allocator gives new code, and its strings, the very addresses that it has just freed. So
- * only contents tell the two apart. A call cannot spare the time for all of a long line table. */
-static uint64_t fingerprint(const struct parts *parts, int first_line, bool has_time)
+ * only contents tell the two apart. */
+SPECIALISED bool read_code(struct nacre_walk *walk, const struct python_layout *layout,
+                           const char *object, struct python_code *code)
 {
-    enum { END_BYTES = 64 };
-    const struct contents *table = &parts->line_table;
-    uint64_t lines = has_time || table->size <= 2 * END_BYTES
-                         ? hash(table->data, table->size)
-                         : mix(hash(table->data, END_BYTES) + table->size,
-                               hash(table->data + table->size - END_BYTES, END_BYTES));
-    return mix(mix(hash(parts->name.data, parts->name.size), lines),
-               mix(hash(parts->file.data, parts->file.size), first_line));
+    struct contents file, name, table;
+    uintptr_t file_address = python_word(object, layout->code.file);
+    if (file_address != code->file || (walk && !file_address)) {
+        if (!read_string(walk, layout, file_address, &file))
+            return false;
+        code->file = file_address;
+        code->file_hash = hash(0, file);
+    }
+    if (!read_string(walk, layout, python_word(object, layout->code.name), &name) ||
+        !read_bytes(walk, python_word(object, layout->code.line_table), &table))
+        return false;
+    uint64_t first_line = python_int(object, layout->code.first_line);
+    uint64_t sum = hash(code->file_hash + (first_line << 32), name);
+    sum = walk ? hash(sum, table) : hash_ends(sum, table);
+    code->address = (uintptr_t)object;
+    code->fingerprint = sum ^ sum >> 32;
+    if (!layout->frame.instruction_unit) {
+        code->length = python_word(object, PYTHON_OBJECT_LENGTH) * PYTHON_INSTRUCTION_BYTES;
+        code->set_up_length =
+            (int64_t)python_int(object, layout->code.first_traceable) * PYTHON_INSTRUCTION_BYTES;
+    }
+    return true;
+}
+
+static __attribute__((noinline, nonnull)) bool
+read_with_care(struct nacre_walk *walk, const struct python_interpreter *python, uintptr_t address,
+               struct python_code *code)
+{
+    return is_code(walk, python, address) &&
+           read_code(walk, python->layout, (const char *)address, code);
 }
 
 bool python_code_read(struct nacre_walk *walk, const struct python_interpreter *python,
                       uintptr_t address, struct python_code *code)
 {
-    const struct python_layout *layout = python->layout;
-    struct parts parts;
-    if (!read_parts(walk, python, address, &parts))
-        return false;
-    int first_line = python_int(parts.object, layout->code.first_line);
-    *code = (struct python_code){
-        address, .fingerprint = fingerprint(&parts, first_line, walk->is_interrupted)};
-    if (!layout->frame.instruction_unit) {
-        code->length = python_word(parts.object, PYTHON_OBJECT_LENGTH) * PYTHON_INSTRUCTION_BYTES;
-        code->set_up_length = (int64_t)python_int(parts.object, layout->code.first_traceable) *
-                              PYTHON_INSTRUCTION_BYTES;
-    }
-    return true;
+    if (walk->is_interrupted)
+        return read_with_care(walk, python, address, code);
+    return is_code(NULL, python, address) &&
+           read_code(NULL, python->layout, (const char *)address, code);
 }
 
 /* Returns the length. A byte of a file's name that was not UTF-8 comes back as it was. */
@@ -157,18 +180,20 @@ static void write_utf8(char *to, size_t capacity, struct contents text)
     to[used] = 0;
 }
 
-bool python_code_describe(struct nacre_walk *walk, const struct python_interpreter *python,
-                          struct nacre_logical_ip ip, struct nacre_source *source)
+bool python_code_describe(const struct python_interpreter *python, struct nacre_logical_ip ip,
+                          struct nacre_source *source)
 {
     const struct python_layout *layout = python->layout;
-    struct parts parts;
-    if (!read_parts(walk, python, ip.module, &parts))
+    const char *object = (const char *)ip.module;
+    struct contents name, file, table;
+    if (!read_string(NULL, layout, python_word(object, layout->code.name), &name) ||
+        !read_string(NULL, layout, python_word(object, layout->code.file), &file) ||
+        !read_bytes(NULL, python_word(object, layout->code.line_table), &table))
         return false;
-    write_utf8(source->function, sizeof source->function, parts.name);
-    write_utf8(source->file, sizeof source->file, parts.file);
-    source->line =
-        python_line_at(layout->line_format, (const uint8_t *)parts.line_table.data,
-                       parts.line_table.size, python_int(parts.object, layout->code.first_line),
-                       ip.offset & ((1 << PYTHON_OFFSET_BITS) - 1));
+    write_utf8(source->function, sizeof source->function, name);
+    write_utf8(source->file, sizeof source->file, file);
+    source->line = python_line_at(layout->line_format, (const uint8_t *)table.data, table.size,
+                                  python_int(object, layout->code.first_line),
+                                  ip.offset & ((1 << PYTHON_OFFSET_BITS) - 1));
     return true;
 }

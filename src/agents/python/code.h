@@ -20,17 +20,13 @@ static inline int32_t python_int(const char *structure, size_t offset)
     return number;
 }
 
-/* Memory that no other thread frees, or NULL if it is not there. */
-static inline const char *python_view(struct nacre_walk *walk, uintptr_t address, size_t size)
-{
-    return !walk->is_interrupted || walk->host->is_readable(walk, address, size)
-               ? (const char *)address
-               : NULL;
-}
-
+/* Starts each walk as zeros, and then holds the last code that was read. */
 struct python_code {
     uintptr_t address;
     uint64_t fingerprint; /* tells it from what had the address before */
+
+    uintptr_t file;
+    uint64_t file_hash;
 
     /* In bytes, where the object holds its instructions: their length, and that of their set-up. */
     int64_t length, set_up_length;
@@ -47,5 +43,6 @@ static inline struct nacre_logical_ip python_code_ip(const struct python_code *c
     return nacre_logical_ip_of(code->address, code->fingerprint << PYTHON_OFFSET_BITS | offset);
 }
 
-bool python_code_describe(struct nacre_walk *walk, const struct python_interpreter *python,
-                          struct nacre_logical_ip ip, struct nacre_source *source);
+/* For a pointer that this walk has found. */
+bool python_code_describe(const struct python_interpreter *python, struct nacre_logical_ip ip,
+                          struct nacre_source *source);

@@ -27,13 +27,19 @@ struct frame {
     uint8_t owner;
 };
 
+/* Memory that no other thread frees, or NULL if it is not there. */
+static inline const char *view(struct nacre_walk *walk, uintptr_t address, size_t size)
+{
+    return !walk->is_interrupted || walk->host->is_readable(walk, address, size)
+               ? (const char *)address
+               : NULL;
+}
+
 /* At shutdown the main thread frees the state and the frame stack of each daemon thread, without
  * asking what that is doing. So other threads let the kernel copy theirs. Code objects, and frames
  * that are objects, stay. */
-static const char *view_own_state(struct reader *reader, uintptr_t address, size_t size)
+static const char *view_copy(struct reader *reader, uintptr_t address, size_t size)
 {
-    if (reader->stack->thread == THREAD_MAIN)
-        return python_view(reader->walk, address, size);
     struct address_range *copied = &reader->copied;
     if (address < copied->start || address + size > copied->end || address + size < address) {
         /* Callers lie at lower addresses. */
@@ -48,6 +54,12 @@ static const char *view_own_state(struct reader *reader, uintptr_t address, size
         *copied = wanted;
     }
     return reader->stack->page + (address - copied->start);
+}
+
+static inline const char *view_own_state(struct reader *reader, uintptr_t address, size_t size)
+{
+    return reader->stack->thread == THREAD_MAIN ? view(reader->walk, address, size)
+                                                : view_copy(reader, address, size);
 }
 
 /* The agent's frame, from `from` outward, in whose part of the stack an address lies. If there is
@@ -88,7 +100,7 @@ static inline bool read_frame(struct reader *reader, uintptr_t address, struct f
     bool stays = layout->pairing == PAIR_BY_COUNT ||
                  (reader->stack->thread != THREAD_MAIN &&
                   holder_of(walk, first_unpaired(reader->stack), address) < walk->frame_count);
-    const char *bytes = stays ? python_view(reader->walk, address, layout->frame.size)
+    const char *bytes = stays ? view(reader->walk, address, layout->frame.size)
                               : view_own_state(reader, address, layout->frame.size);
     if (!bytes)
         return false;
@@ -183,7 +195,7 @@ static bool pair_by_count(struct reader *reader, uintptr_t address)
 }
 
 /* Where a sample has stopped the loop itself, a link may be stale and lead to a popped frame. */
-static bool follow(struct reader *reader, uintptr_t address, struct frame *frame)
+static inline bool follow(struct reader *reader, uintptr_t address, struct frame *frame)
 {
     if (!read_frame(reader, address, frame))
         return false;
