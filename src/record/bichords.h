@@ -6,7 +6,7 @@
 #include "record/paths.h"
 
 /* A deeper logical stack loses its outer frames, and is partial. */
-enum { MOST_LOGICAL_FRAMES = 16384, REMEMBERED_PAGES = 32 };
+enum { MOST_LOGICAL_FRAMES = 16384, REMEMBERED_PAGES = 256 };
 
 /* Where a physical walk began. */
 struct stack_origin {

@@ -111,6 +111,11 @@ static void take_sample(void *context)
     sampler_write(thread, path);
 }
 
+static void take_paced_sample(void *context)
+{
+    trigger_pace(current_thread, take_sample, context);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     bool is_overflow = counters_have_sent(info);
@@ -130,9 +135,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
     /* If the program has an alternate stack of its own we are on that, and it may be small. */
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     if (here - (uintptr_t)thread->signal_stack < SIGNAL_STACK_BYTES)
-        take_sample(context);
+        take_paced_sample(context);
     else
-        processor_call_on_stack(context, take_sample, thread->signal_stack + SIGNAL_STACK_BYTES);
+        processor_call_on_stack(context, take_paced_sample,
+                                thread->signal_stack + SIGNAL_STACK_BYTES);
 }
 
 bool sampler_install(const struct settings *settings)

@@ -146,3 +146,16 @@ uint64_t trigger_count_periods(struct thread *thread, uint64_t ticks, uint64_t c
     trigger->cpu_ns = cpu_ns;
     return periods < 1.5 ? 1 : (uint64_t)(periods + 0.5);
 }
+
+void trigger_pace(struct thread *thread, void (*sample)(void *), void *context)
+{
+    struct trigger *trigger = &thread->trigger;
+    uint64_t start_ns = trigger->task_clock ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : UINT64_MAX;
+    if (start_ns < trigger->rest_until_ns) {
+        trigger_count_periods(thread, clock_ticks(), start_ns);
+        return;
+    }
+    sample(context);
+    if (trigger->cpu_ns > start_ns && trigger->cpu_ns - start_ns > asked_period_ns / 2)
+        trigger->rest_until_ns = trigger->cpu_ns + (trigger->cpu_ns - start_ns);
+}

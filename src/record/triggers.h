@@ -11,6 +11,7 @@ struct trigger {
     void *task_clock;       /* or NULL */
     int signals_left;       /* before the task clock is renewed */
     uint64_t cpu_ns, ticks; /* of the last signal */
+    uint64_t rest_until_ns; /* on the CPU clock */
 };
 
 struct thread;
@@ -29,3 +30,7 @@ void trigger_resume(struct thread *thread);
  * and follows another at once, and more than 1 if some since the thread's last event ended in the
  * kernel. */
 uint64_t trigger_count_periods(struct thread *thread, uint64_t ticks, uint64_t cpu_ns);
+
+/* Takes a sample, unless the last was so slow that the program has not yet had as long to itself.
+ * At a high rate, deep stacks would otherwise leave it no time at all. */
+void trigger_pace(struct thread *thread, void (*sample)(void *), void *context);

@@ -37,7 +37,8 @@ KNOWN = [python for python in installed() if python.is_known]
 UNKNOWN = [python for python in installed() if not python.is_known]
 # One of each way to link frames, to keep the slower cases few.
 FAMILIES = KNOWN if LONG else list({
-    (python.minor > 10) + (python.minor > 12): python for python in reversed(KNOWN)}.values())
+    min(max(python.minor, 10), 13): python for python in reversed(KNOWN)}.values())
+SOME = KNOWN if LONG else KNOWN[:1] + KNOWN[1:][-1:]
 
 
 def each(pythons):

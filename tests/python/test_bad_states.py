@@ -3,10 +3,12 @@
 import ast
 import os
 import re
+import shutil
 
 import pytest
 
-from pythons import KNOWN, LONG, PROGRAMS, each, names, record
+import support
+from pythons import FAMILIES, KNOWN, LONG, PROGRAMS, SYSTEM, each, names, record
 
 CHURN = PROGRAMS / "churn.py"
 CALLED_FROM_ANYWHERE = {"__del__", "handler"}
@@ -53,13 +55,23 @@ def check_churn(folder, python, seconds, most_partial):
     assert partial <= most_partial(count)
 
 
-@each(KNOWN)
+@each(FAMILIES)
 def test_no_frame_is_invented(tmp_path, python):
     check_churn(tmp_path, python, 0.15, lambda count: 0.001 * count + 5)
 
 
 @pytest.mark.skipif(not LONG, reason="takes minutes; set NACRE_LONG=1")
-@pytest.mark.parametrize("round_", range(int(os.environ.get("NACRE_ROUNDS", 12))))
 @each(KNOWN)
-def test_few_samples_are_partial_in_long_runs(tmp_path, python, round_):
-    check_churn(tmp_path, python, 10, lambda count: 0.001 * count)
+def test_few_samples_are_partial_in_long_runs(tmp_path, python):
+    for round_ in range(int(os.environ.get("NACRE_ROUNDS", 24))):
+        (tmp_path / str(round_)).mkdir()
+        check_churn(tmp_path / str(round_), python, 5, lambda count: 0.001 * count)
+        shutil.rmtree(tmp_path / str(round_))
+
+
+def test_samples_slower_than_their_period_leave_the_program_time_to_end(tmp_path):
+    script = ("import sys; sys.setrecursionlimit(9999)\n"
+              "def down(n): return list(map(down, [n - 1])) if n else sum(range(300000))\n"
+              "down(400); print('done')")
+    assert support.nacre("record", "-o", tmp_path / "run", "--rate", 20000, SYSTEM, "-S", "-c",
+                         script).stdout == "done\n"

@@ -8,8 +8,8 @@ import re
 import pytest
 
 import support
-from pythons import (FAMILIES, KNOWN, PROGRAMS, SYSTEM, UNKNOWN, Frame, each, identify, line_of,
-                     names, need_module, record, setting)
+from pythons import (FAMILIES, KNOWN, PROGRAMS, SOME, SYSTEM, UNKNOWN, Frame, each, identify,
+                     line_of, names, need_module, record, setting)
 
 SLEEPS = {"select", "clock_nanosleep", "usleep"}
 
@@ -43,7 +43,7 @@ def test_every_construct_has_the_path_that_python_gives(tmp_path, python):
     assert len(probes) > 100 and len({row.thread for row in probes}) == 4
 
 
-@each(FAMILIES)
+@each(SOME)
 def test_children_of_multiprocessing_have_their_paths(tmp_path, python):
     probes = check_probes(tmp_path, python.path, "-S", PROGRAMS / "processes.py")
     assert len({row.rank for row in probes}) == 4
@@ -104,7 +104,7 @@ def test_an_embedded_python_lies_between_its_host_and_its_callback(tmp_path, lin
                       1 if link == "static" else 2)]
 
 
-@each(FAMILIES)
+@each(SOME)
 def test_a_wait_for_the_gil_is_blamed_on_the_line_that_holds_it(tmp_path, python):
     program = PROGRAMS / "gil.py"
     _, rows = record(tmp_path, python.path, "-S", program)

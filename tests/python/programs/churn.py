@@ -120,6 +120,7 @@ def churn(seconds):
             generators()  # > generators
             objects()  # > objects
         descend(200)  # > descend
+        exec(compile("def made(): return sum(range(99))\nmade()", "short-lived", "exec"), {})
         gc.collect(0)
 
 

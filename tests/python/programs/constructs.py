@@ -111,7 +111,8 @@ def main():
     list(delegate())
     for _ in delegate():
         pass
-    thrown = generator()
+    # These two versions unlink the callers while they throw through a delegate.
+    thrown = generator() if sys.version_info[1] in (9, 10) else delegate()
     next(thrown)
     thrown.throw(KeyError)
     thrown.close()
