@@ -175,7 +175,8 @@ static void add_reading(const struct trace *trace, struct track *track, const st
     }
     track->last = detail->reading;
     track->is_started = true;
-    if (!track->readings || (time - track->time <= spacing && (track->point_count || !is_gauge)))
+    bool is_due = time - track->time > spacing || (is_gauge && (!spacing || !track->point_count));
+    if (!track->readings || !is_due)
         return;
     double seconds = (double)(time - track->time) / trace->ticks_per_second;
     pack(&track->points, time - track->time);

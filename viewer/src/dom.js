@@ -64,11 +64,16 @@ export function surface(canvas, width, height) {
   return context;
 }
 
+/** Drops the outermost namespace or class. @param {string} name */
+export const unqualified = (name) => name.replace(/^\w+:{2,3}(?=[^:])/, "");
+
 /** Writes as much as fits.
  * @param {CanvasRenderingContext2D} context @param {string} text
  * @param {number} x @param {number} y @param {number} width */
 export function writeWithin(context, text, x, y, width) {
-  const whole = context.measureText(text).width;
+  let whole = context.measureText(text).width;
+  while (whole > width && unqualified(text) !== text)
+    whole = context.measureText((text = unqualified(text))).width;
   const kept = whole <= width ? text.length : Math.floor((text.length * width) / whole) - 2;
   if (kept === text.length) context.fillText(text, x, y);
   else if (kept >= 3) context.fillText(`${text.slice(0, kept)}…`, x, y, width);

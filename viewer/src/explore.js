@@ -1,6 +1,7 @@
 // Metrics, calls, locations and source side by side. A choice in one shows in the others.
 import { callPane } from "#call_pane";
 import { callRoot, hotPathEnd } from "#calls";
+import { frames } from "#data";
 import { h } from "#dom";
 import { locationPane } from "#location_pane";
 import { metricPane } from "#metric_pane";
@@ -10,7 +11,8 @@ import { state } from "#state";
 
 /** @returns {import("#dom").View} */
 export function exploreView() {
-  const panes = [metricPane(), callPane(), sourcePane(), locationPane()];
+  const hasLines = frames.some(({ line }) => line);
+  const panes = [metricPane(), callPane(), ...(hasLines ? [sourcePane()] : []), locationPane()];
   function update() {
     const metric = chosenMetric();
     if (!state.path) Object.assign(state, hotPathEnd(callRoot(), metric).address(metric));

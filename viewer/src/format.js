@@ -39,7 +39,7 @@ export function amount(metric, value) {
   if (!Number.isFinite(value)) return "–";
   if (metric.unit === "seconds") return seconds(value);
   if (metric.unit === "bytes") return scaled(value, "B");
-  if (metric.unit === "count" && Math.abs(value) < 1e7) return count(value);
+  if (metric.unit === "count" && value >= 100 && value < 1e7) return count(value);
   return scaled(value, /^[#1]$/.test(metric.suffix) ? "" : metric.suffix);
 }
 

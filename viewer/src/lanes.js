@@ -81,6 +81,11 @@ function readMarks(packet, lane, begin, laneAt) {
       times.push((time += packet.number()) * tick);
       return packet.real();
     });
+    // A rate is that before its reading, but a level is that after it.
+    if (page.metrics[metric].isGauge) {
+      times.shift();
+      times.push(lane.times[lane.words.length]);
+    }
     lane.tracks.set(metric, { times, values });
   }
 }
@@ -90,7 +95,7 @@ function isMostlyIdle({ times, words }) {
   let busy = 0;
   for (let i = 0; i < words.length; i++)
     if (frameOf(words[i] >> 1).kind !== "idle") busy += times[i + 1] - times[i];
-  return busy < 0.01 * (times[words.length] - times[0]) || words.length === 0;
+  return busy < 0.01 * (times[words.length] - times[0]);
 }
 
 function readLanes() {
@@ -118,7 +123,7 @@ function readLanes() {
     readSlices(packet, lane, start);
     readMarks(packet, lane, start, (owning, number) => byThread[owning]?.[number]);
     const isHelper = threads.some((one) => one.thread === thread && one.isHelper);
-    lane.isIdle = isHelper && isMostlyIdle(lane);
+    lane.isIdle = lane.words.every((word) => word < 2) || (isHelper && isMostlyIdle(lane));
     lanes.push(lane);
     begin = Math.min(begin, lane.times[0]);
     end = Math.max(end, lane.times[lane.words.length]);

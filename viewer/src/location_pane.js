@@ -18,7 +18,12 @@ const all = { key: "", name: "all", locations: locations.map(({ id }) => id), ch
 
 /** @returns {import("#dom").View} */
 export function locationPane() {
-  const open = new Set([all, ...(topPlaces.length <= 4 ? topPlaces : [])]);
+  const isTeam = (/** @type {Place} */ place) =>
+    place.locations.filter((id) => !locations[id].isHelper).length > 1;
+  const open = new Set([
+    all,
+    ...topPlaces.filter((one) => topPlaces.length === 1 || (topPlaces.length <= 4 && isTeam(one))),
+  ]);
   /** @type {(place: Place) => number} */
   let valueAt = () => 0;
   let most = 0;

@@ -1,6 +1,6 @@
 // The frame around the views: tabs, theme and keys.
 import { showHotPath } from "#call_pane";
-import { hasTimeline, page } from "#data";
+import { hasTimeline, title } from "#data";
 import { addKeys, button, h, hideTip } from "#dom";
 import { exploreView } from "#explore";
 import { chronicle } from "#lanes";
@@ -72,12 +72,12 @@ function prepare() {
   requestAnimationFrame(() => setTimeout(next, 50));
 }
 
-document.title = `${page.title} – Nacre`;
+document.title = `${title} – Nacre`;
 document.body.append(
   h(
     "header",
     "top",
-    [h("span", "pearl"), h("b", "brand", "Nacre"), h("span", "program", page.title)],
+    [h("span", "pearl"), h("b", "brand", "Nacre"), h("span", "program", title)],
     h("nav", {}, links),
     button("Theme", flipTheme, { id: "theme", class: "last quiet" }),
     button("Keys", () => help.showModal(), { id: "help", class: "quiet" }),

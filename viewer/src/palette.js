@@ -39,12 +39,11 @@ export function frameLabel(frame, hasLine) {
  * and the legend. With no cut, time in the system's libraries shows as their caller's. */
 export const colouringAt = remembered((/** @type {number} */ depth) => {
   const shown = new Uint32Array(pathCount);
-  const { exclusive, weight } = overAll(recorded[page.verdict ? 0 : page.firstMetric]);
+  const { exclusive } = overAll(recorded[page.verdict ? 0 : page.firstMetric]);
   /** @type {Map<string, number>} */
   const weights = new Map();
   /** @type {Map<string, string>} */
   const legend = new Map();
-  const least = 1e-3 * weight[0];
   for (let path = 1; path < pathCount; path++) {
     const isCut = depth < Infinity ? depths[path] > depth : frameOf(path).kind === "runtime";
     shown[path] = (isCut && shown[parents[path]]) || path;
@@ -54,6 +53,7 @@ export const colouringAt = remembered((/** @type {number} */ depth) => {
     if (look.colour && look.legend) legend.set(look.colour, look.legend);
     else weights.set(name, (weights.get(name) ?? 0) + Math.abs(exclusive[path]));
   }
+  const least = 1e-3 * [...weights.values()].reduce((sum, size) => sum + size, 0);
   const ranked = [...weights]
     .filter(([, size]) => size > least)
     .sort((a, b) => b[1] - a[1])

@@ -16,6 +16,7 @@ export function ranksView() {
   function update() {
     matrix?.update();
     const [metrics, colour] = [allMetrics().filter(({ hasValues }) => hasValues), theme()];
+    metrics.sort((a, b) => Number(b.unit === "seconds") - Number(a.unit === "seconds"));
     const wanted = `${metrics.length} ${grid.clientWidth} ${colour("ink")}`;
     if (wanted === drawn) return;
     drawn = wanted;

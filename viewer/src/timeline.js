@@ -1,7 +1,7 @@
 // The timeline of every rank and thread: its controls, and what the pointer and the keys do.
 import { depths, heaviest } from "#data";
-import { addKeys, addTip, button, fill, h, press, surface, swatch } from "#dom";
-import { counted, moment, seconds } from "#format";
+import { addKeys, addTip, button, fill, h, press, surface, swatch, unqualified } from "#dom";
+import { moment, seconds } from "#format";
 import { chronicle, within } from "#lanes";
 import { recorded } from "#metrics";
 import { colouringAt, theme } from "#palette";
@@ -36,8 +36,8 @@ import { drawStack } from "#timeline_stack";
 
 /** @typedef {import("#timeline_paint").Scene} Scene */
 
-const layerNames = { w: "Waits", m: "Messages", c: "Critical path", i: "Idle helpers" };
-const [axisHeight, trackHeight, tallPitch, widestPitch, mostTracks] = [28, 58, 30, 96, 3];
+const layerNames = { w: "Waits", m: "Messages", c: "Critical path", i: "Idle threads" };
+const [axisHeight, trackHeight, tallPitch, widestPitch, mostTracks] = [28, 58, 30, 84, 3];
 
 const deepest = depths.reduce((most, depth) => Math.max(most, depth), 1);
 const chosenDepth = () => indexIn(state.depth, deepest) || Infinity;
@@ -176,15 +176,20 @@ function summaryWords({ lanes, from, to }) {
   ];
 }
 
-/** @param {Scene} scene @param {number} undrawn messages */
-function legendOf(scene, undrawn) {
+/** @param {Scene} scene @param {boolean} isCrowded with messages */
+function legendOf(scene, isCrowded) {
   const entries = [...scene.colouring.legend, ...(shows("w") ? [["wait", "waiting"]] : [])];
   return [
     ...entries.map(([colour, name]) =>
-      h("span", { title: name, class: /^c\d/.test(colour) ? "own" : "" }, swatch(colour), name),
+      h(
+        "span",
+        { title: name, class: /^c\d/.test(colour) ? "own" : "" },
+        swatch(colour),
+        name.length > 24 ? unqualified(name) : name,
+      ),
     ),
     shows("c") && h("span", {}, swatch("ink"), "critical path"),
-    undrawn > 0 && h("span", "hint", `Zoom in to see the ${counted(undrawn, "message")} in view.`),
+    isCrowded && h("span", "hint", "Zoom in to see messages."),
   ];
 }
 
@@ -294,7 +299,7 @@ export function timelineView() {
       summaryWords(scene).flatMap((part) => [part, " "]),
     );
     notice.hidden = !notice.hasChildNodes();
-    fill(legend, legendOf(scene, 0));
+    fill(legend, legendOf(scene, false));
     drawTracks();
     drawAxis(contextOf(axis, axisHeight), scene, axisHeight);
     fit(isNewSpot);

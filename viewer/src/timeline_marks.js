@@ -3,7 +3,7 @@
 import { heaviest } from "#data";
 import { writeWithin } from "#dom";
 import { amount, moment, scaled, seconds } from "#format";
-import { firstPast, within } from "#lanes";
+import { chronicle, firstPast, within } from "#lanes";
 import { cover, lanesInSight, rowsOf, xOf } from "#timeline_paint";
 
 /** @typedef {import("#timeline_paint").Scene} Scene */
@@ -58,7 +58,7 @@ export function drawNames(context, scene, selected) {
   }
 }
 
-/** Returns how many are in view if they are too many to draw, and else 0.
+/** Returns whether they are too many to draw.
  * @param {Context} context @param {Scene} scene */
 export function drawMessages(context, scene) {
   const [first, end] = lanesInSight(scene);
@@ -68,7 +68,7 @@ export function drawMessages(context, scene) {
     return { messages, start: past(scene.from), stop: past(scene.to) };
   });
   const count = spans.reduce((sum, { start, stop }) => sum + stop - start, 0);
-  if (count > Math.min(1500, 120 + 12 * spans.length)) return count;
+  if (count > Math.min(1500, 200 + 20 * spans.length)) return true;
   const indices = new Map(scene.lanes.map((lane, i) => [lane, i]));
   context.beginPath();
   spans.forEach(({ messages, start, stop }, row) => {
@@ -85,7 +85,7 @@ export function drawMessages(context, scene) {
   context.globalAlpha = count > 100 ? 0.45 : 0.75;
   context.stroke();
   context.globalAlpha = 1;
-  return 0;
+  return false;
 }
 
 /** Joins the critical path where it passes from lane to lane.
@@ -151,7 +151,7 @@ function meansOf(scene, { times, values }) {
  * @param {Context} context @param {Scene} scene @param {import("#metrics").Metric} metric
  * @param {Lane | undefined} selected @param {number} height */
 export function drawTrack(context, scene, metric, selected, height) {
-  const owners = scene.lanes.filter(({ tracks }) => tracks.get(metric.id)?.values.length);
+  const owners = chronicle().lanes.filter(({ tracks }) => tracks.get(metric.id)?.values.length);
   const main = owners.find((lane) => lane === selected) ?? owners[0];
   const lines = [...owners.filter((lane) => lane !== main).slice(0, mostTrackLines), main]
     .flatMap((lane) => lane?.tracks.get(metric.id) ?? [])

@@ -22,6 +22,7 @@ import { channels, colours, inkOn } from "#palette";
  */
 
 const [waiting, critical, layers] = [0, 1, 2].map((i) => colours.length + i);
+const denseColumn = 6;
 const leastStackedHeight = 6;
 const leastCaptionedHeight = 16;
 
@@ -66,6 +67,18 @@ function addLane(scene, lane, sums, weight) {
   }
   for (const leg of scene.shows("c") ? within(lane.legs, from, to) : [])
     add(critical, leg.begin, leg.end, leg.covered / weight);
+}
+
+/** Where each pixel holds a few slices, their shares jump about. Wider columns are calmer.
+ * @param {Float32Array} sums @param {number} width */
+function smooth(sums, width) {
+  for (let start = 0; start < sums.length; start += width)
+    for (let x = start; x < start + width; x += denseColumn) {
+      const end = Math.min(x + denseColumn, start + width);
+      let sum = 0;
+      for (let i = x; i < end; i++) sum += sums[i];
+      if (sum) sums.fill(sum / (end - x), x, end);
+    }
 }
 
 /** @param {number[]} colour @param {number} shade */
@@ -169,6 +182,8 @@ export function paintLanes(context, scene) {
     const band = lanes.slice(index, index + together);
     sums.fill(0);
     for (const lane of band) addLane(scene, lane, sums, 1 / band.length);
+    const slices = sliceAt(band[0], scene.to) - sliceAt(band[0], scene.from);
+    if (pitch >= leastCaptionedHeight && slices > width) smooth(sums, width);
     const [top, bottom] = rowsOf(scene, index, band.length);
     const paint = pitch >= leastStackedHeight ? paintStacked : paintBlended;
     paint(pixels, sums, palette, width, top, bottom);

@@ -1,5 +1,5 @@
 // The first view: how efficient the run was, and what to change. The sentences are the summary's.
-import { frameOf, hasTimeline, page, stackOf } from "#data";
+import { frameOf, hasTimeline, page, stackOf, title } from "#data";
 import { bar, button, h, swatch } from "#dom";
 import { seconds, share } from "#format";
 import { frameLabel } from "#palette";
@@ -16,8 +16,8 @@ const factors = [
 ];
 const useColours = ["c1", "wait", "mpi", "c3", "io", "idle", "sync", "other"];
 
-/** @param {string} title @param {...(import("#dom").Child | import("#dom").Child[])} body */
-const card = (title, ...body) => h("section", "card", h("h2", {}, title), ...body);
+/** @param {string} heading @param {...(import("#dom").Child | import("#dom").Child[])} body */
+const card = (heading, ...body) => h("section", "card", h("h2", {}, heading), ...body);
 
 /** @param {number[]} figures @param {string} weakest */
 function efficiencyCard([whole, ...parts], weakest) {
@@ -143,6 +143,6 @@ function verdictParts(verdict) {
 /** @returns {import("#dom").View} */
 export function verdictView() {
   const parts = page.verdict ? verdictParts(page.verdict) : [printed(page.text)];
-  const body = h("div", "document", h("h1", {}, page.title), parts);
+  const body = h("div", "document", h("h1", {}, title), parts);
   return { element: h("div", "scrolls", body), update() {} };
 }

@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-enum { MOST_CELLS = 600000, MOST_PAIRS = 100000 };
+/* Sums are always kept, and a great many of them leave less room for cells. */
+enum { MOST_VALUES = 1000000, MOST_CELLS = 600000, LEAST_CELLS = 100000, MOST_PAIRS = 100000 };
 
 /* One metric on one path. */
 struct entry {
@@ -47,11 +48,12 @@ static void choose_splits(const struct page *page, entry_table *entries)
     }
     EACH (entry, entries->values)
         entry->weight = weights[entry->metric] > 0 ? entry->weight / weights[entry->metric] : 0;
-    if (page->rows.count > MOST_CELLS)
+    size_t room = smaller(MOST_CELLS, larger(LEAST_CELLS, MOST_VALUES - (int64_t)order.count));
+    if (page->rows.count > room)
         SORT(order, heaviest_first);
     size_t cells = 0;
     EACH (entry, order)
-        (*entry)->is_split = (cells += (*entry)->cell_count) <= MOST_CELLS;
+        (*entry)->is_split = (cells += (*entry)->cell_count) <= room;
     RELEASE(order);
 }
 

@@ -1,0 +1,88 @@
+"""A page holds the source of what was measured, and no other."""
+
+import os
+import pathlib
+import shutil
+import time
+
+import pytest
+
+from support import compile_program, nacre
+
+SOURCE = pathlib.Path(__file__).with_name("measured.c")
+TEXT = SOURCE.read_text()
+
+
+def line_of(words):
+    return TEXT[:TEXT.index(words)].count("\n") + 1
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("source")
+    compile_program("cc", shutil.copy(SOURCE, folder), folder / "measured")
+    nacre("record", "-o", folder / "run", folder / "measured")
+    return folder
+
+
+@pytest.fixture
+def folder(recorded):
+    yield recorded
+    shutil.copy(SOURCE, recorded)
+
+
+def write(run, *options):
+    """The page, and what is said of it."""
+    page = run.with_name("page.html")
+    said = nacre("report", run, "--html", page, *options).stderr
+    return page.read_text(), said
+
+
+def test_lines_have_their_metrics_and_inlined_calls(browser, folder):
+    page, said = write(folder / "run")
+    assert f"  {folder}/measured.c: add_up, main\n" in said
+    assert "sum += i" in page and "trade secret" not in page and "static volatile" not in page
+    browser.open((folder / "page.html").as_uri())
+    browser.press("2")
+    assert "add_upinlined" in browser.texts("#calls [aria-selected=true]")[0]
+    line = line_of("sum += i")
+    assert browser.texts(f"[data-line='{line}'] code") == [TEXT.split("\n")[line - 1].strip()]
+    browser.click("#calls .name", "main")
+    assert browser.texts(".marked .number") == [str(line_of("add_up();"))]
+    inclusive, exclusive = browser.texts(".marked .cell")
+    assert int(inclusive.split()[-1].rstrip("%")) > 5 and exclusive == ""
+    assert browser.texts(".marked + .call button") == ["add_upinlined"]
+    assert browser.evaluate("window.wasRun") is None
+
+
+def test_no_source_leaves_the_text_out_and_the_lines_in(browser, folder):
+    page, said = write(folder / "run", "--no-source")
+    assert "sum += i" not in page and "measured.c" not in said
+    browser.open((folder / "page.html").as_uri())
+    browser.press("2")
+    assert str(line_of("sum += i")) in browser.texts("#source .number")
+
+
+def test_a_changed_file_is_left_out(folder):
+    (folder / "measured.c").write_text(TEXT.replace("sum += i", "sum -= i"))
+    page, said = write(folder / "run")
+    assert "= i;" not in page
+    assert "measured.c: it has changed since the recording" in said
+
+
+def test_a_file_edited_after_the_build_is_left_out(folder, tmp_path):
+    os.utime(folder / "measured.c", (time.time() + 5,) * 2)
+    nacre("record", "-o", tmp_path / "run", folder / "measured")
+    page, said = write(tmp_path / "run")
+    assert "sum += i" not in page and "edited after the program was built" in said
+
+
+@pytest.mark.parametrize("listing", [None, "", "- {}\n", "0" * 64 + " {}\n", " {}\n", "{}"])
+def test_a_run_that_only_names_a_file_does_not_get_it(folder, tmp_path, listing):
+    run = shutil.copytree(folder / "run", tmp_path / "run")
+    shutil.rmtree(run / "sources")
+    if listing is not None:
+        (run / "sources").mkdir()
+        (run / "sources" / "0").write_text(listing.format(folder / "measured.c"))
+    page, said = write(run)
+    assert "sum += i" not in page and "It holds no source" in said
