@@ -16,6 +16,7 @@ import control
 import counters
 import libc
 import openmp
+import page
 import papi
 import python
 import recording
@@ -49,6 +50,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "shapes": analysis.shapes,
     "scale": analysis.scale,
     "own-format": analysis.own_format,
+    "page": page.costs,
     "predictions": comparing.predictions,
     "comparing": comparing.costs,
 }

@@ -189,6 +189,20 @@ class Trace:
             write("RmaWin", number, text("window"), communicator, otf2.RMA_WIN_FLAG_NONE)
 
 
+class CountingTrace(Trace):
+    """It defines one counter, as metric 0."""
+
+    def define(self, writer):
+        super().define(writer)
+        name = 1000
+        otf2.GlobalDefWriter_WriteString(writer, name, "joules")
+        otf2.GlobalDefWriter_WriteMetricMember(
+            writer, 0, name, name, otf2.METRIC_TYPE_OTHER, otf2.METRIC_ACCUMULATED_START,
+            otf2.TYPE_DOUBLE, otf2.BASE_DECIMAL, 0, name)
+        otf2.GlobalDefWriter_WriteMetricClass(writer, 0, [0], otf2.METRIC_ASYNCHRONOUS,
+                                              otf2.RECORDER_KIND_CPU)
+
+
 def parallel_region(threads, team, body, name="!$omp parallel"):
     """threads[0] forks. Each thread runs body(number, thread), and meets the others at the end."""
     master = threads[0]

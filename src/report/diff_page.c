@@ -91,6 +91,7 @@ void diff_write_page(const char *path, const struct diff *diff, FILE *log)
     struct page page = {heap_printf("%s against %s", diff->runs[AFTER].profile->trace->source,
                                     diff->runs[BEFORE].profile->trace->source),
                         &diff->alignment.tree, .text = page_capture(print_text, diff)};
+    page.first_view = heap_printf("columns=%d,%d", COLUMN_BEFORE, COLUMN_AFTER);
     add_metrics(&page, diff);
     add_rows(&page, diff, add_locations(&page, diff));
     page_write(path, &page, log);

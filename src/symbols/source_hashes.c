@@ -47,21 +47,23 @@ static char *read_file(const char *path, struct stat *status)
 }
 
 struct hash_list {
-    char path[PATH_MAX];
     time_t newest;
     void *seen; /* a tsearch tree */
     FILE *out;
 };
 
+/* Whoever creates the list writes it. Each line stands alone, so one that is cut short does no
+ * harm. */
 static bool list_start(struct hash_list *list, const char *run, const char *key, time_t newest)
 {
-    char folder[PATH_MAX];
+    char folder[PATH_MAX], path[PATH_MAX];
     *list = (struct hash_list){.newest = newest};
     if (snprintf(folder, sizeof folder, "%s/" RUN_SOURCES_FOLDER, run) >= PATH_MAX ||
-        !snapshot_path(list->path, folder, key) || access(list->path, F_OK) == 0)
+        !snapshot_path(path, folder, key))
         return false;
     mkdir(folder, 0777);
-    return true;
+    list->out = fopen(path, "wxe");
+    return list->out;
 }
 
 static int compare_text(const void *left, const void *right)
@@ -69,8 +71,6 @@ static int compare_text(const void *left, const void *right)
     return strcmp(left, right);
 }
 
-/* Whoever creates the list writes it. Each line stands alone, so one that is cut short does no
- * harm. */
 static bool list_add(void *context, const char *file)
 {
     struct hash_list *list = context;
@@ -87,15 +87,12 @@ static bool list_add(void *context, const char *file)
     if (status.st_mtime <= list->newest)
         hash_bytes(digits, text, status.st_size);
     free(text);
-    if (!list->out)
-        list->out = fopen(list->path, "wxe");
-    return list->out && fprintf(list->out, "%s %s\n", digits, file) > 0;
+    return fprintf(list->out, "%s %s\n", digits, file) > 0;
 }
 
 static void list_end(struct hash_list *list)
 {
-    if (list->out)
-        fclose(list->out);
+    fclose(list->out);
     tdestroy(list->seen, free);
 }
 

@@ -9,7 +9,7 @@ import _otf2 as otf2
 import pytest
 
 from support import BUILD, REFERENCE, ROOT, TESTS, compile_program, mpirun, nacre, run
-from tracing import NO_ROOT, TICK, WORLD, RandomProgram, Trace, parallel_region
+from tracing import NO_ROOT, TICK, WORLD, CountingTrace, RandomProgram, parallel_region
 
 PROGRAMS = BUILD / "tests" / "library"
 OPENMP = otf2.PARADIGM_OPENMP
@@ -85,20 +85,6 @@ def add_windows(trace):
     rank.call("MPI_Win_wait", 130, end=[("RmaGroupSync", level, shared, trace.group([1]))])
     rank.call("MPI_Win_fence", 140, start=[("RmaCollectiveBegin",)],
               end=[("RmaCollectiveEnd", otf2.COLLECTIVE_OP_BARRIER, level, shared, NO_ROOT, 0, 0)])
-
-
-class CountingTrace(Trace):
-    """It defines one counter, as metric 0."""
-
-    def define(self, writer):
-        super().define(writer)
-        name = 1000
-        otf2.GlobalDefWriter_WriteString(writer, name, "joules")
-        otf2.GlobalDefWriter_WriteMetricMember(
-            writer, 0, name, name, otf2.METRIC_TYPE_OTHER, otf2.METRIC_ACCUMULATED_START,
-            otf2.TYPE_DOUBLE, otf2.BASE_DECIMAL, 0, name)
-        otf2.GlobalDefWriter_WriteMetricClass(writer, 0, [0], otf2.METRIC_ASYNCHRONOUS,
-                                              otf2.RECORDER_KIND_CPU)
 
 
 @pytest.fixture(scope="module", name="written")

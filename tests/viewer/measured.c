@@ -3,7 +3,7 @@
 
 static volatile double sum;
 
-void never_called(void)
+static __attribute__((used)) void never_called(void)
 {
     puts("a trade secret");
 }

@@ -2,6 +2,7 @@
 
 import re
 
+import _otf2 as otf2
 import pytest
 
 import tracing
@@ -98,9 +99,9 @@ def test_the_three_tables_search_and_the_hot_path(page):
     page.click("#bottom-up")
     page.click("#calls .name", "light")
     page.press("ArrowRight", "ArrowDown")
-    assert selected(page).startswith("frommain 59 ms")
+    assert selected(page).startswith("from main 59 ms")
     page.press("ArrowDown")
-    assert selected(page).startswith("fromsolve 10 ms")
+    assert selected(page).startswith("from solve 10 ms")
 
 
 def test_the_flame_graph_selects_and_zooms(page):
@@ -173,6 +174,19 @@ def test_the_timeline_zooms_pans_and_cuts_stacks(page):
     x, y = point_in_lane(page, 0, 0.2)
     page.drag(x, y - 60, width / 10)
     assert period() == pytest.approx([0.02, 0.03], abs=2e-4)
+
+
+def test_a_counter_has_a_track_of_its_rate(browser, tmp_path):
+    trace = tracing.CountingTrace(1)
+    with trace[0].inside("main"):
+        for trace[0].now, joules in [(0, 100), (500_000, 110), (1_000_000, 140)]:
+            trace[0].add("Metric", 0, [otf2.TYPE_DOUBLE], [otf2.MetricValue(floating_point=joules)])
+    nacre("report", trace.write(tmp_path), "--html", tmp_path / "page.html")
+    browser.open((tmp_path / "page.html").as_uri() + "#view=timeline")
+    left, top, width, _ = browser.box("#tracks canvas")
+    for share, rate in [(0.3, 20), (0.8, 60)]:
+        browser.mouse("Moved", left + share * width, top + 20)
+        assert browser.texts(".tip") == [f"joules {rate} joules/s on rank 0"]
 
 
 def test_the_matrix_and_the_spreads(page):

@@ -18,16 +18,19 @@ static const struct example examples[] = {
      "@        solve(n - 1);\n>    }\n>}\n int after;\n"},
     {"a.c", "main._omp_fn.0", " int before;\n>int main(void) {\n@    work();\n>}\n int after;\n"},
     {"a.c", "made_by_macro",
-     " void other(void)\n {\n     if (made_by_macro(1)) { x(); }\n }\n@DEFINE(by_macro)\n int x;\n"},
+     " void other(void)\n {\n     if (made_by_macro(1)) { x(); }\n }\n@DEFINE(by_macro)\n int "
+     "x;\n"},
     {"a.cpp", "ns::Grid<ns::Cell>::size",
      " class Grid {\n     int secret = size(1);\n@    int size() const { return n; }\n };\n"},
     {"a.cpp", "Grid::Grid",
-     " Grid::Grid() { secret(); }\n>Grid::Grid(int n) : n{n}, m{2}\n>{\n@    fill();\n>}\n int x;\n"},
+     " Grid::Grid() { secret(); }\n>Grid::Grid(int n) : n{n}, m{2}\n>{\n@    fill();\n>}\n int "
+     "x;\n"},
     {"a.hpp", "Grid::operator<",
      " int x;\n>bool operator<(Grid a)\n>{\n@    return 0;\n>}\n int y;\n"},
     {"a.py", "Grid.step",
      " class Other:\n     def step(self):\n         secret()\n class Grid:\n>    async def step(\n"
-     ">        self\n>    ):\n>\n@        work()\n>        return 1\n \n     def after(self): pass\n"},
+     ">        self\n>    ):\n>\n@        work()\n>        return 1\n \n     def after(self): "
+     "pass\n"},
     {"a.py", "<module>", " KEY = 1\n@main()\n OTHER = 2\n"},
     {"a.F90", "grid::relax",
      " subroutine secret\n end subroutine secret\n>pure SUBROUTINE Relax(n)\n>interface\n"

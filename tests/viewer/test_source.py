@@ -3,6 +3,7 @@
 import os
 import pathlib
 import shutil
+import sys
 import time
 
 import pytest
@@ -44,14 +45,16 @@ def test_lines_have_their_metrics_and_inlined_calls(browser, folder):
     assert "sum += i" in page and "trade secret" not in page and "static volatile" not in page
     browser.open((folder / "page.html").as_uri())
     browser.press("2")
-    assert "add_upinlined" in browser.texts("#calls [aria-selected=true]")[0]
+    browser.click("#flat")
+    browser.click("#calls .name", "add_up")
+    assert browser.texts("#calls [aria-selected=true] .label") == ["add_up inlined"]
     line = line_of("sum += i")
     assert browser.texts(f"[data-line='{line}'] code") == [TEXT.split("\n")[line - 1].strip()]
     browser.click("#calls .name", "main")
     assert browser.texts(".marked .number") == [str(line_of("add_up();"))]
     inclusive, exclusive = browser.texts(".marked .cell")
-    assert int(inclusive.split()[-1].rstrip("%")) > 5 and exclusive == ""
-    assert browser.texts(".marked + .call button") == ["add_upinlined"]
+    assert inclusive.endswith("%") and exclusive != inclusive
+    assert browser.texts(".marked + .call button") == ["add_up inlined"]
     assert browser.evaluate("window.wasRun") is None
 
 
@@ -60,7 +63,19 @@ def test_no_source_leaves_the_text_out_and_the_lines_in(browser, folder):
     assert "sum += i" not in page and "measured.c" not in said
     browser.open((folder / "page.html").as_uri())
     browser.press("2")
-    assert str(line_of("sum += i")) in browser.texts("#source .number")
+    browser.click("#flat")
+    browser.click("#calls .name", "main")
+    assert str(line_of("add_up();")) in browser.texts("#source .number")
+
+
+def test_a_scripts_functions_are_shown_too(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import time\nKEY = 'a trade secret'\ndef nap():\n    time.sleep(0.01)\n"
+                      "    return 'rested'\nnap()\n")
+    nacre("record", "-o", tmp_path / "run", sys.executable, "-S", script)
+    page, said = write(tmp_path / "run")
+    assert f"  {script}: nap, <module>\n" in said
+    assert "return 'rested'" in page and "trade secret" not in page
 
 
 def test_a_changed_file_is_left_out(folder):

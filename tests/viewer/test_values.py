@@ -5,7 +5,7 @@ import collections
 import pytest
 
 import tracing
-from support import BUILD, NACRE, REFERENCE, mpirun, nacre, run, table
+from support import BUILD, NACRE, REFERENCE, TESTS, compile_program, mpirun, nacre, run, table
 
 WAITS = {"mpi_latesender", "mpi_latereceiver", "mpi_barrier_wait", "mpi_wait_nxn",
          "mpi_latebroadcast", "mpi_earlyreduce", "mpi_finalize_wait", "omp_ibarrier_wait"}
@@ -77,6 +77,18 @@ def test_random_programs(browser, tmp_path, seed, workers):
     assert_in_full_detail(browser, tmp_path / "page.html", table(trace))
 
 
+def test_a_recorded_threads_timeline_fills_its_life_and_shows_the_holder_of_a_lock(
+        browser, tmp_path):
+    program = compile_program("cc", TESTS / "viewer" / "holder.c", tmp_path / "holder", "-pthread")
+    nacre("record", "-o", tmp_path / "run", program)
+    nacre("report", tmp_path / "run", "--html", tmp_path / "page.html")
+    _, timeline = read_page(browser, tmp_path / "page.html")
+    assert_alike(timeline, table(tmp_path / "run"), {"time", "pthread_lock_contention_mutex_lock"},
+                 by_path=False)
+    browser.press("3", "w")
+    assert browser.texts("#cause")[0].startswith("Caused by thread 1")
+
+
 def test_a_long_trace_is_summarised_and_a_window_of_it_is_not(browser, tmp_path):
     trace, page = tmp_path / "trace", tmp_path / "page.html"
     run(BUILD / "tests" / "viewer" / "viewer_make_trace", trace, "halo", 4, 2_000_000)
@@ -84,7 +96,10 @@ def test_a_long_trace_is_summarised_and_a_window_of_it_is_not(browser, tmp_path)
     rows = table(trace)
     profile, timeline = read_page(browser, page)
     assert_alike(profile, rows)
-    assert_alike(timeline, rows, WAITS | {"critical_path"}, by_path=False)
+    # A wait in a summary stands for its neighbours, whatever their kind.
+    merged = [[("wait" if metric in WAITS else metric, *rest) for metric, *rest in some]
+              for some in (timeline, rows)]
+    assert_alike(*merged, {"wait", "critical_path"}, by_path=False)
     longest = max(row.value for row in rows if row.metric == "time")
     assert_alike(timeline, rows, {"time"}, tolerance=longest / 1000)
 

@@ -1,5 +1,5 @@
 // The call tree as a table or a flame graph, with its controls.
-import { callRoot, chosenNode, hotPathEnd, searchPaths } from "#calls";
+import { callRoot, chosenNode, openHotPath, searchPaths } from "#calls";
 import { bar, button, fill, h, press } from "#dom";
 import { flameGraph } from "#flame";
 import { amount, share } from "#format";
@@ -33,14 +33,11 @@ export function valueCell(metric, value, hasShare) {
   const whole = Math.abs(valueOf(metric, (base) => byPath(base).weight[0]));
   const isSigned = basesOf(metric).some((base) => byPath(base).isSigned);
   const colour = isSigned && value > 0 ? "wait" : "accent";
-  const percent = h("span", "percent", share(value, whole));
-  return h("span", name, amount(metric, value), percent, bar(value / whole, colour));
+  const percent = !isSigned && h("span", "percent", share(value, whole));
+  return h("span", name, `${amount(metric, value)} `, percent, bar(value / whole, colour));
 }
 
-export function showHotPath() {
-  const metric = chosenMetric();
-  change(hotPathEnd(chosenNode(), metric).address(metric));
-}
+export const showHotPath = () => change(openHotPath(chosenNode(), chosenMetric()));
 
 function callTable() {
   /** @type {CallNode | undefined} */
@@ -52,7 +49,7 @@ function callTable() {
   /** @type {Rows<CallNode>} */
   const rows = new Rows("calls", {
     label: (node) => [
-      node.mode === "bottom-up" && node.depth > 0 && h("span", "position", "from"),
+      node.mode === "bottom-up" && node.depth > 0 && h("span", "hint", "from "),
       ...frameLabel(node.frame, state.lines === "1"),
     ],
     cells: (node) => [

@@ -129,16 +129,18 @@ export function nodeAt(pathText, upText = "0") {
 
 export const chosenNode = () => nodeAt(state.path, state.up);
 
-/** Follows the heaviest child while it has at least half of its parent's value.
+/** Follows the heaviest child while it has at least half of its parent's value, and returns
+ * the state that selects the last.
  * @param {CallNode} node @param {Metric} metric */
-export function hotPathEnd(node, metric) {
+export function openHotPath(node, metric) {
   while (node.children.length) {
     const best = heaviest(node.children, (child) => child.weight(metric));
     if (!best.weight(metric) || (node.parent && best.weight(metric) < node.weight(metric) / 2))
       break;
     node = best;
   }
-  return node;
+  node.isOpen = true;
+  return node.address(metric);
 }
 
 /** By path: whether its name or place has the words searched for, and whether one below has. */

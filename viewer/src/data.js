@@ -39,7 +39,9 @@ import { Packet } from "#packet";
 export const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 /** That of another tool's trace may be a path. */
-export const title = page.title.split("/").filter(Boolean).slice(-2).join("/");
+export const title = !page.verdict
+  ? page.title
+  : page.title.split("/").filter(Boolean).slice(-2).join("/");
 
 export const hasTimeline = document.getElementById("data-lanes") !== null;
 

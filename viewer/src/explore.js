@@ -1,6 +1,6 @@
 // Metrics, calls, locations and source side by side. A choice in one shows in the others.
 import { callPane } from "#call_pane";
-import { callRoot, hotPathEnd } from "#calls";
+import { callRoot, openHotPath } from "#calls";
 import { frames } from "#data";
 import { h } from "#dom";
 import { locationPane } from "#location_pane";
@@ -15,7 +15,7 @@ export function exploreView() {
   const panes = [metricPane(), callPane(), ...(hasLines ? [sourcePane()] : []), locationPane()];
   function update() {
     const metric = chosenMetric();
-    if (!state.path) Object.assign(state, hotPathEnd(callRoot(), metric).address(metric));
+    if (!state.path) Object.assign(state, openHotPath(callRoot(), metric));
     for (const pane of panes) pane.update();
   }
   return {

@@ -30,7 +30,8 @@ export function frameLabel(frame, hasLine) {
   const { tag } = lookOf(frame.kind);
   return [
     h("span", `name kind-${frame.kind}`, frame.name),
-    hasLine && frame.position && h("span", "position", frame.position),
+    hasLine && frame.position && h("span", "position", ` ${frame.position}`),
+    tag && " ",
     tag && h("span", "tag", tag),
   ];
 }
@@ -84,5 +85,5 @@ export const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(
 /** For text on that ground. @param {string} colour */
 export function inkOn(colour) {
   const [red, green, blue] = channels(colour);
-  return 0.3 * red + 0.59 * green + 0.11 * blue > 132 ? "#10151f" : "#ffffff";
+  return 0.3 * red + 0.59 * green + 0.11 * blue > 124 ? "#10151f" : "#ffffff";
 }

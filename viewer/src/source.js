@@ -10,6 +10,7 @@ import {
   inOrder,
   outermost,
   page,
+  parents,
   places,
   stackOf,
 } from "#data";
@@ -116,6 +117,17 @@ function callsFrom(paths, text) {
 /** @param {number[]} paths */
 const inTreeOrder = (paths) => paths.sort((a, b) => places[a] - places[b]);
 
+/** The path itself if it has a line; else a line of the same call, or 0. @param {number} path */
+function withLine(path) {
+  const { line, name } = frameOf(path);
+  if (line) return path;
+  const { weight } = byPath(basesOf(chosenMetric())[0]);
+  const lines = childrenOf(parents[path]).filter(
+    (p) => frameOf(p).line && frameOf(p).name === name,
+  );
+  return heaviest(lines, (one) => weight[one]) ?? 0;
+}
+
 /** @returns {import("#dom").View} */
 export function sourcePane() {
   const title = h("header");
@@ -127,10 +139,8 @@ export function sourcePane() {
   function update() {
     const metric = chosenMetric();
     const { shown } = chosenNode().mainPath(metric);
-    const stack = stackOf(shown);
-    const path =
-      stack.find((up) => frameOf(up).line && frameOf(up).kind !== "runtime") ??
-      stack.find((up) => frameOf(up).line);
+    const stack = stackOf(shown).map(withLine).filter(Boolean);
+    const path = stack.find((up) => frameOf(up).kind !== "runtime") ?? stack[0];
     head.hidden = !path;
     if (!path) {
       fill(title, h("h2", {}, "Source"));
@@ -151,7 +161,7 @@ export function sourcePane() {
       title,
       h("h2", { title: file }, baseName(file)),
       h("span", "label", frameLabel(frameOf(path), false)),
-      path !== shown && h("span", "hint", `which leads to ${frameOf(shown).name}`),
+      name !== frameOf(shown).name && h("span", "hint", `which leads to ${frameOf(shown).name}`),
       !hasText && h("span", "hint", `The page lacks this file's text: ${why}.`),
     );
     fill(

@@ -68,7 +68,10 @@ function withCode(text, paths) {
 function findingCard({ text, gain, seconds: cost, path, source, waitingPath }) {
   const [first, ...details] = text.trim().split(/\n\s*/);
   const paths = [path, source, waitingPath];
-  const cause = first.slice(first.indexOf("  ")).trim();
+  const [cause, evidence] = first
+    .slice(first.indexOf("  "))
+    .trim()
+    .split(/(?= {2}\([^()]*samples?\)$)/);
   const items = details.map((line) => h("li", {}, withCode(line, paths)));
   if (gain) items.push(h("li", "gain", gain[0].toUpperCase() + gain.slice(1)));
   const actions = [
@@ -77,7 +80,10 @@ function findingCard({ text, gain, seconds: cost, path, source, waitingPath }) {
       waitingPath > 0 &&
       button("Show its longest wait", () => goToLongestWait(waitingPath), { class: "to-wait" }),
   ];
-  const words = [h("h3", {}, withCode(cause, paths)), h("ul", {}, items)];
+  const words = [
+    h("h3", {}, withCode(cause, paths), h("span", "hint", evidence)),
+    h("ul", {}, items),
+  ];
   return h(
     "article",
     "card finding",
@@ -99,7 +105,7 @@ function hotSpotsCard({ hotSpots, total, critical }) {
       return h(
         "tr",
         {},
-        h("td", "label", link, h("span", "position", spot.where)),
+        h("td", "label", link, h("span", "position", ` ${spot.where}`)),
         cell(spot.seconds, total, "c1"),
         critical > 0 && cell(spot.critical, critical, "c2"),
       );
@@ -116,27 +122,31 @@ function hotSpotsCard({ hotSpots, total, critical }) {
 /** @param {string} text */
 const printed = (text) => text.trim() && h("pre", "card", text.replace(/^\n+|\s+$/g, ""));
 
+/** @param {string} heading @param {string[]} notes */
+const notesCard = (heading, notes) =>
+  notes.length > 0 &&
+  card(
+    heading,
+    notes.map((note) => h("p", "note", note)),
+  );
+
 /** @param {Verdict} verdict */
 function verdictParts(verdict) {
   const { headline, efficiency, findings, noFinding } = verdict;
   const facts = headline.startsWith(`${page.title}: `)
     ? headline.slice(page.title.length + 2)
     : headline;
-  const warnings = [...verdict.troubles, ...verdict.notes];
   return [
     h("p", "lead", facts),
     h("div", "pair", efficiency && efficiencyCard(efficiency, verdict.weakest), usesCard(verdict)),
     printed(verdict.hang),
+    notesCard("Where it ran", verdict.troubles),
     (findings.length > 0 || noFinding.trim()) && h("h2", "chapter", "What causes the waiting"),
     ...findings.map(findingCard),
     noFinding.trim() && h("p", "card", noFinding.trim()),
     hotSpotsCard(verdict),
     printed(verdict.files),
-    warnings.length > 0 &&
-      card(
-        "Good to know",
-        warnings.map((note) => h("p", "note", note)),
-      ),
+    notesCard("Good to know", verdict.notes),
   ];
 }
 

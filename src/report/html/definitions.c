@@ -36,13 +36,23 @@ static const char *find_word(const char *line, const char *word)
     return NULL;
 }
 
+/* Whether a closing brace is that of a member's initialiser, with the body still to come. */
+static bool is_initialiser_end(const struct source_text *source, uint32_t line, const char *brace)
+{
+    const char *next = skip_blanks(brace + 1);
+    if (!*next && line < source->lines.count)
+        next = skip_blanks(source->lines.at[line]);
+    return *next == ',' || *next == '{';
+}
+
 /* Each of these three returns the last line of the definition that begins at `head`, or 0. */
 
 static uint32_t end_by_braces(const struct source_text *source, const char *name, uint32_t head)
 {
     const char *at = find_word(source->lines.at[head - 1], name);
-    if (!at || (*at != '(' && *at != '<' && *at && strcmp(name, "operator") != 0) ||
-        strchr("*/#", *skip_blanks(source->lines.at[head - 1])))
+    while (at && *at && *at != '(' && *at != '<' && strcmp(name, "operator") != 0)
+        at = find_word(at, name);
+    if (!at || strchr("*/#", *skip_blanks(source->lines.at[head - 1])))
         return 0;
     int braces = 0, parentheses = 0;
     bool is_in_comment = false;
@@ -64,7 +74,7 @@ static uint32_t end_by_braces(const struct source_text *source, const char *name
             } else if (*at == '{') {
                 braces++;
             } else if (*at == '}' && --braces <= 0 && parentheses <= 0 &&
-                       !strchr(",{", *skip_blanks(at + 1) ? *skip_blanks(at + 1) : ' ')) {
+                       !is_initialiser_end(source, line, at)) {
                 return braces == 0 ? line : 0;
             } else if (*at == ';' && !braces) {
                 return 0;

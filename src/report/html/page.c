@@ -71,9 +71,9 @@ char *page_capture(void (*print)(FILE *out, const void *context), const void *co
     return printed;
 }
 
+/* viewer/src/palette.js says how each looks. */
 static const char *kind_of(const struct call_tree *tree, const struct path *path)
 {
-    static const char *const by_frame[] = {[FRAME_CALLED] = "code", [FRAME_INLINED] = "inlined"};
     enum role role = path->role;
     const char *module = call_tree_text(tree, path->frame.module);
     if (role_is_mpi(role))
@@ -93,7 +93,15 @@ static const char *kind_of(const struct call_tree *tree, const struct path *path
     /* A logical frame has its agent's name for a module. */
     if (*module && *module != '[' && !strchr(module, '/'))
         return module;
-    return is_runtime_module(module) ? "runtime" : by_frame[path->frame.kind];
+    if (is_runtime_module(module))
+        return "runtime";
+    switch (path->frame.kind) {
+    case FRAME_INLINED:
+        return "inlined";
+    case FRAME_CALLED:
+        break;
+    }
+    return "code";
 }
 
 /* Packs each path's parent and frame, and returns the frames. */

@@ -77,6 +77,8 @@ static struct entry *add_cells(const struct page *page, entry_table *entries,
 {
     struct entry *totals = NEW(struct entry, page->metrics.count);
     size_t row = 0;
+    if (!entries->values.at)
+        return totals;
     EACH (location, page->locations) {
         uint32_t number = location - page->locations.at;
         for (; row < page->rows.count && page->rows.at[row].process == location->process &&
