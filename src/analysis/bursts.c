@@ -62,6 +62,9 @@ static uint32_t surely_running(const struct call_tree *tree, uint32_t before, ui
 {
     const struct path *paths = tree->paths.at;
     uint32_t path = call_tree_shared(tree, paths[before].parent, paths[after].parent);
+    /* The name of a runtime's lock belongs to the wait under it. */
+    if (paths[before].role == ROLE_RUNTIME_LOCK && path == paths[before].parent)
+        path = paths[path].parent;
     if (before == PATH_ROOT || after == PATH_ROOT) {
         path = paths[before == PATH_ROOT ? after : before].parent;
         while (paths[path].parent != PATH_ROOT)

@@ -92,8 +92,8 @@ static void want_lines(struct strings *modules, const struct call_tree *tree,
     if (role_is_mpi(path->role) || path->role == ROLE_SLEEP || path->role == ROLE_IO)
         path = &tree->paths.at[path->parent];
     const char *module = call_tree_text(tree, path->frame.module);
-    if (tree->paths.at[subject.source].frame.file == NO_TEXT && *module && *module != '[' &&
-        !is_runtime_module(module))
+    if (tree->paths.at[subject.source].frame.file == NO_TEXT && path->frame.file == NO_TEXT &&
+        *module && *module != '[' && !is_runtime_module(module))
         strings_intern(modules, basename(module));
 }
 

@@ -23,7 +23,7 @@ static bool is_system_header(const char *file)
 
 static bool is_python_library(const char *file)
 {
-    return strncmp(file, "<frozen ", 8) == 0 ||
+    return strncmp(file, "<frozen ", 8) == 0 || strstr(file, " internals>") /* NumPy's */ ||
            (strstr(file, "/lib/python3.") && !strstr(file, "-packages/"));
 }
 
@@ -39,6 +39,17 @@ static bool is_runtime(const struct trace *trace, const struct path *path)
            is_python_library(call_tree_text(tree, path->frame.file));
 }
 
+/* An offset in a stripped extension tells a script's author less than the line that led there. */
+static bool is_nameless_under_script(const struct call_tree *tree, struct frame frame,
+                                     uint32_t source)
+{
+    const char *module = basename(call_tree_text(tree, frame.module));
+    const char *name = call_tree_text(tree, frame.name);
+    size_t length = strlen(module);
+    return strcmp(call_tree_text(tree, tree->paths.at[source].frame.module), "Python") == 0 &&
+           strncmp(name, module, length) == 0 && name[length] == '+';
+}
+
 struct subject *subjects_find(const struct trace *trace)
 {
     const struct call_tree *tree = &trace->tree;
@@ -46,7 +57,8 @@ struct subject *subjects_find(const struct trace *trace)
     for (uint32_t id = 1; id < tree->paths.count; id++) {
         const struct path *path = &tree->paths.at[id];
         subjects[id] = subjects[path->parent];
-        if (is_runtime(trace, path))
+        if (is_runtime(trace, path) ||
+            is_nameless_under_script(tree, path->frame, subjects[id].source))
             continue;
         subjects[id].path = id;
         if (path->frame.file != NO_TEXT && !role_is_mpi(path->role))
@@ -57,6 +69,7 @@ struct subject *subjects_find(const struct trace *trace)
     }
     for (uint32_t id = 1; id < tree->paths.count; id++)
         if (subjects[id].path == PATH_ROOT)
-            subjects[id].path = id;
+            subjects[id] = (struct subject){
+                .path = id, .source = tree->paths.at[id].frame.file == NO_TEXT ? PATH_ROOT : id};
     return subjects;
 }

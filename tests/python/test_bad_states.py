@@ -29,7 +29,7 @@ def faults_of(rows):
     for row in rows:
         ours = [frame._replace(name=frame.name.rpartition(".")[2])
                 for frame in row.path if frame.file == CHURN.name and frame.line]
-        if any(re.match(r"_?Py[A-Z_]|(lib)?python\d", name) for name in names(row)):
+        if ours and any(re.match(r"_?Py[A-Z_]|(lib)?python\d", name) for name in names(row)):
             yield "the interpreter shows", row
         if any(frame.line not in lines.get(frame.name, ()) for frame in ours):
             yield "a line is outside its function", row

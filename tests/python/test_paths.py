@@ -143,3 +143,26 @@ def test_a_future_python_is_unknown(tmp_path):
     _, rows = record(tmp_path, program)
     assert ["main", "PyEval_EvalCode", "usleep"] in map(names, rows)
     assert "python3.99 is an unknown version" in support.nacre("report", tmp_path / "run").stdout
+
+
+@each(SOME)
+def test_a_wait_for_a_lock_has_its_python_line(tmp_path, python):
+    script = ("import _thread\nlock = _thread.allocate_lock()\nlock.acquire()\n"
+              "lock.acquire(timeout=0.05)")
+    _, rows = record(tmp_path, python.path, "-S", "-c", script)
+    (row,) = (row for row in rows if row.metric == "pthread_lock_contention_conditional")
+    assert row.path[:-1] == (Frame("<module>", "<string>", 4),) and row.value > 0.04
+
+
+def test_the_summary_counts_time_in_libraries_for_the_calling_line(tmp_path):
+    need_module("numpy")
+    script = ("import fractions, numpy, time\n"
+              "def standard(): sum(fractions.Fraction(1, i % 9 + 1) for i in range(1000))\n"
+              "def stripped(): numpy.sort(numpy.arange(1e5)[::-1])\n"
+              "for work in standard, stripped:\n"
+              "    end = time.thread_time() + 0.1\n"
+              "    while time.thread_time() < end: work()")
+    record(tmp_path, SYSTEM, "-c", script, env={"OPENBLAS_NUM_THREADS": "1"})
+    report = support.nacre("report", tmp_path / "run").stdout
+    assert "<string>:2" in report and "<string>:3" in report
+    assert not re.search(r"fractions\.py|\+0x", report), report

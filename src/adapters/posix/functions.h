@@ -7,6 +7,7 @@
     X(pthread_mutex_timedlock) X(pthread_mutex_clocklock) X(pthread_cond_clockwait) \
     X(pthread_rwlock_timedrdlock) X(pthread_rwlock_timedwrlock) \
     X(pthread_rwlock_clockrdlock) X(pthread_rwlock_clockwrlock) \
+    X(sem_wait) X(sem_timedwait) X(sem_clockwait) \
     X(poll) X(__poll_chk) X(ppoll) X(__ppoll_chk) X(select) X(pselect) X(epoll_wait) X(epoll_pwait) \
     X(wait) X(waitpid) X(waitid) X(wait3) X(wait4) \
     X(read) X(__read_chk) X(pread) X(__pread_chk) X(pread64) X(__pread64_chk) \
