@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STEPS = 200, UNIT = 400000, HALO = 20000 };
+enum { STEPS = 1000, UNIT = 400000, HALO = 20000 };
 
 static double left;
 static int rank;
@@ -51,11 +51,12 @@ static void halo(int step)
 {
     static double out[HALO], in[HALO];
     MPI_Request requests[2];
+    MPI_Status statuses[2];
     MPI_Irecv(in, HALO, MPI_DOUBLE, !rank, step, MPI_COMM_WORLD, &requests[0]);
     target(rank ? 0.2 : 2);
     other(rank ? 1.5 : 0.5);
     MPI_Isend(out, HALO, MPI_DOUBLE, !rank, step, MPI_COMM_WORLD, &requests[1]);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    MPI_Waitall(2, requests, statuses);
 }
 
 static void pipeline(int step)

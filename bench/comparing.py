@@ -9,10 +9,9 @@ from analysis import USUAL_EVENTS, build
 from harness import Bench, Figure
 
 # Each program of changes.c, its ranks, and the percentage of `target` that goes.
-CHANGES = [("imbalance", 2, 100), ("off-path", 2, 100), ("halo", 2, 100), ("pipeline", 2, 70),
+CHANGES = [("imbalance", 2, 50), ("off-path", 2, 100), ("halo", 2, 100), ("pipeline", 2, 70),
            ("one-sided", 2, 50), ("team", 0, 100), ("threads", 0, 30)]
 MOST_ERROR_PERCENT = 5
-TRIES = 2
 
 
 def predictions(bench: Bench) -> Iterator[Figure]:
@@ -26,10 +25,8 @@ def predictions(bench: Bench) -> Iterator[Figure]:
         return answer["measured_seconds"], answer["predicted_seconds"]
 
     for name, ranks, percent in CHANGES:
-        tries = [(predict(name, ranks, 1, percent), predict(name, ranks, 1 - percent / 100, 0))
-                 for _ in range(TRIES)]
-        before, predicted = min(first for first, _ in tries)
-        real = min(second[0] for _, second in tries)
+        before, predicted = predict(name, ranks, 1, percent)
+        real, _ = predict(name, ranks, 1 - percent / 100, 0)
         yield Figure(f"Predicted: {name}, from {before:.2f} s", "s", predicted, "real", real)
         yield Figure("  its error", "%", abs(100 * (predicted / real - 1)), most=MOST_ERROR_PERCENT)
 

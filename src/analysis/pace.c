@@ -38,6 +38,7 @@ struct pacing {
     struct period span;
     struct tally *known; /* by activity: its place among the rates, plus 1 */
     ARRAY(struct rates) rates;
+    float preempted; /* of its time off the CPU */
     double doses[MOST_LANES];
     double levels[MOST_LANES];       /* a step saves only what it has above this */
     unsigned ideal, removing, trims; /* sets of lanes */
@@ -70,12 +71,16 @@ static void learn_rates(struct pacing *pacing, activity what)
     tally_add(pacing->known, what, (ticks)pacing->rates.count);
 }
 
-static inline void spend(struct pacing *pacing, activity what, ticks length)
+/* Valid until the next call. */
+static inline const struct rates *rates_of(struct pacing *pacing, activity what)
 {
-    struct odometer *odometer = &pacing->odometer;
     if (!pacing->known->by_activity[what])
         learn_rates(pacing, what);
-    const struct rates *rates = &pacing->rates.at[pacing->known->by_activity[what] - 1];
+    return &pacing->rates.at[pacing->known->by_activity[what] - 1];
+}
+
+static inline void spend(struct odometer *odometer, const struct rates *rates, ticks length)
+{
     odometer->network += rates->is_network && odometer->has_started ? length : 0;
     if (!rates->has_work)
         return;
@@ -84,11 +89,32 @@ static inline void spend(struct pacing *pacing, activity what, ticks length)
         odometer->step[lane] += rates->of_work[lane] * (double)length;
 }
 
+/* A thread that has less to compute is preempted less. One that blocks does so just as long. */
+static struct rates rates_off_cpu(struct pacing *pacing, const struct burst *burst, activity work)
+{
+    struct rates rates = *rates_of(pacing, burst->off_cpu_path);
+    const struct rates *computing = rates_of(pacing, work);
+    rates.has_work |= computing->has_work;
+    for (unsigned lane = 0; lane < MOST_LANES; lane++)
+        rates.of_work[lane] +=
+            (1 - rates.of_work[lane]) * pacing->preempted * computing->of_work[lane];
+    return rates;
+}
+
+static float share_preempted(const struct timeline *timeline)
+{
+    ticks off_cpu = 1;
+    EACH (burst, timeline->bursts)
+        off_cpu += burst->off_cpu;
+    return fminf(1, (float)larger(0, timeline->location->placement.core_wait) / (float)off_cpu);
+}
+
 /* Where in a burst its time off the CPU lay is not known, so each part has its share. */
 static void spend_burst(struct pacing *pacing, uint32_t event, ticks length)
 {
     const struct location *location = pacing->timeline->location;
     const struct burst *burst = &pacing->timeline->bursts.at[event_reference(location, event)];
+    activity work = pacing->analysis->trace->tree.paths.count + burst->pool;
     if (burst->off_cpu) {
         uint32_t first = event;
         while (first > 0 && !event_is_bound(event_kind(location, --first)))
@@ -96,10 +122,11 @@ static void spend_burst(struct pacing *pacing, uint32_t event, ticks length)
         ticks whole = larger(1, event_time(location, event) - event_time(location, first));
         ticks off_cpu =
             smaller(length, llround((double)burst->off_cpu * (double)length / (double)whole));
-        spend(pacing, burst->off_cpu_path, off_cpu);
+        struct rates rates = rates_off_cpu(pacing, burst, work);
+        spend(&pacing->odometer, &rates, off_cpu);
         length -= off_cpu;
     }
-    spend(pacing, pacing->analysis->trace->tree.paths.count + burst->pool, length);
+    spend(&pacing->odometer, rates_of(pacing, work), length);
 }
 
 /* Goes on to a time within the stretch that an event ends. */
@@ -122,7 +149,7 @@ static inline void cover(struct pacing *pacing, uint32_t event, enum event_kind 
             odometer->waited += waited;
             length -= waited;
         }
-        spend(pacing, path, length);
+        spend(odometer, rates_of(pacing, path), length);
     }
     odometer->now = until;
 }
@@ -219,7 +246,7 @@ static unsigned lanes_skipping(const struct pacing *pacing, const struct visit *
         return skips;
     const struct trace *trace = pacing->analysis->trace;
     const struct location *location = pacing->timeline->location;
-    uint32_t event = visit->event;
+    uint32_t event = smaller(visit->event, span_end(pacing->timeline));
     struct call call =
         call_at(trace, location,
                 event_kind(location, event) == EVENT_ENTER ? event : event_call(location, event));
@@ -314,7 +341,12 @@ static struct dose dose_of(const struct scenario *scenario, const struct timelin
 void pace_write(struct analysis *analysis, const struct timeline *timeline, struct period span,
                 const struct lanes *lanes, struct script *script, ticks *ends)
 {
-    struct pacing pacing = {analysis, timeline, lanes, span, .known = tally_get(analysis, 0)};
+    struct pacing pacing = {analysis,
+                            timeline,
+                            lanes,
+                            span,
+                            .known = tally_get(analysis, 0),
+                            .preempted = share_preempted(timeline)};
     for (unsigned lane = 1; lane < lanes->count; lane++) {
         const struct scenario *scenario = lanes->scenarios[lane];
         struct dose dose = dose_of(scenario, timeline);

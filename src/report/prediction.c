@@ -94,8 +94,8 @@ static void add_caveats(struct overview *overview, const struct profile *profile
              "recorded, and was guessed.");
     if (absent > much_absence * overview->total)
         PUSH(overview->notes,
-             heap_printf("Threads were off the CPU for %s of the time. That stays, unless it is "
-                         "known to lie in the changed code.",
+             heap_printf("Threads were off the CPU for %s of the time. If other work took the "
+                         "cores, the prediction is rough.",
                          words_share(absent, overview->total)));
     uint32_t apart = 0;
     EACH (process, trace->processes)

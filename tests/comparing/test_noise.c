@@ -1,7 +1,10 @@
-/* Changes and sampling noise, on pairs of simulated runs. Each test tries many seeds. */
+/* Changes, predictions and sampling noise, on pairs of simulated runs. Each test tries many seeds.
+ */
 #include "analysis/simulation.h"
 #include "report/diff.h"
+#include "report/prediction.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -35,17 +38,21 @@ static void compare(void *context)
     trial->strays += strays;
 }
 
+static void run_seeded(int number, void (*work)(void *), void *context)
+{
+    struct error error;
+    memcpy(seed, (unsigned short[]){3, number, 5}, sizeof seed);
+    struct heap *heap = heap_new(&error);
+    assert_true(heap_guard(heap, work, context, &error));
+    heap_destroy(heap);
+}
+
 static struct trial try_seeds(struct program before, struct program after, enum metric metric,
                               const char *wanted)
 {
     struct trial trial = {{before, after}, metric, .wanted = wanted};
-    for (int number = 0; number < SEEDS; number++) {
-        struct error error;
-        memcpy(seed, (unsigned short[]){3, number, 5}, sizeof seed);
-        struct heap *heap = heap_new(&error);
-        assert_true(heap_guard(heap, compare, &trial, &error));
-        heap_destroy(heap);
-    }
+    for (int number = 0; number < SEEDS; number++)
+        run_seeded(number, compare, &trial);
     return trial;
 }
 
@@ -104,6 +111,38 @@ static void a_little_more_of_everything_is_put_on_the_caller(void **state)
     assert_in_range(trial.found, SEEDS - 1, SEEDS);
 }
 
+struct forecast {
+    struct program program;
+    double error; /* as a share of the changed run */
+};
+
+static void predict(void *context)
+{
+    struct forecast *forecast = context;
+    struct question question = {&(struct change){"culprit", 1}, 1, false};
+    const struct profile *profile =
+        analyse(simulate(&forecast->program), NULL, &(struct planner){prediction_plan, &question});
+    struct program changed = forecast->program;
+    changed.culprit_ns[0] = changed.culprit_ns[1] = 0;
+    double real = overview_of(analyse(simulate(&changed), NULL, NULL)).seconds;
+    forecast->error = fabs((overview_of(profile).seconds - profile->gains.at[0]) / real - 1);
+}
+
+/* No burst is as long as the time between samples. */
+static void a_prediction_from_samples_comes_true(void **state)
+{
+    (void)state;
+    static const struct program programs[] = {
+        {4, 0.43e6, {0.31e6, 0.31e6}, .steps = 3000, .jitter = 0.1},
+        {4, 0.43e6, {0, 0.37e6}, .steps = 3000, .jitter = 0.1},
+        {3, 0.57e6, {0, 2.1e6}, .culprit_every = 5, .steps = 3000, .jitter = 0.1}};
+    for (int number = 0; number < SEEDS; number++) {
+        struct forecast forecast = {.program = programs[number % COUNT_OF(programs)]};
+        run_seeded(number, predict, &forecast);
+        assert_true(forecast.error < 0.05);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -112,6 +151,7 @@ int main(void)
         cmocka_unit_test(a_function_that_runs_long_at_a_time_shows_a_smaller_change),
         cmocka_unit_test(a_change_on_one_rank_comes_before_the_waiting_that_it_causes),
         cmocka_unit_test(a_little_more_of_everything_is_put_on_the_caller),
+        cmocka_unit_test(a_prediction_from_samples_comes_true),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
