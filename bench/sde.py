@@ -11,6 +11,7 @@ FIGURES = [
     ("threads", "SDE: an increment, on two threads", "ns", 1, 0.5),
     ("record", "SDE: recording a value", "ns", 1, 0.5),
     ("read", "SDE: PAPI_read of a counter", "ns", 1, 0.5),
+    ("read-variable", "SDE: PAPI_read of a variable", "ns", 1, 0.5),
     ("median", "SDE: the median of a million", "ms", 1e6, 0.1),
     ("own-median", "SDE: the same by the user's comparison", "ms", 1e6, 0.1),
     ("insert", "SDE: an insert among 16,000 keys", "ns", 1, 0.01),

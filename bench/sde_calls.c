@@ -3,6 +3,7 @@
 #include <papi.h>
 #include <pthread.h>
 #include <sde_lib.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -77,9 +78,8 @@ static double record_ns(const char *name, int (*compare)(const void *, const voi
     return (now_ns() - begin_ns) / UPDATES;
 }
 
-static double read_ns(const char *name, int count)
+static double read_ns(int set, int count)
 {
-    int set = start(name);
     long long value;
     double begin_ns = now_ns();
     for (int i = 0; i < count; i++)
@@ -91,7 +91,8 @@ static double read_ns(const char *name, int count)
 
 static int compare_own(const void *a, const void *b)
 {
-    return (*(const long long *)a > *(const long long *)b) - (*(const long long *)a < *(const long long *)b);
+    return (*(const long long *)a > *(const long long *)b) -
+           (*(const long long *)a < *(const long long *)b);
 }
 
 static double insert_ns(void)
@@ -112,14 +113,21 @@ int main(int count, char **words)
     library = papi_sde_init("bench");
     papi_sde_create_counter(library, "counter", PAPI_SDE_DELTA, &counter);
     printf("increment %f\n", increment_ns());
+    /* The sets start first, since PAPI sorts a recorder's values at a start too. */
+    bool reads = count == 1;
+    require(!reads || PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT);
+    int median = reads ? start("sde:::bench::values:MED") : PAPI_NULL;
     printf("record %f\n", record_ns("values", papi_sde_compare_long_long));
-    if (count > 1)
+    if (!reads)
         return 0;
-    require(PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT);
-    printf("read %f\n", read_ns("sde:::bench::counter", UPDATES));
-    printf("median %f\n", read_ns("sde:::bench::values:MED", 1));
+    printf("median %f\n", read_ns(median, 1));
+    median = start("sde:::bench::own:MED");
     record_ns("own", compare_own);
-    printf("own-median %f\n", read_ns("sde:::bench::own:MED", 1));
+    printf("own-median %f\n", read_ns(median, 1));
+    static long long variable;
+    papi_sde_register_counter(library, "variable", PAPI_SDE_DELTA, PAPI_SDE_long_long, &variable);
+    printf("read %f\n", read_ns(start("sde:::bench::counter"), UPDATES));
+    printf("read-variable %f\n", read_ns(start("sde:::bench::variable"), UPDATES));
     printf("insert %f\n", insert_ns());
     /* Last, since locks are cheaper in a process that has never had a second thread. */
     printf("threads %f\n", increment_on_two_threads_ns());

@@ -128,6 +128,20 @@ static void end_timer(struct event_set *set)
     set->timer = NULL;
 }
 
+static const struct part *find_direct_part(const struct event_set *set)
+{
+    const struct part *part = set->parts;
+    while (!part->group)
+        part++;
+    for (size_t i = 0; i < set->entry_count; i++) {
+        const struct entry *entry = &set->entries[i];
+        if (entry->event->component != part->component || event_is_preset(entry->event) ||
+            entry->members[0] != i)
+            return NULL;
+    }
+    return set->timer ? NULL : part;
+}
+
 int event_set_start(struct event_set *set)
 {
     if (set->is_running)
@@ -149,6 +163,7 @@ int event_set_start(struct event_set *set)
         end_timer(set);
         return status;
     }
+    set->direct = find_direct_part(set);
     set->is_running = true;
     return COUNTER_OK;
 }
@@ -158,6 +173,7 @@ int event_set_stop(struct event_set *set, long long *values)
     if (!set->is_running)
         return COUNTER_NOT_RUNNING;
     set->is_running = false;
+    set->direct = NULL;
     size_t count = set->entry_count;
     long long last[count];
     memset(last, 0, sizeof last);
@@ -172,6 +188,8 @@ int event_set_stop(struct event_set *set, long long *values)
 
 int event_set_read(struct event_set *set, long long *values)
 {
+    if (set->direct)
+        return set->direct->table->read(set->direct->group, values);
     if (set->is_running)
         return ask(set, READ, values);
     for (size_t i = 0; i < set->entry_count; i++)
@@ -227,6 +245,7 @@ int event_set_write(struct event_set *set, const long long *values)
 {
     for (size_t i = 0; i < set->entry_count; i++)
         set->entries[i].last_value = values[i];
+    set->direct = NULL;
     bool was_busy = set_busy(set, true);
     int status = COUNTER_OK;
     for (int i = 0; set->is_running && status == COUNTER_OK && i < set->part_count; i++)

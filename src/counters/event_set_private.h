@@ -29,6 +29,7 @@ struct event_set {
     bool is_running;
     bool is_busy; /* the timer must keep out */
     struct listener *timer;
+    const struct part *direct; /* while it runs: a part whose values are the set's as they come */
     int part_count;
     struct part parts[];
 };

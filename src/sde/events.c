@@ -71,9 +71,14 @@ uint32_t events_count(void)
     return __atomic_load_n(&events.count, __ATOMIC_ACQUIRE);
 }
 
+static struct sde_event **place_of(uint32_t id)
+{
+    return &events.pages[id / PAGE_EVENTS][id % PAGE_EVENTS];
+}
+
 struct sde_event *event_at(uint32_t id)
 {
-    return id < events_count() ? events.pages[id / PAGE_EVENTS][id % PAGE_EVENTS] : NULL;
+    return id < events_count() ? *place_of(id) : NULL;
 }
 
 uint32_t events_next_serial(void)
@@ -110,7 +115,7 @@ static bool make_room(void)
     events.buckets = buckets;
     events.bucket_count = count;
     for (uint32_t id = 0; id < events.count; id++)
-        file_by_name(event_at(id));
+        file_by_name(*place_of(id));
     return true;
 }
 
@@ -125,7 +130,7 @@ struct sde_event *event_named(const char *name, bool create)
     memcpy(event->name, name, size);
     event->id = events.count;
     file_by_name(event);
-    events.pages[event->id / PAGE_EVENTS][event->id % PAGE_EVENTS] = event;
+    *place_of(event->id) = event;
     __atomic_store_n(&events.count, event->id + 1, __ATOMIC_RELEASE);
     return event;
 }

@@ -89,23 +89,30 @@ void shards_recall_handles(struct sde_event *event);
 /* Returns the thread's lane if it can hold one more source. */
 struct lane *lane_make_room(void);
 
+/* As below, for a lane that has room. */
+static inline const struct source *lane_hold_at_once(const struct sde_event *event)
+{
+    struct lane *lane = own_lane;
+    const struct source **hold = &lane->holds[lane->hold_count++], *source;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    do {
+        source = event_source(event);
+        if (__builtin_expect(lane->needs_fence, 0))
+            __atomic_store_n(hold, source, __ATOMIC_SEQ_CST);
+        else
+            __atomic_store_n(hold, source, __ATOMIC_RELEASE);
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    } while (__builtin_expect(__atomic_load_n(&event->source, __ATOMIC_SEQ_CST) != source, 0));
+    return source;
+}
+
 /* Keeps an event's source, which may be NULL, from being freed until lane_let_go. A thread that has
  * read before may do this in a signal handler. */
 static inline bool lane_hold(const struct sde_event *event, const struct source **source)
 {
-    struct lane *lane = own_lane;
-    if (__builtin_expect(lane->hold_count == LANE_MOST_HOLDS, 0) && !(lane = lane_make_room()))
+    if (own_lane->hold_count == LANE_MOST_HOLDS && !lane_make_room())
         return false;
-    const struct source **hold = &lane->holds[lane->hold_count++];
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    do {
-        *source = event_source(event);
-        if (__builtin_expect(lane->needs_fence, 0))
-            __atomic_store_n(hold, *source, __ATOMIC_SEQ_CST);
-        else
-            __atomic_store_n(hold, *source, __ATOMIC_RELEASE);
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    } while (__builtin_expect(__atomic_load_n(&event->source, __ATOMIC_SEQ_CST) != *source, 0));
+    *source = lane_hold_at_once(event);
     return true;
 }
 

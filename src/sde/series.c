@@ -21,7 +21,7 @@ static bool add_run(struct series *series, const char *values, size_t count)
     if (last && last->values + last->count * series->value_size == values) {
         last->count += count;
     } else {
-        if (series->run_count == series->run_capacity) {
+        if (!series->runs || series->run_count == series->run_capacity) {
             size_t capacity = 2 * series->run_capacity + 8;
             struct run *runs = reallocarray(series->runs, capacity, sizeof *runs);
             if (!runs)

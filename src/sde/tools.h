@@ -30,6 +30,7 @@ struct sde_origin {
 /* One reader's view of an event. It starts as zeros but for `event`. */
 struct sde_view {
     struct sde_event *event;
+    bool is_recorder; /* at the last restart */
     struct sde_origin origin;
     struct sde_origin *members; /* of a group: all the counters under it */
     size_t member_count, member_capacity;

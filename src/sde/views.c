@@ -59,21 +59,22 @@ static void store(void *to, int type, struct number number)
         memcpy(to, &number.integer, sizeof number.integer);
 }
 
+static inline struct number read_plain(const struct source *source)
+{
+    return source->kind == SOURCE_VARIABLE
+               ? load(source->variable, source->type)
+               : (struct number){false, .integer = (long long)shards_total(source)};
+}
+
 /* As it stands. False if its library gave nothing to read. */
 static inline bool read_counter(const struct source *source, struct number *number)
 {
-    if (source->kind == SOURCE_VARIABLE) {
-        if (!source->variable)
-            return false;
-        *number = load(source->variable, source->type);
-    } else if (source->kind == SOURCE_CALLBACK) {
-        if (!source->callback)
-            return false;
-        long long bits = source->callback(source->argument);
-        *number = load(&bits, source->type);
-    } else {
-        *number = (struct number){false, .integer = (long long)shards_total(source)};
-    }
+    if ((source->kind == SOURCE_VARIABLE && !source->variable) ||
+        (source->kind == SOURCE_CALLBACK && !source->callback))
+        return false;
+    *number = source->kind == SOURCE_CALLBACK
+                  ? load(&(long long){source->callback(source->argument)}, source->type)
+                  : read_plain(source);
     return true;
 }
 
@@ -214,6 +215,8 @@ __attribute__((noinline)) static int visit_other(struct sde_view *view, const st
                                                  bool restarts, long long *value)
 {
     long long unwanted;
+    if (restarts)
+        view->is_recorder = source && source->kind == SOURCE_RECORDER;
     if (source && source->kind == SOURCE_GROUP)
         return visit_group(view, source, restarts, value ? value : &unwanted);
     if (source && is_address(source))
@@ -250,14 +253,34 @@ static int restart_view(struct sde_view *view, long long *value)
     return visit(view, true, value);
 }
 
-static int read_views(struct sde_view *views, size_t count, long long *values)
+/* A recorder's values are read after its count, so there are never fewer than that says. */
+__attribute__((noinline)) static int read_any(struct sde_view *views, size_t count,
+                                              long long *values)
 {
     int status = SDE_OK;
-    for (size_t i = 0; i < count; i++) {
-        int own = visit(&views[i], false, &values[i]);
-        status = own != SDE_OK ? own : status;
-    }
+    for (int is_late = 0; is_late < 2; is_late++)
+        for (size_t i = 0; i < count; i++) {
+            int own =
+                views[i].is_recorder == is_late ? visit(&views[i], false, &values[i]) : SDE_OK;
+            status = own != SDE_OK ? own : status;
+        }
     return status;
+}
+
+/* Plain counters are read with no call, and so with no register to save. */
+static int read_views(struct sde_view *views, size_t count, long long *values)
+{
+    for (; count > 0 && own_lane->hold_count < LANE_MOST_HOLDS; count--, views++, values++) {
+        const struct source *source = lane_hold_at_once(views->event);
+        bool is_plain = source && (source->kind == SOURCE_CREATED ||
+                                   (source->kind == SOURCE_VARIABLE && source->variable));
+        if (is_plain)
+            *values = since(&views->origin, source, read_plain(source)).integer;
+        lane_let_go();
+        if (!is_plain)
+            break;
+    }
+    return count ? read_any(views, count, values) : SDE_OK;
 }
 
 static bool is_writable(const struct source *source)
