@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_SHOWN = 24, WIDEST_NAME = 44, TOTAL_WIDTH = 18, MOST_LETTERS = 26 };
+enum { MOST_SHOWN = 24, WIDEST_NAME = 44, TOTAL_WIDTH = 18, MOST_LETTERS = 26, BAR_COUNT = 8 };
 
 static const char title[] = "Software-defined events";
 
@@ -103,7 +103,7 @@ static char *words_number(double value)
 /* Gains stand on zero, and levels on their lowest. */
 static void print_course(FILE *out, const double *course, bool is_gauge)
 {
-    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const bars[BAR_COUNT] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     double low = is_gauge ? INFINITY : 0, high = -low;
     int end = 0;
     for (int bin = 0; bin < SDE_BINS; bin++)
@@ -118,7 +118,7 @@ static void print_course(FILE *out, const double *course, bool is_gauge)
         double height = is_flat ? 0.5 : (course[bin] / 2 - low / 2) / (high / 2 - low / 2);
         bool is_blank = !isfinite(course[bin]) || (!is_gauge && course[bin] == 0);
         fprintf(out, "%s%s", bin ? "" : "   ",
-                is_blank ? " " : bars[(size_t)(height * (COUNT_OF(bars) - 0.01))]);
+                is_blank ? " " : bars[(size_t)(height * (BAR_COUNT - 0.01))]);
     }
     fputc('\n', out);
 }

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define APART __attribute__((noipa)) static
+#define APART __attribute__((noinline)) static
 
 static papi_handle_t library;
 static void *counter;
@@ -54,38 +54,51 @@ APART void second_phase(void)
 static void phases(void)
 {
     add_variable("steps", PAPI_SDE_DELTA, &steps);
+    depth = 5;
     add_variable("depth", PAPI_SDE_INSTANT, &depth);
     papi_sde_describe_counter(library, "bumps", "three \"at\" a time");
     papi_sde_add_counter_to_group(library, "bumps", "sum", PAPI_SDE_SUM);
     papi_sde_add_counter_to_group(library, "steps", "sum", PAPI_SDE_SUM);
     papi_sde_add_counter_to_group(library, "bumps", "least", PAPI_SDE_MIN);
     papi_sde_add_counter_to_group(library, "steps", "least", PAPI_SDE_MIN);
-    depth = 5;
     first_phase();
     second_phase();
     printf("%lld\n", steps);
 }
 
-static void collections(void)
+static void collect(int count)
 {
-    void *few, *many, *opaque, *set, *level;
-    papi_sde_create_recorder(library, "few", sizeof(int), papi_sde_compare_int, &few);
+    void *ten, *many, *opaque, *set, *level;
+    papi_sde_create_recorder(library, "few", sizeof(int), papi_sde_compare_int, &ten);
     papi_sde_create_recorder(library, "many", sizeof(double), papi_sde_compare_double, &many);
     papi_sde_create_recorder(library, "opaque", 3, NULL, &opaque);
     papi_sde_create_counting_set(library, "set\t\033[0m", &set);
     papi_sde_create_counter(library, "level", PAPI_SDE_INSTANT, &level);
     for (int i = 1; i <= 10; i++) {
-        papi_sde_record(few, sizeof i, &i);
+        papi_sde_record(ten, sizeof i, &i);
         papi_sde_record(opaque, 3, "abc");
         papi_sde_counting_set_insert(set, sizeof i, sizeof i, &i, 0);
     }
     papi_sde_counting_set_remove(set, sizeof(int), &(int){4}, 0);
-    for (int i = 1; i <= 200000; i++)
+    for (int i = 1; i <= count; i++)
         papi_sde_record(many, sizeof(double), &(double){i / 2.0});
     papi_sde_inc_counter(level, 100);
     papi_sde_reset_counter(level);
     papi_sde_inc_counter(level, -7);
     papi_sde_shutdown(library);
+}
+
+static void collections(void)
+{
+    collect(200000);
+}
+
+static void few(void)
+{
+    papi_sde_add_counter_to_group(library, "bumps", "inner", PAPI_SDE_MAX);
+    papi_sde_add_counter_to_group(library, "inner", "outer", PAPI_SDE_SUM);
+    bump(1);
+    collect(1);
 }
 
 static void *bump_and_end(void *unused)
@@ -211,8 +224,13 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } parts[] = {{"phases", phases},       {"collections", collections}, {"family", family},
-                 {"callbacks", callbacks}, {"vanishing", vanishing},     {"naps", naps}};
+    } parts[] = {{"phases", phases},
+                 {"collections", collections},
+                 {"family", family},
+                 {"callbacks", callbacks},
+                 {"vanishing", vanishing},
+                 {"naps", naps},
+                 {"few", few}};
     library = papi_sde_init("pub");
     papi_sde_create_counter(library, "bumps", PAPI_SDE_DELTA, &counter);
     for (size_t i = 0; count == 2 && i < sizeof parts / sizeof *parts; i++)

@@ -1,12 +1,13 @@
 """`nacre record` finds software-defined events with no option, and the report shows them."""
 
 import json
+import random
 import re
 import signal
 
 import pytest
 
-from support import BUILD, nacre, run, table, total
+from support import BUILD, NACRE, TESTS, compile_program, mpirun, nacre, run, table, total
 
 BUILT = BUILD / "tests/sde"
 OURS = {"LD_LIBRARY_PATH": str(BUILD / "lib/nacre/papi")}
@@ -65,7 +66,7 @@ def test_the_course_of_an_event_lies_beside_what_ran(phases):
 
 def test_the_summary_and_the_trace_show_them(phases):
     summary = nacre("report", phases.path).stdout
-    assert re.search(r"\n  pub::bumps +3,030 +█.*\n +99% in bump +publisher.c:\d+, from first_phase",
+    assert re.search(r"\n  pub::bumps +3,030 .*█.*\n +99% in bump +publisher.c:\d+, from first_phase",
                      summary)
     assert re.search(r"Running meanwhile +[a-z.]{32}\n.*first_phase.*second_phase", summary)
     assert re.search(r"counter.*sde:::pub::depth.*\b50\b", nacre("dump", phases.path).stdout)
@@ -134,3 +135,42 @@ def test_a_program_that_reads_its_own_events_reads_the_same(tmp_path, system_rea
     assert recorded.output == run(system_reader).stdout
     assert (recorded.totals["own::created"], recorded.totals["own::variable"]) == (55, 20)
     assert recorded.events["own::values"]["distribution"]["median"] == 6
+
+
+def test_ranks_threads_and_calls_have_their_own_paths(tmp_path):
+    program = compile_program("mpicc.openmpi", TESTS / "sde/hybrid.c", tmp_path / "hybrid", "-fopenmp",
+                              f"-I{BUILD}/include/nacre/papi", f"-L{OURS['LD_LIBRARY_PATH']}", "-lsde")
+    recorded = Run(tmp_path, *mpirun("openmpi", 2), program)
+    assert recorded.totals == {"hybrid::in_region": 4000, "hybrid::in_polls": 100000,
+                               "hybrid::probes": 100000, "hybrid::in_call": 1}
+    rows = table(recorded.path)
+    assert total(rows, "sde:::hybrid::in_region", under="region", rank=1) == 2000
+    assert total(rows, "sde:::hybrid::in_call", under="MPI_Reduce") == 1
+    assert total(rows, "visits", under="MPI_Iprobe") == 100000
+    shared = run(*mpirun("openmpi", 2), NACRE, "report", recorded.path, "--json").stdout
+    assert json.loads(shared)["sde"] == recorded.report["sde"]
+
+
+def test_a_window_has_its_own_totals(phases):
+    middle = phases.report["seconds"] / 2
+    early, late = (
+        {event["name"]: event["total"] for event in
+         json.loads(nacre("report", phases.path, "--json", option, middle).stdout)["sde"]["events"]}
+        for option in ("--to", "--from"))
+    for name in "pub::bumps", "pub::steps", "pub::sum":
+        assert early[f"sde:::{name}"] + late[f"sde:::{name}"] == phases.totals[name]
+    assert late["sde:::pub::bumps"] < 3000
+
+
+def test_a_damaged_log_does_not_crash_the_report(tmp_path):
+    recorded = publish(tmp_path, "few")
+    log, = (recorded.path / "logs").iterdir()
+    whole, chance = log.read_bytes(), random.Random(1)
+    used = [place for place in range(4096, len(whole)) if whole[place]]
+    for turn in range(30):
+        damaged = bytearray(whole)
+        for place in chance.sample(used, 3):
+            damaged[place] = chance.choice([0, 1, 2, 3, 127, 255])
+        log.write_bytes(damaged)
+        result = nacre("report", recorded.path, *["--json"][:turn % 2], status=None, errors="replace")
+        assert result.returncode in (0, 1) and "Sanitizer" not in result.stderr

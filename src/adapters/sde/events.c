@@ -206,10 +206,11 @@ struct published *published_add(papi_handle_t library, const char *name, const c
 struct published *published_add_recorder(papi_handle_t library, const char *name)
 {
     struct published *values = add(library, name, "", SDE_VALUES, false);
-    if (!values || (!values->next && !(add(library, name, ":CNT", SDE_GAINS, true) &&
-                                       add(library, name, ":SUM", SDE_GAINS, true))))
+    if (values && !values->next && add(library, name, ":CNT", SDE_GAINS, true))
+        add(library, name, ":SUM", SDE_GAINS, true);
+    struct published *count = values ? values->next : NULL;
+    if (!count)
         return NULL;
-    struct published *count = values->next;
     revive(count, library);
     count->companion = values;
     if (count->next)

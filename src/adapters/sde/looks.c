@@ -216,7 +216,9 @@ void sde_at_sample(struct thread *thread, uint32_t path, uint64_t ticks)
 {
     if (path != LOG_NONE)
         thread->sde_place = 2 * path;
-    look_if_due((struct look){if_recording(thread), thread->sde_place, .is_sample = true}, ticks);
+    uint32_t place =
+        thread->sde_place || path != LOG_NONE ? thread->sde_place : 2 * thread->site->path;
+    look_if_due((struct look){if_recording(thread), place, .is_sample = true}, ticks);
 }
 
 void sde_before_call(struct thread *thread)

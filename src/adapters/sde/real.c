@@ -50,7 +50,7 @@ void *real_find(enum real_function function)
     real_is_searching = false;
     dlerror();
     errno = saved_errno;
-    return address ? address : do_nothing;
+    return address ? address : (void *)do_nothing;
 }
 
 void real_forget_unloaded(void)

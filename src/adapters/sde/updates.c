@@ -173,10 +173,11 @@ INLINED void raise_tally(struct tally *tally, int64_t gain)
 enum outcome { CHARGED, IGNORED, SPILLED };
 
 /* The sites serve for their paths alone: none is ever entered. */
-INLINED enum outcome find_place(struct thread *thread, struct unwind_caller caller, uint32_t *place)
+INLINED enum outcome find_place(struct thread *thread, const struct unwind_caller *caller,
+                                uint32_t *place)
 {
     static struct call_type type = {.name = "papi_sde", .family = CALL_FAMILY_SLEEP};
-    bool is_in_call = thread->call_state != CALL_NONE && !call_displaces(thread, caller.sp);
+    bool is_in_call = thread->call_state != CALL_NONE && !call_displaces(thread, caller->sp);
     if (__builtin_expect(!control_is_idle(), 0) && !is_in_call && !control_catch_up(thread))
         return SPILLED;
     if (thread->control.mode == MODE_STOPPED)
@@ -188,9 +189,9 @@ INLINED enum outcome find_place(struct thread *thread, struct unwind_caller call
         *place = 2 * thread->site->number + 1;
         return CHARGED;
     }
-    struct site *site = sites_recall(&thread->sites, &type, caller);
+    struct site *site = sites_recall(&thread->sites, &type, *caller);
     if (__builtin_expect(!site, 0)) {
-        thread->caller = caller;
+        thread->caller = *caller;
         site = sites_find(thread, &type);
     }
     if (site)
@@ -225,7 +226,7 @@ INLINED void widen_span(struct tally *tally, double value, bool has_mark)
 
 /* `value` is NULL unless it is a recorder's, and finite. */
 INLINED void update(struct published *event, int64_t gain, const double *value,
-                    struct unwind_caller caller)
+                    const struct unwind_caller *caller)
 {
     struct thread *thread = current_thread;
     enum outcome outcome = SPILLED;
@@ -248,13 +249,13 @@ INLINED void update(struct published *event, int64_t gain, const double *value,
         __atomic_fetch_add(&event->spill, gain, __ATOMIC_RELAXED);
 }
 
-void update_count(struct published *event, int64_t gain, struct unwind_caller caller)
+void update_count(struct published *event, int64_t gain, const struct unwind_caller *caller)
 {
     update(event, gain, NULL, caller);
 }
 
 void update_record(struct published *count, const void *value, size_t size,
-                   struct unwind_caller caller)
+                   const struct unwind_caller *caller)
 {
     int type = has_span(count) && size >= size_of_type(count->companion->type)
                    ? count->companion->type

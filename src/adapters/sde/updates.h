@@ -7,11 +7,11 @@
 
 struct thread;
 
-void update_count(struct published *event, int64_t gain, struct unwind_caller caller);
+void update_count(struct published *event, int64_t gain, const struct unwind_caller *caller);
 
 /* Takes the recorder's count. */
 void update_record(struct published *count, const void *value, size_t size,
-                   struct unwind_caller caller);
+                   const struct unwind_caller *caller);
 
 /* Before a held thread writes a mark of SDE. False if it cannot now. */
 bool update_prepare_mark(struct thread *thread);

@@ -228,7 +228,7 @@ int sde_wrapper_inc_counter(void *counter, long long increment)
     int status = counter ? REAL(inc_counter)(counter, increment) : SDE_OK;
     struct published *event = updated(status, counter);
     if (event)
-        update_count(event, increment, UNWIND_CALLER());
+        update_count(event, increment, &UNWIND_CALLER());
     return status;
 }
 
@@ -247,7 +247,7 @@ int sde_wrapper_record(void *recorder, size_t value_size, const void *value)
     int status = recorder ? REAL(record)(recorder, value_size, value) : SDE_OK;
     struct published *event = updated(status, recorder);
     if (event)
-        update_record(event, value, value_size, UNWIND_CALLER());
+        update_record(event, value, value_size, &UNWIND_CALLER());
     return status;
 }
 
@@ -258,7 +258,7 @@ int sde_wrapper_counting_set_insert(void *set, size_t element_size, size_t key_s
         set ? REAL(counting_set_insert)(set, element_size, key_size, element, type_id) : SDE_OK;
     struct published *event = updated(status, set);
     if (event)
-        update_count(event, 1, UNWIND_CALLER());
+        update_count(event, 1, &UNWIND_CALLER());
     return status;
 }
 
@@ -268,6 +268,6 @@ int sde_wrapper_counting_set_remove(void *set, size_t key_size, const void *elem
     int status = set ? REAL(counting_set_remove)(set, key_size, element, type_id) : SDE_OK;
     struct published *event = updated(status, set);
     if (event && event->companion)
-        update_count(event->companion, 1, UNWIND_CALLER());
+        update_count(event->companion, 1, &UNWIND_CALLER());
     return status;
 }
