@@ -5,6 +5,6 @@ target_compile_definitions(nacre PRIVATE
   NACRE_VERSION="${PROJECT_VERSION}"
   NACRE_PRIVATE_LIB="${NACRE_PRIVATE_LIB}"
   NACRE_RECORDER="${NACRE_PRIVATE_LIB}/$<TARGET_FILE_NAME:nacre_record>")
-add_dependencies(nacre nacre-courier nacre_record)
+add_dependencies(nacre nacre-courier nacre_sde nacre_record)
 set_target_properties(nacre PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${NACRE_BIN_DIR})
 install(TARGETS nacre RUNTIME DESTINATION bin)

@@ -1,6 +1,7 @@
 /* nacre counters: the components, what each can do, and the events that work on this machine. */
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "cli/sde_libraries.h"
 #include "counters/component.h"
 #include "report/json_text.h"
 #include "report/nearest.h"
@@ -9,20 +10,21 @@
 #include <getopt.h>
 #include <string.h>
 
-enum { MOST_UNASKED = 16, WIDEST_NAME = 44, PAGE_WIDTH = 100 };
+enum { MOST_UNASKED = 16, WIDEST_NAME = 56, PAGE_WIDTH = 100 };
 
 static const char usage[] =
-    "Usage: nacre counters [--json] [WORD...]\n"
+    "Usage: nacre counters [--json] [LIBRARY...] [WORD...]\n"
     "\n"
     "Lists the sources of counters, and the events that can be counted on this machine. With\n"
     "words, lists the events and unit masks that have them all in their name, their description\n"
-    "or the name of their component.\n"
+    "or the name of their component. With shared libraries, lists the software-defined events\n"
+    "that they publish.\n"
     "\n"
     "  --json   all that is known of each\n";
 
 struct request {
     char **words;
-    bool json;
+    bool json, has_libraries;
 };
 
 #define FIELD(name)                                                                                \
@@ -75,6 +77,8 @@ static void add_if_wanted(event_list *events, const struct counter_event *event,
 static event_list events_of(int component, const struct request *request)
 {
     event_list events = {0};
+    if (request->has_libraries && component != component_find("sde"))
+        return events;
     for (uint32_t i = 0; component == PERF_EVENT_COMPONENT && i < preset_count(); i++)
         if (event_of_code(EVENT_PRESET | i)->term_count)
             add_if_wanted(&events, event_of_code(EVENT_PRESET | i), request->words);
@@ -142,6 +146,10 @@ static void print_matches(const struct request *request)
     }
     if (found)
         return;
+    if (!*request->words)
+        fail("the library's papi_sde_hook_list_events lists no event");
+    if (!request->has_libraries && strncmp(*request->words, "sde", strlen("sde")) == 0)
+        fail("software-defined events belong to a library; try 'nacre counters ./libNAME.so'");
     const struct component_info *named = component_describe(component_find(*request->words));
     if (named && named->disabled)
         fail("%s is disabled. %s", named->name, named->disabled_reason);
@@ -204,8 +212,17 @@ static void print_json(const struct request *request)
 
 static void print(void *context)
 {
-    const struct request *request = context;
-    (request->json ? print_json : *request->words ? print_matches : print_components)(request);
+    struct request *request = context;
+    sde_load();
+    char **kept = request->words;
+    for (char **word = request->words; *word; word++)
+        if (sde_load_library(*word))
+            request->has_libraries = true;
+        else
+            *kept++ = *word;
+    *kept = NULL;
+    bool searches = *request->words || request->has_libraries;
+    (request->json ? print_json : searches ? print_matches : print_components)(request);
     if (fflush(stdout) != 0)
         fail("cannot write the list");
 }

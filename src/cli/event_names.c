@@ -2,6 +2,7 @@
 
 #include "counters/component.h"
 #include "counters/perf_open.h"
+#include "format/sde_marks.h"
 #include "report/nearest.h"
 
 #include <ctype.h>
@@ -26,8 +27,6 @@ void event_refuse(const struct counter_event *event, int status)
         why = heap_printf("%s. %s", why, info->partially_disabled_reason);
     fail("cannot count %s: %s", event->name, why);
 }
-
-typedef ARRAY(const char *) name_array;
 
 static void add_name(const char *name, void *names)
 {
@@ -69,14 +68,13 @@ static uint64_t cut_period(char *word)
     return (uint64_t)period;
 }
 
-bool events_resolve(const char *list, event_array *events)
+void events_resolve(const char *list, event_array *events, name_array *sde_names)
 {
-    bool has_sde = false;
     for (char *rest = heap_printf("%s", list), *word; (word = strsep(&rest, ","));) {
         if (!*word)
             fail("the list of events '%s' has an empty name", list);
-        if (strncmp(word, "sde:::", strlen("sde:::")) == 0) {
-            has_sde = true;
+        if (strncmp(word, SDE_PREFIX, strlen(SDE_PREFIX)) == 0) {
+            PUSH(*sde_names, word);
             continue;
         }
         struct named_event named = {.period = cut_period(word)};
@@ -91,5 +89,4 @@ bool events_resolve(const char *list, event_array *events)
         if (is_new)
             PUSH(*events, named);
     }
-    return has_sde;
 }

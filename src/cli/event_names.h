@@ -12,10 +12,12 @@ struct named_event {
 
 typedef ARRAY(struct named_event) event_array;
 
+typedef ARRAY(const char *) name_array;
+
 /* Appends those of "a,b@1000" that are not there yet. Each can be counted on this machine.
- * Software-defined events exist only in the program, so they are not looked up: it returns whether
- * there were any. */
-bool events_resolve(const char *list, event_array *events);
+ * Software-defined events exist only in the program, so they are not looked up: it appends their
+ * names to `sde_names`. */
+void events_resolve(const char *list, event_array *events, name_array *sde_names);
 
 _Noreturn void event_refuse(const struct counter_event *event, int status);
 

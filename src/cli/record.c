@@ -1,7 +1,6 @@
 /* nacre record: runs a command with the recorder loaded into it. */
 #include "cli/record.h"
 #include "cli/commands.h"
-#include "cli/installation.h"
 #include "format/run_directory.h"
 #include "launch/injection.h"
 #include "launch/plug_ins.h"
@@ -160,16 +159,6 @@ static int parse_arguments(int argc, char **argv, struct recording *recording)
     return PROCEED;
 }
 
-static bool find_library(char library[PATH_MAX], struct error *error)
-{
-    if (!installation_find(NACRE_RECORDER, library, error))
-        return false;
-    if (strpbrk(library, strchr(library, ' ') ? ":;" : ":"))
-        return error_set(error, "the loader cannot use %s, because of the ':' or ';' in its path",
-                         library);
-    return true;
-}
-
 static bool try_claim(struct recording *recording, struct error *error)
 {
     sighandler_t on_large_file = signal(SIGXFSZ, SIG_IGN);
@@ -217,16 +206,7 @@ static int start_command(const struct recording *recording, struct child *child)
     injection_init(&injection, recording->library, recording->absolute_run,
                    settings_write(&recording->settings, settings));
     injection_add(&injection, AGENTS_VARIABLE, recording->plug_ins);
-    /* Those of an enclosing recording must not win. */
-    unsetenv(AGENTS_VARIABLE);
-    unsetenv(RUN_VARIABLE);
-    unsetenv(SETTINGS_VARIABLE);
-    char **room = calloc(injection_room(&injection, environ), sizeof *room);
-    if (!room)
-        return ENOMEM;
-    int error = child_start(child, recording->command, injection_apply(&injection, environ, room));
-    free(room);
-    return error;
+    return child_start_recorded(child, recording->command, &injection);
 }
 
 static void print_next_command(const char *run)
@@ -332,7 +312,7 @@ int command_record(int argc, char **argv)
     if (!job_is_launcher(recording.command[0]))
         job_find(&recording.job);
     struct error error;
-    if (!find_library(recording.library, &error) || !claim_run(&recording, &error))
+    if (!recorder_find(recording.library, &error) || !claim_run(&recording, &error))
         return recording.claim == RUN_NO_ROOM ? run_unmeasured(&recording, &error)
                                               : complain(EXIT_BAD_INPUT, "%s", error.text);
 

@@ -1,6 +1,8 @@
 /* The parts of `nacre record`, some of which `nacre stat` shares. */
 #pragma once
 
+#include "base/error.h"
+#include "launch/injection.h"
 #include "launch/job.h"
 #include "launch/program.h"
 #include "launch/settings.h"
@@ -68,6 +70,14 @@ int child_wait_looking(struct child *child, void (*look)(void *), void *context)
 
 /* Dies of the child's signal, or else returns its exit status. */
 int child_imitate_end(int status);
+
+/* record_injection.c: the recorder in the command's process. */
+
+bool recorder_find(char library[PATH_MAX], struct error *error);
+
+/* As child_start. */
+int child_start_recorded(struct child *child, char *const command[],
+                         const struct injection *injection);
 
 /* record_death.c: notes in its log that a process on this host has just been killed. */
 void death_note(const char *run, pid_t pid);

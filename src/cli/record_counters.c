@@ -76,7 +76,7 @@ static void make_plan(void *context)
     struct counter_choice *choice = context;
     event_array events = {0};
     for (size_t i = 0; i < choice->list_count; i++)
-        events_resolve(choice->lists[i], &events);
+        events_resolve(choice->lists[i], &events, &(name_array){0});
     struct counter_plan *plan = NEW(struct counter_plan, 1);
     EACH (named, events)
         plan_counter(plan, named);

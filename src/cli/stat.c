@@ -23,12 +23,14 @@ static const char usage[] =
     "\n"
     "Examples:\n"
     "  nacre stat -e PAPI_TOT_CYC,PAPI_DP_OPS ./app input\n"
+    "  nacre stat -e 'sde:::*' ./app\n"
     "  nacre stat mpirun -n 4 ./app\n"
     "  srun nacre stat ./app\n";
 
 struct request {
     char **command;
     struct counter_choice events;
+    name_array sde_names;
     const char *json;
     const char *folder; /* of the stat that has had a launcher start this one */
     struct job job;
@@ -36,10 +38,13 @@ struct request {
     int status; /* a wait status once it has run; before that, the exit status of a failure */
 };
 
-static bool run(struct request *request, char *const command[], struct counting *counting)
+/* The last two may be NULL. */
+static bool run(struct request *request, char *const command[], struct counting *counting,
+                const struct injection *injection)
 {
     struct child child;
-    int failure = child_start(&child, command, environ);
+    int failure = injection ? child_start_recorded(&child, command, injection)
+                            : child_start(&child, command, environ);
     if (failure) {
         request->status = cannot_run(command[0], failure);
         return false;
@@ -59,6 +64,7 @@ static void show(const struct request *request, struct tally *tally, const char 
         whole_file_write(request->json, tally_print_json, tally);
     else
         tally_print(stderr, tally, heap_printf("%s%s%s", program, *who ? ": " : "", who));
+    stat_sde_name_missing(&request->sde_names, tally);
 }
 
 /* Has the launcher start a stat for each rank: so ranks on other hosts count, and it does not. */
@@ -85,7 +91,7 @@ static bool count_through_launcher(struct request *request)
         PUSH(words, heap_printf("%s%s", is_here ? "./" : "", request->command[i]));
     }
     PUSH(words, NULL);
-    run(request, words.at, NULL);
+    run(request, words.at, NULL, NULL);
     struct tally *sum = NEW(struct tally, 1);
     tallies_collect(folder, sum);
     if (sum->ranks)
@@ -117,9 +123,8 @@ static void count(void *context)
     struct request *request = context;
     event_array events = {0};
     for (size_t i = 0; i < request->events.list_count; i++)
-        if (events_resolve(request->events.lists[i], &events))
-            fail(
-                "software-defined events exist only inside the program; 'nacre record' finds them");
+        events_resolve(request->events.lists[i], &events, &request->sde_names);
+    stat_sde_check(&request->sde_names);
     bool is_launcher = job_is_launcher(request->command[0]);
     if (!is_launcher)
         job_find(&request->job);
@@ -128,11 +133,17 @@ static void count(void *context)
     if (count_through_launcher(request))
         return;
 
+    if (!request->events.list_count)
+        counting_add_usual(&events);
+    struct injection *injection = request->sde_names.count ? NEW(struct injection, 1) : NULL;
+    const char *sde_run = injection ? stat_sde_prepare(injection) : NULL;
     struct counting *counting = counting_start(events);
-    if (!run(request, request->command, counting))
+    if (!run(request, request->command, counting, injection))
         return;
     struct tally *tally = NEW(struct tally, 1);
     counting_finish(counting, tally);
+    if (sde_run)
+        stat_sde_finish(sde_run, &request->sde_names, tally);
     if (*request->job.key || request->folder)
         show_as_rank(request, tally);
     else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/event_names.h"
+#include "launch/injection.h"
 #include "launch/job.h"
 
 #include <stdio.h>
@@ -18,6 +19,7 @@ struct tally {
         char name[160], units[16];
         uint32_t is_machine_wide, is_level;
         long long value;
+        double real_part; /* of a software-defined event, what is not in `value` */
     } entries[STAT_MOST_EVENTS];
 };
 
@@ -25,12 +27,22 @@ struct tally {
 
 struct counting;
 
-/* Without events, it chooses the usual ones that this machine has. */
+/* Those that this machine has. */
+void counting_add_usual(event_array *events);
+
 struct counting *counting_start(event_array events);
 /* Now and then, so that an energy counter cannot wrap twice between readings. */
 void counting_look(void *counting);
 /* Once the command has been waited for. */
 void counting_finish(struct counting *counting, struct tally *tally);
+
+/* stat_sde.c: software-defined events, whose names may have a shell's wildcards. */
+
+void stat_sde_check(const name_array *names);
+/* Returns a run that goes with the heap, and fills in what makes a command write to it. */
+const char *stat_sde_prepare(struct injection *injection);
+void stat_sde_finish(const char *run, const name_array *names, struct tally *tally);
+void stat_sde_name_missing(const name_array *names, const struct tally *tally);
 
 /* stat_ranks.c: brings the ranks' tallies together, through a folder that they all see. */
 

@@ -15,7 +15,7 @@ struct counting {
     long long start_ns;
 };
 
-static void add_usual_events(event_array *events)
+void counting_add_usual(event_array *events)
 {
     static const char *const usual[] = {
         "task-clock",   "context-switches", "cpu-migrations", "page-faults", "cycles",
@@ -70,8 +70,6 @@ static bool includes_own_work(const struct counter_event *event)
 
 struct counting *counting_start(event_array events)
 {
-    if (!events.count)
-        add_usual_events(&events);
     if (events.count > STAT_MOST_EVENTS)
         fail("too many events: stat counts at most %d", STAT_MOST_EVENTS);
     int domain = component_describe(PERF_EVENT_COMPONENT)->available_domains;

@@ -36,7 +36,7 @@ static const char *remark_on(const struct tally_entry *entry, double seconds)
         return heap_printf("%s, %.2f CPUs", words_seconds(value / 1e9), value / 1e9 / seconds);
     if (strcmp(entry->units, "uJ") == 0 && !entry->is_level)
         return heap_printf("%.1f W, whoever used it", value / 1e6 / seconds);
-    return entry->is_machine_wide ? "of the whole machine" : "";
+    return entry->is_machine_wide ? "of the whole machine" : entry->is_level ? "at the end" : "";
 }
 
 static void print_line(FILE *out, const char *value, const char *units, const char *name,
@@ -51,8 +51,9 @@ void tally_print(FILE *out, const struct tally *tally, const char *whose)
     fprintf(out, "%s, %s\n", whose, words_seconds(tally->seconds));
     for (const struct tally_entry *entry = tally->entries; entry < tally->entries + tally->count;
          entry++)
-        print_line(out, words_count((double)entry->value), words_plain(entry->units),
-                   words_plain(entry->name), remark_on(entry, tally->seconds));
+        print_line(out, words_number((double)entry->value + entry->real_part),
+                   words_plain(entry->units), words_plain(entry->name),
+                   remark_on(entry, tally->seconds));
     figure_array figures = figures_of(tally);
     EACH (figure, figures)
         print_line(out, words_value(UNIT_READING, figure->value), "", figure->ratio->name,
@@ -66,8 +67,12 @@ void tally_print_json(FILE *out, void *context)
 {
     const struct tally *tally = context;
     json_t *events = json_object(), *derived = json_object();
-    for (size_t i = 0; i < tally->count; i++)
-        json_object_set_new(events, tally->entries[i].name, json_integer(tally->entries[i].value));
+    for (const struct tally_entry *entry = tally->entries; entry < tally->entries + tally->count;
+         entry++)
+        json_object_set_new(events, entry->name,
+                            entry->real_part == 0
+                                ? json_integer(entry->value)
+                                : json_real((double)entry->value + entry->real_part));
     figure_array figures = figures_of(tally);
     EACH (figure, figures)
         json_object_set_new(derived, figure->ratio->name, json_real(figure->value));

@@ -82,9 +82,11 @@ static void add_entry(struct collection *collection, uint32_t host, const struct
     if (i == sum->count) {
         sum->entries[sum->count++] = *entry;
         sum->entries[i].value = 0;
+        sum->entries[i].real_part = 0;
     }
     if (!entry->is_machine_wide) {
         sum->entries[i].value += entry->value;
+        sum->entries[i].real_part += entry->real_part;
         return;
     }
     /* The ranks of a host have all counted the same thing; a level is the highest anywhere. */

@@ -208,7 +208,7 @@ static int take(struct event_set *set, long long *sums)
     count_from_zero(set);
     set_busy(set, was_busy);
     for (size_t i = 0; sums && i < count; i++)
-        sums[i] = value_sum(set->entries[i].event->type, sums[i], values[i], 1);
+        sums[i] = value_sum(event_present_type(set->entries[i].event), sums[i], values[i], 1);
     return status;
 }
 

@@ -86,6 +86,7 @@ static struct known_event *make_event(int component, const char *name,
                                           .type = facts->type,
                                           .instant = facts->instant,
                                           .interrupts = facts->interrupts,
+                                          .is_awaited = facts->is_awaited,
                                           .key = facts->key};
     return known;
 }
@@ -152,6 +153,15 @@ int event_find(const char *name, const struct counter_event **event)
     for (int i = 0; status == COUNTER_NO_EVENT && i < component_count(); i++)
         status = find_in(i, name, false, event);
     return status;
+}
+
+enum value_type event_present_type(const struct counter_event *event)
+{
+    if (!event->is_awaited)
+        return event->type;
+    struct event_facts facts = {0};
+    component_table(event->component)->find(event->local_name, &facts);
+    return facts.type;
 }
 
 const struct counter_event *event_of_code(uint32_t code)

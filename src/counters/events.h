@@ -39,7 +39,7 @@ struct counter_event {
     uint32_t code;
     int component;
     enum value_type type;
-    bool instant, interrupts;
+    bool instant, interrupts, is_awaited;
     uint64_t key;
     /* A preset is a weighted sum of native events, and has no terms where it cannot be counted. */
     size_t term_count;
@@ -56,6 +56,8 @@ static inline bool event_is_preset(const struct counter_event *event)
 
 /* Finds a known event, whether or not this machine can count it. */
 int event_find(const char *name, const struct counter_event **event);
+/* One that was awaited when it was found may have got another type since. */
+enum value_type event_present_type(const struct counter_event *event);
 /* NULL if no event has the code. */
 const struct counter_event *event_of_code(uint32_t code);
 /* COUNTER_OK if the event can be added to an empty set now; else why not. */

@@ -91,15 +91,6 @@ sde_view_array sde_views(const struct profile *profile)
     return views;
 }
 
-/* With three significant digits, unless it is whole or large. */
-static char *words_number(double value)
-{
-    double size = fabs(value);
-    if (size < 1e15 && (size >= 1000 || size == floor(size)))
-        return heap_printf("%s%s", value < 0 ? "-" : "", words_count(size));
-    return heap_printf("%.3g", value);
-}
-
 /* Gains stand on zero, and levels on their lowest. */
 static void print_course(FILE *out, const double *course, bool is_gauge)
 {

@@ -16,6 +16,14 @@ char *words_count(double count)
     return text;
 }
 
+char *words_number(double value)
+{
+    double size = fabs(value);
+    if (size < 1e15 && (size >= 1000 || size == floor(size)))
+        return heap_printf("%s%s", value < 0 ? "-" : "", words_count(size));
+    return heap_printf("%.3g", value);
+}
+
 char *words_counted(double count, const char *one, const char *many)
 {
     return heap_printf("%s %s", words_count(count), count == 1 ? one : many);

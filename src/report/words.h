@@ -6,6 +6,9 @@
 /* "6,800" */
 char *words_count(double count);
 
+/* "-6,800", or "0.0123" for one that is small and not whole */
+char *words_number(double value);
+
 /* "1 rank", "2 ranks" */
 char *words_counted(double count, const char *one, const char *many);
 

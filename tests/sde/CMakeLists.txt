@@ -26,3 +26,4 @@ set_target_properties(sde_publisher sde_plugin PROPERTIES SKIP_BUILD_RPATH ON)
 
 nacre_command_test(sde_interfaces test_interfaces.py)
 nacre_command_test(sde_recording test_recording.py)
+nacre_command_test(sde_commands test_commands.py)

@@ -208,6 +208,21 @@ static void an_event_may_be_added_before_it_is_registered(void **state)
     assert_int_equal(PAPI_event_name_to_code("perf::MISSPELT", &code), PAPI_ENOEVNT);
 }
 
+static void a_real_that_came_late_accumulates_as_a_real(void **state)
+{
+    (void)state;
+    start("late");
+    double real = 0;
+    OK(papi_sde_register_counter(library, "late", PAPI_SDE_DELTA, PAPI_SDE_double, &real));
+    union {
+        long long bits;
+        double real;
+    } sum = {.real = 1};
+    real += 0.5;
+    OK(PAPI_accum(set, &sum.bits));
+    assert_true(sum.real == 1.5);
+}
+
 static void an_event_has_its_description(void **state)
 {
     (void)state;
@@ -323,6 +338,7 @@ int main(void)
         TEST(a_callback_may_call_the_library),
         TEST(a_set_holds_any_number_of_events),
         TEST(an_event_may_be_added_before_it_is_registered),
+        TEST(a_real_that_came_late_accumulates_as_a_real),
         TEST(an_event_has_its_description),
         TEST(stale_handles_and_unknown_names_are_refused),
         TEST(a_created_counter_overflows_at_each_multiple),
