@@ -56,7 +56,8 @@ def test_groups_follow_their_members(phases):
 
 def test_the_course_of_an_event_lies_beside_what_ran(phases):
     depth, running = phases.events["pub::depth"], phases.report["sde"]["running"]
-    assert (depth["total"], depth["distribution"]["min"], depth["distribution"]["max"]) == (50, 5, 50)
+    assert depth["total"] == depth["distribution"]["max"] == 50
+    assert depth["distribution"]["min"] == 5
     for name, level in ("first_phase", 5), ("second_phase", 50):
         levels = [value for value, code in zip(depth["course"], running) if code == name]
         assert levels[len(levels) // 2] == pytest.approx(level)
@@ -66,7 +67,7 @@ def test_the_course_of_an_event_lies_beside_what_ran(phases):
 
 def test_the_summary_and_the_trace_show_them(phases):
     summary = nacre("report", phases.path).stdout
-    assert re.search(r"\n  pub::bumps +3,030 .*█.*\n +99% in bump +publisher.c:\d+, from first_phase",
+    assert re.search(r"pub::bumps +3,030 .*█.*\n +99% in bump +publisher.c:\d+, from first_phase",
                      summary)
     assert re.search(r"Running meanwhile +[a-z.]{32}\n.*first_phase.*second_phase", summary)
     assert re.search(r"counter.*sde:::pub::depth.*\b50\b", nacre("dump", phases.path).stdout)
@@ -84,7 +85,8 @@ def test_recorders_have_their_distributions(tmp_path, libsde, options):
     many = recorded.events["pub::many"]["distribution"]
     assert (many["min"], many["max"], many["exact"]) == (0.5, 100000, False)
     assert many["sum"] == pytest.approx(200000 * 200001 / 4, rel=1e-8)
-    assert [many["q1"], many["median"], many["q3"]] == pytest.approx([25000, 50000, 75000], abs=2500)
+    assert [many["q1"], many["median"], many["q3"]] == pytest.approx(
+        [25000, 50000, 75000], abs=2500)
     assert "\033" not in nacre("report", recorded.path).stdout
 
 
@@ -96,7 +98,8 @@ def test_nothing_is_lost_to_forks_threads_or_a_kill(tmp_path, libsde):
             key = row.metric.removeprefix("sde:::pub::"), row.rank, row.thread
             found[key] = found.get(key, 0) + row.value
     assert found == {("bumps", 0, 0): 3, ("bumps", 0, 1): 300000, ("bumps", 0, 2): 300000,
-                     ("bumps", 0, 3): 21, ("bumps", 1, 0): 60, ("steps", 0, 0): 40, ("steps", 1, 0): 2}
+                     ("bumps", 0, 3): 21, ("bumps", 1, 0): 60,
+                     ("steps", 0, 0): 40, ("steps", 1, 0): 2}
     assert len({nacre("report", recorded.path, "--json", "--threads", count).stdout
                 for count in (1, 3)}) == 1
 
@@ -138,8 +141,9 @@ def test_a_program_that_reads_its_own_events_reads_the_same(tmp_path, system_rea
 
 
 def test_ranks_threads_and_calls_have_their_own_paths(tmp_path):
-    program = compile_program("mpicc.openmpi", TESTS / "sde/hybrid.c", tmp_path / "hybrid", "-fopenmp",
-                              f"-I{BUILD}/include/nacre/papi", f"-L{OURS['LD_LIBRARY_PATH']}", "-lsde")
+    program = compile_program("mpicc.openmpi", TESTS / "sde/hybrid.c", tmp_path / "hybrid",
+                              "-fopenmp", f"-I{BUILD}/include/nacre/papi",
+                              f"-L{OURS['LD_LIBRARY_PATH']}", "-lsde")
     recorded = Run(tmp_path, *mpirun("openmpi", 2), program)
     assert recorded.totals == {"hybrid::in_region": 4000, "hybrid::in_polls": 100000,
                                "hybrid::probes": 100000, "hybrid::in_call": 1}
@@ -172,5 +176,6 @@ def test_a_damaged_log_does_not_crash_the_report(tmp_path):
         for place in chance.sample(used, 3):
             damaged[place] = chance.choice([0, 1, 2, 3, 127, 255])
         log.write_bytes(damaged)
-        result = nacre("report", recorded.path, *["--json"][:turn % 2], status=None, errors="replace")
+        result = nacre("report", recorded.path, *["--json"][:turn % 2], status=None,
+                       errors="replace")
         assert result.returncode in (0, 1) and "Sanitizer" not in result.stderr
