@@ -44,5 +44,5 @@ def costs(bench: Bench) -> Iterator[Figure]:
         report, *others = bench.in_turns(
             *(functools.partial(milliseconds, *command) for command in commands))
         for command, times in zip(commands[1:], others):
-            yield Figure(f"{command[0].capitalize()}: 64 ranks, {events:,} events", "ms", min(times),
-                         "report", min(report), most_ratio=2)
+            yield Figure(f"{command[0].capitalize()}: 64 ranks, {events:,} events", "ms",
+                         min(times), "report", min(report), most_ratio=2)

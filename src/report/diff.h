@@ -80,7 +80,7 @@ struct difference difference_at(const struct diff *diff, uint32_t path);
 /* Whether the metric is exact for a recorded call of this role. */
 static inline bool diff_is_timed(const struct diff *diff, enum role role)
 {
-    return role != ROLE_NONE && diff->metric.unit == UNIT_SECONDS;
+    return role != ROLE_NONE && !role_is_sampled_openmp(role) && diff->metric.unit == UNIT_SECONDS;
 }
 
 static inline double amounts_change(const struct diff *diff, const struct amounts *amounts)

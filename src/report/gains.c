@@ -18,6 +18,7 @@ struct planning {
 struct load {
     double seconds;
     double lateness; /* what it would have to pass on at each step, for nobody to wait for it */
+    double waiting;  /* that it causes */
 };
 
 static const char *const remedies[] = {
@@ -62,7 +63,7 @@ static int by_location(const void *left, const void *right)
 }
 
 /* Each that has more than the mean comes down to it. The others are taken to do the difference in
- * the time that they now spend waiting. */
+ * the time that they now spend waiting, so none passes on more than the mean of that. */
 static void plan_sharing(struct planning *planning, bool among_threads)
 {
     const struct profile *profile = planning->profile;
@@ -77,28 +78,35 @@ static void plan_sharing(struct planning *planning, bool among_threads)
             ENTRY(loads, row->process, among_threads ? row->thread : NONE)->seconds +=
                 is_inside ? row_busy_seconds(row) : 0;
     }
-    EACH (blame, profile->blames)
-        if (planning->is_inside[blame->path] && wait_is_for_thread(blame->kind) == among_threads)
-            ENTRY(loads, blame->process, among_threads ? blame->thread : NONE)->lateness +=
-                blame->seconds * blame->direct_share / (blame->victim_count + 1);
-    sum_table totals = {0}, counts = {0};
+    EACH (blame, profile->blames) {
+        if (!planning->is_inside[blame->path] || wait_is_for_thread(blame->kind) != among_threads)
+            continue;
+        struct load *load = ENTRY(loads, blame->process, among_threads ? blame->thread : NONE);
+        load->lateness += blame->seconds * blame->direct_share / (blame->victim_count + 1);
+        load->waiting += blame->seconds;
+    }
+    struct peers {
+        double count, seconds, waiting;
+    };
+    TABLE(struct peers) groups = {0};
     EACH (load, loads.values) {
-        uint32_t group = among_threads ? KEY_OF(loads, load).a : 0;
-        *ENTRY(totals, group, 0) += load->seconds;
-        *ENTRY(counts, group, 0) += 1;
+        struct peers *peers = ENTRY(groups, among_threads ? KEY_OF(loads, load).a : 0, 0);
+        peers->count++;
+        peers->seconds += load->seconds;
+        peers->waiting += load->waiting;
     }
     EACH (load, loads.values) {
         struct key key = KEY_OF(loads, load);
-        uint32_t group = among_threads ? key.a : 0;
-        double excess = load->seconds - *ENTRY(totals, group, 0) / *ENTRY(counts, group, 0);
+        const struct peers *peers = ENTRY(groups, among_threads ? key.a : 0, 0);
+        double excess =
+            fmin(load->seconds - peers->seconds / peers->count, peers->waiting / peers->count);
         bool trims = load->lateness > 0 && excess < least_steady_share * load->lateness;
         double share = (trims ? load->lateness : excess) / load->seconds;
         PUSH(planning->scenario.doses,
              (struct dose){key.a, key.b, load->seconds > 0 ? fmax(0, fmin(1, share)) : 0, trims});
     }
     TABLE_RELEASE(loads);
-    TABLE_RELEASE(totals);
-    TABLE_RELEASE(counts);
+    TABLE_RELEASE(groups);
 }
 
 /* Only masters run serial code. */

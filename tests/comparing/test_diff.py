@@ -76,7 +76,8 @@ def test_a_rebuild_is_no_change(before, after, write):
 
 
 def test_a_change_shows_through_changed_inlining(write):
-    before, after = write({"step;helper;f": 900, "step;g": 500}), write({"step;f": 300, "step;g": 500})
+    before = write({"step;helper;f": 900, "step;g": 500})
+    after = write({"step;f": 300, "step;g": 500})
     assert changes(before, after) == [("step;f", -600)]
     assert "as if inlined in the other run: tiny" in nacre(
         "diff", write({"f;tiny": 900}), write({"f": 900})).stdout

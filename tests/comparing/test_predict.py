@@ -244,7 +244,15 @@ def test_a_steady_imbalance_gains_its_excess_over_the_mean(tmp_path):
         meet(trace)
     assert gains(trace.finish(), tmp_path) == {
         "refine": (5 * 600, "sharing this work evenly would save 3.0 ms, 31% of the run")}
-    assert "\n          sharing this work evenly would" in nacre("report", tmp_path / "trace").stdout
+    assert "\n          sharing this work evenly" in nacre("report", tmp_path / "trace").stdout
+
+
+def test_the_others_take_on_no_more_than_they_have_time_for(tmp_path):
+    trace = Trace(2).start()
+    trace[0].work("mesh", 3000)
+    trace[1].work("particles", 2000)
+    meet(trace)
+    assert gains(trace.finish(), tmp_path)["mesh"][0] == 500
 
 
 def test_an_imbalance_that_moves_about_is_evened_at_each_step(tmp_path):
@@ -271,7 +279,8 @@ def test_unknown_code_is_refused(code, words, tmp_path):
     assert words in result.stderr and not result.stdout
 
 
-@pytest.mark.parametrize("options", ["", "--faster a", "--faster a=101", "--faster =5", "--without"])
+@pytest.mark.parametrize("options", [
+    "", "--faster a", "--faster a=101", "--faster =5", "--without"])
 def test_bad_usage(options):
     assert nacre("predict", *options.split(), status=2).stderr.startswith("nacre: ")
 

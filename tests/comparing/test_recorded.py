@@ -65,7 +65,7 @@ def test_a_change_is_found_across_a_rebuild(record, tmp_path):
     source.write_text("\n" * 40 + text.replace("3 * UNIT_US", "6 * UNIT_US"))
     program = compile_program("mpicc.openmpi", source, tmp_path / "new", "-fopenmp", "-pthread")
     nacre("record", "-o", tmp_path / "run", program, "openmp")
-    changes = json.loads(nacre("diff", record("openmp"), tmp_path / "run", "--json", "--min", 15).stdout)
-    [change] = [change for change in changes["changes"] if not change["waiting"]]
+    answer = nacre("diff", record("openmp"), tmp_path / "run", "--json", "--min", 15).stdout
+    [change] = [change for change in json.loads(answer)["changes"] if not change["waiting"]]
     assert change["path"][-2:] == ["slow", "usleep"]
     assert change["change"] == pytest.approx(0.24, abs=0.06)
