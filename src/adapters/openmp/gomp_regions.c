@@ -1,11 +1,14 @@
 /* libgomp's parallel regions. It is handed a body of ours, which tells when each thread starts and
  * ends its part. */
 #include "adapters/openmp/gomp_wrapper.h"
+#include "record/map.h"
 
 #include <stddef.h>
 
 /* Split regions that are nested deeper than this are not recorded. */
 enum { MOST_SPLIT_REGIONS = 4 };
+
+enum { KEPT_BITS = 12 };
 
 struct region {
     void *reductions; /* GOMP_parallel_reductions looks for these at the start of the data */
@@ -26,17 +29,59 @@ static __thread struct {
     uint64_t were_in_whole; /* a bit for each depth */
 } splits;
 
-/* Its own frame must stay on the stack, so that the last barrier has the path of the fork. */
+/* Workers would each have to fetch a region from their master's cache. So one that is run again is
+ * kept where it never changes, and its place and team's number are passed as the data. */
+static struct kept_region {
+    _Alignas(64) struct region region;
+    bool is_taken, is_ready;
+} kept[1 << KEPT_BITS];
+
+/* In a frame that stays on the stack, so that the last barrier has the path of the fork. */
+__attribute__((always_inline)) static inline void run(const struct region *region, uint64_t team,
+                                                      struct unwind_caller caller)
+{
+    gomp_thread_runtime = region->runtime;
+    bool is_master = region->master == &splits;
+    openmp_begin_part(team, is_master, caller.sp);
+    if (region->work != OPENMP_FORK)
+        openmp_visit(region->work, caller, region->body);
+    region->body(region->data);
+    openmp_end_part(is_master, caller);
+    __asm__ volatile("");
+}
+
 CALLS_PROGRAM static void run_part(void *argument)
 {
     const struct region *region = argument;
-    gomp_thread_runtime = region->runtime;
-    bool is_master = region->master == &splits;
-    openmp_begin_part(region->team, is_master, UNWIND_CALLER().sp);
-    if (region->work != OPENMP_FORK)
-        openmp_visit(region->work, UNWIND_CALLER(), region->body);
-    region->body(region->data);
-    openmp_end_part(is_master, UNWIND_CALLER());
+    run(region, region->team, UNWIND_CALLER());
+}
+
+CALLS_PROGRAM static void run_kept_part(void *argument)
+{
+    const struct region *region = &kept[(uintptr_t)argument % (1 << KEPT_BITS)].region;
+    uint64_t number = (uintptr_t)argument >> KEPT_BITS;
+    run(region, number << ORIGIN_BITS | openmp_origin_of(region->team), UNWIND_CALLER());
+}
+
+/* Sets the body and the data to give to libgomp. */
+static void hand_over(struct region *region, gomp_body **body, void **data)
+{
+    uint32_t origin = openmp_origin_of(region->team);
+    uint32_t place =
+        hash_spread((uintptr_t)region->data ^ (uint64_t)origin << 32) >> (64 - KEPT_BITS);
+    struct kept_region *own = &kept[place];
+    if (!__atomic_load_n(&own->is_taken, __ATOMIC_RELAXED) &&
+        !__atomic_exchange_n(&own->is_taken, true, __ATOMIC_RELAXED)) {
+        own->region = *region;
+        __atomic_store_n(&own->is_ready, true, __ATOMIC_RELEASE);
+    }
+    const struct region *same = &own->region;
+    bool is_kept = __atomic_load_n(&own->is_ready, __ATOMIC_ACQUIRE) &&
+                   same->body == region->body && same->data == region->data &&
+                   same->runtime == region->runtime && same->master == region->master &&
+                   same->work == region->work && openmp_origin_of(same->team) == origin;
+    *body = is_kept ? run_kept_part : run_part;
+    *data = is_kept ? (void *)(region->team >> ORIGIN_BITS << KEPT_BITS | place) : region;
 }
 
 static struct region fork_region(const struct gomp_runtime *runtime, gomp_body *body, void *data,
@@ -58,7 +103,8 @@ static struct region fork_region(const struct gomp_runtime *runtime, gomp_body *
         region.work = its_work;                                                                    \
         bool was_in_whole = splits.is_in_whole;                                                    \
         splits.is_in_whole = true;                                                                 \
-        REAL(runtime, name, version)(run_part, &region, threads, __VA_ARGS__);                     \
+        hand_over(&region, &body, &data);                                                          \
+        REAL(runtime, name, version)(body, data, threads, __VA_ARGS__);                            \
         splits.is_in_whole = was_in_whole;                                                         \
         openmp_join(UNWIND_CALLER());                                                              \
     }

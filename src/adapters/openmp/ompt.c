@@ -72,6 +72,9 @@ static struct {
 static __thread uint32_t fork_code;
 static __thread uintptr_t fork_sp;
 
+/* A worker's next team is likely to be its last one, which the master has just written to. */
+static __thread const uint64_t *last_team;
+
 static uint32_t code_of(const void *address)
 {
     return (uintptr_t)address & CODE_MASK;
@@ -106,6 +109,7 @@ static void on_implicit_task(int scope, const uint64_t *team, struct task *task,
 {
     if (scope != SCOPE_BEGIN)
         return;
+    last_team = team;
     *task = (struct task){.code = index == 0 ? fork_code : 0};
     if (!(flags & TASK_IS_IMPLICIT))
         openmp_begin_alone();
@@ -129,6 +133,8 @@ static void on_wait(enum sync_kind kind, int scope, uint64_t *team, struct task 
     (void)team;
     if (kind == SYNC_REDUCTION || kind > SYNC_PARALLEL_BARRIER)
         return;
+    if (scope == SCOPE_END)
+        __builtin_prefetch(last_team);
     if (scope == SCOPE_END)
         openmp_leave();
     else if (is_last_barrier(kind, task, code))
