@@ -65,5 +65,6 @@ def beside_py_spy(bench: Bench) -> Iterator[Figure]:
         plain, ours, peer = (min(cost[i] for cost in trials) for trials in results)
         yield Figure(what, "ms", ours - plain, "py-spy", peer - plain, most_ratio=1 / 2)
     for name in FUNCTIONS:
-        yield Figure(f"Share of samples: {name}", "%", 100 * our_samples[name] / our_samples.total(),
+        yield Figure(f"Share of samples: {name}", "%",
+                     100 * our_samples[name] / our_samples.total(),
                      "py-spy", 100 * peer_samples[name] / peer_samples.total())

@@ -75,3 +75,13 @@ def test_samples_slower_than_their_period_leave_the_program_time_to_end(tmp_path
               "down(400); print('done')")
     assert support.nacre("record", "-o", tmp_path / "run", "--rate", 20000, SYSTEM, "-S", "-c",
                          script).stdout == "done\n"
+
+
+def test_a_stack_that_is_too_deep_keeps_its_innermost_frames(tmp_path):
+    script = ("import sys, time; sys.setrecursionlimit(9999)\n"
+              "def down(n): return down(n - 1) if n else time.sleep(1e-6)\n"
+              "down(3000)")
+    _, rows = record(tmp_path, SYSTEM, "-S", "-c", script)
+    (row,) = (row for row in rows if row.metric == "visits" and "down" in names(row))
+    assert names(row)[0] == "[partial]" and set(names(row)[1:-1]) == {"down"}
+    assert len(row.path) > 300

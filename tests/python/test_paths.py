@@ -52,7 +52,7 @@ def test_children_of_multiprocessing_have_their_paths(tmp_path, python):
 def test_a_virtual_environment_with_its_own_copy_works(tmp_path):
     support.run(SYSTEM, "-m", "venv", "--copies", "--without-pip", tmp_path / "venv")
     assert check_probes(tmp_path, tmp_path / "venv/bin/python", "-c",
-                        f"import sys; sys.path.append('{PROGRAMS}'); import witness as w; w.probe()")
+                        f"import sys; sys.path += ['{PROGRAMS}']; import witness as w; w.probe()")
 
 
 @pytest.fixture(scope="module")

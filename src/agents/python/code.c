@@ -18,7 +18,8 @@ struct contents {
 /* In these functions, `walk` is NULL if the interpreter is in order and nothing needs a test. */
 SPECIALISED bool is_there(struct nacre_walk *walk, uintptr_t address, size_t size)
 {
-    return !walk || (size <= MOST_LENGTH && walk->host->is_readable(walk, address, size));
+    return address &&
+           (!walk || (size <= MOST_LENGTH && walk->host->is_readable(walk, address, size)));
 }
 
 SPECIALISED bool read_string(struct nacre_walk *walk, const struct python_layout *layout,
@@ -109,7 +110,7 @@ SPECIALISED bool read_code(struct nacre_walk *walk, const struct python_layout *
 {
     struct contents file, name, table;
     uintptr_t file_address = python_word(object, layout->code.file);
-    if (file_address != code->file || (walk && !file_address)) {
+    if (file_address != code->file || !file_address) {
         if (!read_string(walk, layout, file_address, &file))
             return false;
         code->file = file_address;

@@ -20,7 +20,6 @@ enum { PYTHON_MOST_LOOP_PARTS = 8 };
 struct python_interpreter {
     const struct nacre_module *module;
     const struct python_layout *layout;
-    bool shares_module; /* it is linked into a program that embeds it */
 
     /* Neither needs the GIL: they read a flag, and the first then calls pthread_getspecific. */
     uintptr_t (*thread_state)(void);
@@ -32,6 +31,8 @@ struct python_interpreter {
     /* The evaluation loop's symbol, and then the parts that the compiler moved out of it. */
     struct address_range loop[PYTHON_MOST_LOOP_PARTS];
     uint32_t loop_part_count;
+
+    bool shares_module; /* it is linked into a program that embeds it */
 };
 
 /* False if the module holds no CPython, or one that is unknown. The report is told of those. */

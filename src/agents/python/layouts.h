@@ -33,8 +33,8 @@ enum {
 
 /* The numbers are offsets in bytes, unless they say otherwise. */
 struct python_layout {
-    uint8_t minor;
     const char *new_symbol; /* for those without Py_Version: what no earlier one exports */
+    unsigned minor;
     enum python_pairing pairing;
     enum python_line_format line_format;
     struct {
