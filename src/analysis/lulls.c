@@ -7,7 +7,7 @@
 
 enum { AT_BARRIER, ELSEWHERE, LULL_KINDS };
 
-static const enum wait_kind kinds[LULL_KINDS] = {WAIT_OMP_BARRIER, WAIT_OMP_TEAM};
+static const enum metric delays[LULL_KINDS] = {METRIC_DELAY_OMP_BARRIER, METRIC_DELAY_OMP_TEAM};
 
 /* The teams of one master. */
 struct crew {
@@ -133,14 +133,14 @@ static void pay_debts(const struct analysis *analysis, struct hand *hand)
             .process = timeline->process,
             .thread = timeline->thread,
             .waiting_path = (uint32_t)key.a,
-            .kind = kinds[key.a >> 32],
+            .kind = WAIT_OMP_TEAM,
             .victim = timeline->process,
             .victim_count = 1,
             .samples = samples == NONE ? 0 : (uint32_t)timeline->values.values.at[samples],
             .seconds = *debt,
             .direct_share = 1};
         PUSH(timeline->blames, blame);
-        timeline_add(timeline, wait_kinds[blame.kind].short_term, blame.path, *debt);
+        timeline_add(timeline, delays[key.a >> 32], blame.path, *debt);
     }
     TABLE_RELEASE(by_path);
     TABLE_RELEASE(hand->debts);

@@ -4,7 +4,9 @@
 
 #include "format/marks.h"
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum openmp_mark {
     MARK_OMP_FORK = MARKS_OF_OPENMP, /* team, threads requested; in the master's fork */
@@ -31,6 +33,16 @@ enum { OPENMP_FRAME_ORIGIN = 1, OPENMP_FRAME_RUNTIME, OPENMP_FRAME_DOACROSS };
 static inline uint64_t openmp_place(uint32_t stream, uint32_t path)
 {
     return (uint64_t)(stream + 1) << 32 | path;
+}
+
+/* By its name, since a library that has a runtime linked in is mostly code of its own. */
+static inline bool openmp_is_runtime_file(const char *file)
+{
+    static const char *const starts[] = {"libgomp", "libomp.", "libomp-", "libiomp5"};
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (strncmp(file, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
 }
 
 #define NAME_OPENMP_AGENT "openmp"

@@ -52,6 +52,9 @@ static enum remedy remedy_of(const struct call_tree *tree, const struct finding 
     case FINDING_SLOW_HOST:
         return REMEDY_EQUAL_HOSTS;
     default:
+        /* The replay does not move tasks between threads. */
+        if (finding->wait == WAIT_OMP_TEAM)
+            return REMEDY_NONE;
         return is_for_lock(finding->wait) ? REMEDY_UNLOCK : REMEDY_SHARE;
     }
 }

@@ -20,6 +20,14 @@ def build(compiler, source, folder, *flags):
                                    "-fopenmp", *flags)
 
 
+def on_libomp(program, folder):
+    """The command that has LLVM's runtime serve a program which GCC compiled."""
+    libomp = re.search(r"libomp\S* => (\S+)", support.run(
+        "ldd", build("clang", "plugin.c", folder, "-shared", "-fPIC")).stdout)[1]
+    (folder / "libgomp.so.1").symlink_to(libomp)
+    return ["env", f"LD_LIBRARY_PATH={folder}", program]
+
+
 class Recording:
     def __init__(self, directory, *command, **options):
         self.directory = directory

@@ -24,10 +24,7 @@ def constructs(request, tmp_path_factory):
     program = teams.build(compiler, "constructs.c", folder, "-pthread", *flags)
     if request.param != "gcc on libomp":
         return [program]
-    libomp = re.search(r"libomp\S* => (\S+)", support.run(
-        "ldd", teams.build("clang", "plugin.c", folder, "-shared", "-fPIC")).stdout)[1]
-    (folder / "libgomp.so.1").symlink_to(libomp)
-    return ["env", f"LD_LIBRARY_PATH={folder}", program]
+    return teams.on_libomp(program, folder)
 
 
 def record_unchanged(folder, *command, env=PASSIVE):

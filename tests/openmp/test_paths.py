@@ -60,6 +60,11 @@ def test_other_builds_have_the_same_paths(compiler, flag, tmp_path):
     expect_leaves(record(tmp_path, program, "paths"))
 
 
+def test_libomp_serving_gcc_has_the_same_paths(tmp_path):
+    program = teams.build("gcc", "paths.c", tmp_path, "-pthread")
+    expect_leaves(record(tmp_path, *teams.on_libomp(program, tmp_path), "paths"))
+
+
 def test_a_stripped_body_is_no_function_of_its_own(program, tmp_path):
     support.run("strip", "-K", "main", "-K", "region", "-K", "leaf", program, "-o", tmp_path / "p")
     recording = record(tmp_path, tmp_path / "p", "paths")

@@ -30,7 +30,7 @@ enum { ORIGIN_BITS = 16, NO_ORIGIN = 0 };
 struct directive {
     struct unwind_caller caller;
     const void *body;    /* the function made of its statements, or NULL if that is unknown */
-    const void *returns; /* the program's return address from the runtime, if the body is NULL */
+    const void *returns; /* the program's return address from the runtime, or NULL */
 };
 
 /* `code` is the program's return address from the runtime. */

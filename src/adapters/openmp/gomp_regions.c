@@ -96,6 +96,7 @@ static struct region fork_region(const struct gomp_runtime *runtime, gomp_body *
     {                                                                                              \
         const struct gomp_runtime *runtime = gomp_runtime_of((uintptr_t)body);                     \
         if (!runtime->is_recorded) {                                                               \
+            gomp_served_body = body;                                                               \
             REAL(runtime, name, version)(body, data, threads, __VA_ARGS__);                        \
             return;                                                                                \
         }                                                                                          \

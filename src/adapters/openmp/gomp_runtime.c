@@ -26,6 +26,7 @@ struct binding {
 
 const struct gomp_runtime *gomp_linked_runtime;
 __thread const struct gomp_runtime *gomp_thread_runtime;
+__thread const void *gomp_served_body;
 
 static struct known_runtime *known_runtimes;
 static struct binding *bindings[MODULE_ENTRIES];

@@ -72,6 +72,10 @@ extern const struct gomp_runtime *gomp_linked_runtime __attribute__((visibility(
  * trace of the caller. */
 extern __thread const struct gomp_runtime *gomp_thread_runtime;
 
+/* The body that this thread is handing to a runtime that reports through OMPT, which does not tell
+ * of bodies. The tool takes it from here. */
+extern __thread const void *gomp_served_body;
+
 const struct gomp_runtime *gomp_find_runtime(uintptr_t code);
 
 static inline const struct gomp_runtime *gomp_runtime_of(uintptr_t code)

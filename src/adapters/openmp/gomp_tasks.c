@@ -50,8 +50,10 @@ static gomp_body *create_task(const struct gomp_runtime *runtime, gomp_body *bod
                               struct unwind_caller caller)
 {
     enum { OTHER_ENTRIES = GOMP_TASK_ENTRIES - PLAIN_ENTRIES };
-    if (!runtime->is_recorded)
+    if (!runtime->is_recorded) {
+        gomp_served_body = body;
         return body;
+    }
     uint64_t origin =
         openmp_create_task(construct_of(body), &(struct directive){caller, body, NULL});
     gomp_body *entry = entry_for(origin << BODY_BITS | (uintptr_t)body, 0, OTHER_ENTRIES);

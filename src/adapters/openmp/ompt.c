@@ -1,6 +1,7 @@
 /* The tool that LLVM's and Intel's runtimes report to, through OpenMP's tool interface. The little
  * that it needs of that interface is declared here, since GCC has no omp-tools.h. */
 #include "adapters/libraries.h"
+#include "adapters/openmp/gomp_runtime.h"
 #include "adapters/openmp/origins.h"
 #include "record/next.h"
 #include "record/recorder.h"
@@ -80,12 +81,19 @@ static uint32_t code_of(const void *address)
     return (uintptr_t)address & CODE_MASK;
 }
 
+static struct directive directive_at(struct unwind_caller caller, const void *code)
+{
+    struct directive directive = {caller, gomp_served_body, code};
+    gomp_served_body = NULL;
+    return directive;
+}
+
 static void on_parallel_begin(struct task *parent, const void *frame, uint64_t *team,
                               unsigned threads, int flags, const void *code)
 {
     (void)parent, (void)frame;
     fork_code = code_of(code);
-    struct directive directive = {UNWIND_CALLER(), NULL, code};
+    struct directive directive = directive_at(UNWIND_CALLER(), code);
     fork_sp = directive.caller.sp;
     *team = flags & PARALLEL_IS_LEAGUE ? 0 : openmp_fork(threads, &directive);
 }
@@ -164,8 +172,8 @@ static void on_task_create(struct task *parent, const void *frame, struct task *
     if (!(flags & TASK_IS_EXPLICIT))
         return;
     uint32_t construct = code_of(code) & CONSTRUCT_MASK;
-    uint32_t origin =
-        openmp_create_task(construct, &(struct directive){UNWIND_CALLER(), NULL, code});
+    struct directive directive = directive_at(UNWIND_CALLER(), code);
+    uint32_t origin = openmp_create_task(construct, &directive);
     *task = (struct task){.code = origin << CONSTRUCT_BITS | construct,
                           .is_explicit = true,
                           .is_undeferred = (flags & TASK_IS_UNDEFERRED) != 0};

@@ -110,7 +110,7 @@ static uint32_t new_region(struct thread *thread, struct call_type *type,
             paths_add_link(&thread->paths, &thread->writer, site->path, link_of(LINK_JOIN, path));
     const struct site *joined = path == LOG_NONE ? NULL : sites_at_path(thread, type, path);
     origin->site = (joined ? joined : site)->number;
-    origin->reach = directive->body ? 0 : read_stack(thread, directive).reach;
+    origin->reach = directive->returns ? read_stack(thread, directive).reach : 0;
     __atomic_store_n(&origin->is_ready, true, __ATOMIC_RELEASE);
     return number;
 }

@@ -12,13 +12,10 @@ __thread struct openmp_anchor openmp_anchor;
 
 static const struct nacre_host *host;
 
-/* LLVM's and Intel's runtimes have libgomp's entry points too. So may a library that has a runtime
- * linked in, but most of its code is its own. */
 static bool meet(const struct nacre_host *its_host, const struct nacre_module *module)
 {
     host = its_host;
-    return strchr(module->path, '/') && host->find_symbol(module, "GOMP_single_start", NULL) &&
-           strstr(strrchr(module->path, '/'), "omp");
+    return openmp_is_runtime_file(basename(module->path));
 }
 
 /* These spin once for each iteration of a loop, which is too often for events. */

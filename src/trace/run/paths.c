@@ -79,9 +79,7 @@ static void intern_frames(struct trace *trace, struct module_names *names, const
     names->is_mpi = starts_with(file, "libmpi") || starts_with(file, "libfmpi");
     names->is_libc =
         starts_with(file, "libc.") || starts_with(file, "libc-") || starts_with(file, "libpthread");
-    names->is_openmp = trace->path_view == PATHS_LOGICAL &&
-                       (starts_with(file, "libgomp") || starts_with(file, "libomp.") ||
-                        starts_with(file, "libomp-") || starts_with(file, "libiomp5"));
+    names->is_openmp = trace->path_view == PATHS_LOGICAL && openmp_is_runtime_file(file);
     names->frames = NEW(struct frame, names->found.count);
     uint32_t module = strings_intern(strings, path);
     for (size_t i = 0; i < names->found.count; i++) {
