@@ -1,5 +1,7 @@
 #include "analysis/chronicle.h"
 
+#include <math.h>
+
 /* A kept event takes at most about 12 bytes. A summary has up to twice its share of slices. */
 enum { EVENT_BUDGET = 900000, SLICES_A_MARK = 8, LEAST_SHARE = 16 };
 
@@ -159,31 +161,44 @@ static void pack_legs(const struct diary *diary, ticks time, packet *out)
 struct track {
     packet points;
     uint32_t point_count;
-    ticks time;
+    ticks time, read; /* of the last point, and of the last reading */
     double last, sum, readings;
     bool is_started;
 };
 
+static void add_point(const struct trace *trace, struct track *track, bool is_gauge)
+{
+    double seconds = (double)(track->read - track->time) / trace->ticks_per_second;
+    if (!track->readings || (seconds == 0 && !is_gauge))
+        return;
+    pack(&track->points, track->read - track->time);
+    pack_real(&track->points, track->sum / (is_gauge ? track->readings : seconds));
+    track->point_count++;
+    track->time = track->read;
+    track->sum = track->readings = 0;
+}
+
+/* A point is made only when a later reading comes, since several may share one time. */
 static void add_reading(const struct trace *trace, struct track *track, const struct detail *detail,
                         ticks time, ticks spacing, bool is_shown)
 {
     bool is_gauge = trace->counters.at[detail->id].kind == COUNTER_GAUGE;
     bool is_total = trace->counters.at[detail->id].kind == COUNTER_TOTAL;
+    if (time > track->read && time - track->time > spacing)
+        add_point(trace, track, is_gauge);
     if (is_shown && (track->is_started || !is_total)) {
         track->sum += detail->reading - (is_total ? track->last : 0);
         track->readings++;
+    } else if (is_shown) {
+        /* Nothing is known of a total before its first reading. */
+        pack(&track->points, time - track->time);
+        pack_real(&track->points, NAN);
+        track->point_count++;
+        track->time = time;
     }
+    track->read = time;
     track->last = detail->reading;
     track->is_started = true;
-    bool is_due = time - track->time > spacing || (is_gauge && (!spacing || !track->point_count));
-    if (!track->readings || !is_due)
-        return;
-    double seconds = (double)(time - track->time) / trace->ticks_per_second;
-    pack(&track->points, time - track->time);
-    pack_real(&track->points, track->sum / (is_gauge ? track->readings : seconds));
-    track->point_count++;
-    track->time = time;
-    track->sum = track->readings = 0;
 }
 
 static void pack_tracks(const struct trace *trace, const struct timeline *timeline, packet *out)
@@ -196,13 +211,16 @@ static void pack_tracks(const struct trace *trace, const struct timeline *timeli
     ticks spacing = timeline->diary->spacing * (ticks)tracks.values.count;
     for (uint32_t event = 0; tracks.values.count && event < location->events.count; event++) {
         const struct detail *detail = event_detail(location, event, DETAIL_COUNTER);
-        if (detail)
+        /* A reading with no weight is only an extreme of others. */
+        if (detail && (detail->flag != READING_HAS_PATH || detail->operation))
             add_reading(trace, ENTRY(tracks, detail->id, 0), detail, event_time(location, event),
                         spacing, event_is_shown(location, event));
     }
     pack(out, tracks.values.count);
     EACH (track, tracks.values) {
-        pack(out, KEY_OF(tracks, track).a);
+        uint64_t counter = KEY_OF(tracks, track).a;
+        add_point(trace, track, trace->counters.at[counter].kind == COUNTER_GAUGE);
+        pack(out, counter);
         pack(out, track->point_count);
         pack_bytes(out, track->points.at, track->points.count);
         RELEASE(track->points);

@@ -24,7 +24,7 @@ export function scaled(value, unit) {
   while (Math.abs(value) >= 999.5 * 1000 ** power && power < 6) power++;
   const digits = Number((value / 1000 ** power).toPrecision(3));
   const prefix = " kMGTPE"[power].trim();
-  return (unit.length > 2 ? `${digits}${prefix} ${unit}` : `${digits} ${prefix}${unit}`).trim();
+  return (unit.length > 1 ? `${digits}${prefix} ${unit}` : `${digits} ${prefix}${unit}`).trim();
 }
 
 /** @param {number} part @param {number} whole */
@@ -38,7 +38,8 @@ export function share(part, whole) {
 export function amount(metric, value) {
   if (!Number.isFinite(value)) return "–";
   if (metric.unit === "seconds") return seconds(value);
-  if (metric.unit === "bytes") return scaled(value, "B");
+  if (metric.suffix === "ns") return seconds(value / 1e9);
+  if (metric.unit === "bytes" || metric.suffix === "bytes") return scaled(value, "B");
   if (metric.unit === "count" && value >= 100 && value < 1e7) return count(value);
   return scaled(value, /^[#1]$/.test(metric.suffix) ? "" : metric.suffix);
 }

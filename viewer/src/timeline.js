@@ -171,8 +171,11 @@ function summaryWords({ lanes, from, to }) {
   return [
     h("b", {}, "Summarised:"),
     `calls under ${seconds(coarsest)} are merged, and only some waits and messages are kept.`,
-    "For full detail, zoom in and report again with",
-    h("code", {}, `--from ${start} --to ${end}`),
+    state.from
+      ? "For more detail of this stretch, report again with"
+      : "Zoom in, and report again with",
+    h("code", {}, state.from ? `--from ${start} --to ${end}` : "--from and --to"),
+    state.from ? "" : "for full detail.",
   ];
 }
 

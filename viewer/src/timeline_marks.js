@@ -2,7 +2,7 @@
 // counters.
 import { heaviest } from "#data";
 import { writeWithin } from "#dom";
-import { amount, moment, scaled, seconds } from "#format";
+import { amount, moment, seconds } from "#format";
 import { chronicle, firstPast, within } from "#lanes";
 import { cover, lanesInSight, rowsOf, xOf } from "#timeline_paint";
 
@@ -141,6 +141,7 @@ function meansOf(scene, { times, values }) {
   let i = firstPast(values.length, (at) => times[at + 1] > scene.from);
   for (; i < values.length && times[i] < scene.to; i++) {
     const [left, right] = [xOf(scene, times[i]), xOf(scene, times[i + 1])];
+    if (!Number.isFinite(values[i])) continue;
     cover(sums, 0, width, left, right, values[i]);
     cover(sums, width, width, left, right, 1);
   }
@@ -173,8 +174,7 @@ export function drawTrack(context, scene, metric, selected, height) {
     context.stroke();
   }
   /** @param {number} value */
-  const words = (value) =>
-    metric.isGauge ? amount(metric, value) : `${scaled(value, metric.suffix.replace("#", ""))}/s`;
+  const words = (value) => amount(metric, value) + (metric.isGauge ? "" : "/s");
   [metric.name, main?.name ?? "", `up to ${words(high)}`].forEach((text, i) => {
     context.fillStyle = scene.colour(i ? "muted" : "ink");
     writeWithin(context, text, 12 - gutter, 14 + 15 * i, gutter - 18);
