@@ -109,6 +109,8 @@ struct component {
     int (*read)(void *group, long long *values); /* while it runs */
     /* While it runs: reads, and goes on from zero with nothing lost in between. */
     int (*take)(void *group, long long *values);
+    /* Optional: the same without a reading, where that would make memory for the reader. */
+    int (*reset)(void *group);
     /* Optional; while it runs. */
     int (*write)(void *group, const long long *values);
 };

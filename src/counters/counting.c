@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum action { READ, TAKE, STOP };
+enum action { READ, TAKE, RESET, STOP };
 
 static long long value_of(const struct entry *entry, const long long *members)
 {
@@ -23,10 +23,12 @@ static long long value_of(const struct entry *entry, const long long *members)
 static int ask_part(const struct part *part, enum action action, long long *values)
 {
     const struct event_set *set = part->set;
+    if (action == RESET && part->table->reset)
+        return part->table->reset(part->group);
     long long members[part->member_count];
     int status = (action == READ   ? part->table->read
-                  : action == TAKE ? part->table->take
-                                   : part->table->stop)(part->group, members);
+                  : action == STOP ? part->table->stop
+                                   : part->table->take)(part->group, members);
     for (size_t i = 0; i < set->entry_count; i++)
         if (set->entries[i].event->component == part->component)
             values[i] = status == COUNTER_OK ? value_of(&set->entries[i], members) : 0;
@@ -204,7 +206,8 @@ static int take(struct event_set *set, long long *sums)
     long long values[count + 1];
     memset(values, 0, sizeof values);
     bool was_busy = set_busy(set, true);
-    int status = set->is_running ? ask(set, TAKE, values) : event_set_read(set, values);
+    int status =
+        set->is_running ? ask(set, sums ? TAKE : RESET, values) : event_set_read(set, values);
     count_from_zero(set);
     set_busy(set, was_busy);
     for (size_t i = 0; sums && i < count; i++)

@@ -133,12 +133,18 @@ static int open_group(const struct counter_request *requests, size_t count,
     return COUNTER_OK;
 }
 
-static int start(void *opaque)
+static int reset(void *opaque)
 {
     struct group *group = opaque;
     int status = COUNTER_OK;
     for (size_t i = 0; i < group->count && status == COUNTER_OK; i++)
         status = tools->restart(&group->views[i], NULL);
+    return status;
+}
+
+static int start(void *group)
+{
+    int status = reset(group);
     set_watching(group, status == COUNTER_OK);
     return status;
 }
@@ -190,5 +196,6 @@ const struct component sde_component = {
     .stop = stop,
     .read = read_group,
     .take = take,
+    .reset = reset,
     .write = write_group,
 };

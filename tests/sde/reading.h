@@ -31,8 +31,9 @@ static inline int begin_test(void **state)
 static inline int end_test(void **state)
 {
     (void)state;
-    PAPI_stop(set, NULL);
+    /* In this order, since a stop reads the set, and nobody would free the copies. */
     papi_sde_shutdown(library);
+    PAPI_stop(set, NULL);
     return PAPI_cleanup_eventset(set) || PAPI_destroy_eventset(&set);
 }
 
