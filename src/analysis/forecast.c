@@ -171,7 +171,7 @@ void forecasts_make(struct analysis *analysis, struct profile *profile,
                 PUSH(profile->gains, (double)(outcomes[0].end - outcomes[lane].end) / second);
             else
                 efficiency_complete(&profile->efficiency,
-                                    (double)(outcomes[lane].span_end - lanes->first_start) /
+                                    ((double)outcomes[lane].span_end - (double)lanes->first_start) /
                                         second);
     }
     EACH (scenario, scenarios) {
