@@ -20,6 +20,7 @@ struct reader {
     struct python_code code;           /* the last one read */
     uint32_t steps;                    /* bounds a chain that half-written links have made a ring */
     bool is_too_deep;
+    bool is_guess; /* the first frame may be no live one at all */
 };
 
 struct frame {
@@ -194,14 +195,15 @@ static bool pair_by_count(struct reader *reader, uintptr_t address)
     return !address;
 }
 
-/* Where a sample has stopped the loop itself, a link may be stale and lead to a popped frame. */
+/* Where a sample has stopped the loop itself, a link may be stale and lead to a popped frame.
+ * The thread's own first frame may just have been popped, but still knows its caller. */
 static inline bool follow(struct reader *reader, uintptr_t address, struct frame *frame)
 {
     if (!read_frame(reader, address, frame))
         return false;
     bool is_popped = !reader->stack->group_count && frame->owner == PYTHON_OWNER_THREAD &&
                      address_range_holds(reader->popped, address);
-    return !is_popped && add_frame(reader, frame);
+    return is_popped ? reader->steps == 1 && !reader->is_guess : add_frame(reader, frame);
 }
 
 static bool pair_by_entry_frame(struct reader *reader, uintptr_t address)
@@ -223,7 +225,9 @@ static bool add_frames_between(struct reader *reader, uintptr_t address, uintptr
     for (; address != end; address = frame.previous)
         if (!follow(reader, address, &frame))
             return false;
-    return !reader->layout->c_frame.has_entry_frame || frame.owner == PYTHON_OWNER_ENTRY;
+    if (reader->layout->c_frame.has_entry_frame)
+        return frame.owner == PYTHON_OWNER_ENTRY;
+    return end || frame.owner != PYTHON_OWNER_GENERATOR || !reader->is_guess;
 }
 
 /* The loop publishes its C frame before it fills it in. Until then that holds whatever an earlier
@@ -238,6 +242,7 @@ static bool pair_by_c_frame(struct reader *reader, uintptr_t c_frame, uintptr_t 
         const struct nacre_physical_frame *holder = &walk->frames[physical];
         bool is_new = may_be_bare(walk, physical) && !innermost && !reader->stack->group_count &&
                       holder->address - reader->python->loop[0].start < PROLOGUE_BYTES;
+        reader->is_guess |= is_new;
         if (!innermost)
             innermost = python_word((const char *)c_frame, layout->c_frame.innermost);
         uint32_t outer = walk->frame_count;
@@ -260,6 +265,7 @@ static bool pair_by_c_frame(struct reader *reader, uintptr_t c_frame, uintptr_t 
         }
         if (!close_group(reader, physical))
             return false;
+        reader->is_guess = false;
         physical = outer;
         innermost = end;
     }
@@ -272,6 +278,7 @@ static bool pair(struct reader *reader, uintptr_t instead)
     const struct python_layout *layout = reader->layout;
     reader->stack->ip_count = reader->stack->group_count = reader->steps = 0;
     reader->is_too_deep = false;
+    reader->is_guess = instead;
     bool is_paired = layout->pairing == PAIR_BY_COUNT ? pair_by_count(reader, reader->innermost)
                      : layout->pairing == PAIR_BY_C_FRAME
                          ? pair_by_c_frame(reader, reader->innermost, instead)
