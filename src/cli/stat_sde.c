@@ -43,7 +43,9 @@ const char *stat_sde_prepare(struct injection *injection)
     struct error error;
     if (!recorder_find(library, &error))
         fail("%s", error.text);
-    const char *parent = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+    const char *parent = getenv("TMPDIR");
+    if (!parent || !*parent)
+        parent = P_tmpdir;
     char *folder = heap_printf("%s/nacre-stat-XXXXXX", parent);
     char *run = mkdtemp(folder) ? realpath(folder, NULL) : NULL;
     if (!run)

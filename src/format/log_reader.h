@@ -90,14 +90,13 @@ struct log_process {
     const struct log_call *calls;
     const struct log_communicator *communicators;
     const struct log_sde_fact *sde_facts;
-    uint32_t sde_fact_count;
     const char *const *texts;
     const struct log_counter *counters;
     uint32_t counter_count;
     const struct log_logical_frame *logical_frames;
     const char *const *notes;
     uint32_t logical_frame_count, note_count;
-    uint32_t module_count, call_count, communicator_count, text_count, stream_count;
+    uint32_t sde_fact_count, module_count, call_count, communicator_count, text_count, stream_count;
 };
 
 /* Paths are numbered within a stream, in order of definition, after these two roots. */

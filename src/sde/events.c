@@ -2,6 +2,7 @@
 
 #include "sde/hash.h"
 #include "sde/lanes.h"
+#include "sde/series.h"
 #include "sde/sets.h"
 
 #include <pthread.h>
@@ -165,4 +166,31 @@ struct source *source_of_handle(const void *handle, enum source_kind kind)
     struct source *source = event ? event->source : NULL;
     return source && source->kind == kind && handle_of(source->serial, event->id) == handle ? source
                                                                                             : NULL;
+}
+
+static void free_source(struct source *source)
+{
+    if (source->kind == SOURCE_RECORDER)
+        series_free(source->series);
+    for (struct member *next; source->kind == SOURCE_GROUP && source->members;
+         source->members = next) {
+        next = source->members->next;
+        free(source->members);
+    }
+    free(source);
+}
+
+/* Sources that a callback of their own unregistered. Its caller goes on using them. */
+static struct source *abandoned;
+
+void sources_free(struct source *retired)
+{
+    lanes_await_readers(retired);
+    for (struct source *source = retired, *next; source; source = next) {
+        next = source->next_retired;
+        if (lane_holds(source))
+            source->next_retired = __atomic_exchange_n(&abandoned, source, __ATOMIC_RELAXED);
+        else
+            free_source(source);
+    }
 }

@@ -92,6 +92,10 @@ static inline uint32_t handle_id(const void *handle)
     return (uint32_t)(uintptr_t)handle;
 }
 
+/* Without the lock, for a list of those that no event has any longer. It waits for their readers.
+ */
+void sources_free(struct source *retired);
+
 /* The rest need the lock. */
 
 uint32_t events_next_serial(void);

@@ -1,4 +1,5 @@
 /* The calls by which a library makes, describes, groups and removes its events. */
+#include "sde/groups.h"
 #include "sde/lanes.h"
 #include "sde/series.h"
 #include "sde/sets.h"
@@ -58,32 +59,10 @@ static bool begin(struct call *call, papi_handle_t library, const char *name)
     return call->library && name;
 }
 
-static void free_source(struct source *source)
-{
-    if (source->kind == SOURCE_RECORDER)
-        series_free(source->series);
-    for (struct member *next; source->kind == SOURCE_GROUP && source->members;
-         source->members = next) {
-        next = source->members->next;
-        free(source->members);
-    }
-    free(source);
-}
-
-/* Sources that a callback of their own unregistered. Its caller goes on using them. */
-static struct source *abandoned;
-
 static int end(struct call *call, papi_handle_t library, int status)
 {
     sde_unlock();
-    lanes_await_readers(call->retired);
-    for (struct source *source = call->retired, *next; source; source = next) {
-        next = source->next_retired;
-        if (lane_holds(source))
-            source->next_retired = __atomic_exchange_n(&abandoned, source, __ATOMIC_RELAXED);
-        else
-            free_source(source);
-    }
+    sources_free(call->retired);
     return library ? status : SDE_OK;
 }
 
@@ -304,16 +283,6 @@ void *papi_sde_get_counter_handle(papi_handle_t library, const char *name)
     return handle;
 }
 
-static bool is_or_holds(const struct sde_event *outer, const struct sde_event *inner)
-{
-    if (outer == inner || outer->source->kind != SOURCE_GROUP)
-        return outer == inner;
-    for (const struct member *member = outer->source->members; member; member = member->next)
-        if (member_is_present(member) && is_or_holds(member->event, inner))
-            return true;
-    return false;
-}
-
 static int join(const struct call *call, struct sde_event *event, const char *group_name,
                 uint32_t operation)
 {
@@ -324,21 +293,7 @@ static int join(const struct call *call, struct sde_event *event, const char *gr
     if (!group || (!group->source &&
                    !attach(call, group, (struct source){SOURCE_GROUP, .operation = operation})))
         return SDE_ENOMEM;
-    struct source *source = group->source;
-    if (source->kind != SOURCE_GROUP || source->operation != operation || is_or_holds(event, group))
-        return SDE_EINVAL;
-    struct member *member = source->members;
-    while (member && member->event != event)
-        member = member->next;
-    if (member) {
-        __atomic_store_n(&member->serial, event->source->serial, __ATOMIC_RELAXED);
-        return SDE_OK;
-    }
-    if (!(member = malloc(sizeof *member)))
-        return SDE_ENOMEM;
-    *member = (struct member){source->members, event, event->source->serial};
-    __atomic_store_n(&source->members, member, __ATOMIC_RELEASE);
-    return SDE_OK;
+    return group_add(group, event, operation);
 }
 
 int papi_sde_add_counter_to_group(papi_handle_t library, const char *name, const char *group_name,
