@@ -2,6 +2,7 @@
 #include "cli/record.h"
 #include "format/log_reader.h"
 #include "format/run_directory.h"
+#include "loops/saver.h"
 #include "symbols/source_hashes.h"
 #include "symbols/symbols.h"
 
@@ -28,6 +29,7 @@ struct hash_job {
 
 struct module_saver {
     struct hash_job *hash_jobs;
+    struct loop_saver *loops;
     const char *run;
     char *folder;
     char prefix[32];     /* of the names of the logs to look at */
@@ -101,6 +103,7 @@ static void save_from_log(struct module_saver *saver, const char *path)
                 plan_hashes(saver, module->key, module->path, status.st_mtime);
         }
     }
+    loop_saver_look(saver->loops, process);
     for (uint32_t i = 0; i < process->logical_frame_count; i++) {
         const char *script = process->logical_frames[i].file;
         if (*script == '/' && !contains(&saver->tried_keys, script)) {
@@ -171,6 +174,7 @@ struct module_saver *module_saver_start(const char *run, const struct job *job)
         free(saver);
         return NULL;
     }
+    saver->loops = loop_saver_new(run);
     if (*job->key)
         snprintf(saver->prefix, sizeof saver->prefix, RUN_RANK_PREFIX "%u.", job->rank);
     saver->has_thread = pthread_create(&saver->thread, NULL, keep_looking, saver) == 0;
@@ -198,6 +202,7 @@ bool module_saver_finish(struct module_saver *saver)
         usleep(pause_us);
         look(saver);
     }
+    loop_saver_free(saver->loops);
     take_hashes(saver);
     bool has_seen_log = saver->log_count > 0;
     tdestroy(saver->ended_logs, free);

@@ -23,7 +23,8 @@ static const char help[] =
     "  --bottom-up     each function, and under it its callers\n"
     "  --flat          each function once\n"
     "  --metric NAME   what these show (default: time); '--metric list' names them all\n"
-    "  --lines         tell the source lines of a function apart\n"
+    "  --lines         tell the source lines of a function apart; trees show loops too\n"
+    "  --loops         like --lines, and with loops in --tsv and --json as well\n"
     "  --view VIEW     logical (default): paths as written in Python or OpenMP; physical: as run\n"
     "  --min PERCENT   leave smaller entries out of a tree (default: 0.5)\n"
     "  --from SECONDS  analyse only from then on, counted from the run's start as in 'nacre dump'\n"
@@ -123,7 +124,9 @@ static int take_option(struct request *request, int option, char **argv)
         request->hides_source = true;
         return 0;
     case 'l':
+    case 'L':
         request->report.lines = true;
+        request->report.loops |= option == 'L';
         return 0;
     case 'V':
         return take_view_option(&request->trace, optarg);
@@ -149,15 +152,23 @@ static int take_option(struct request *request, int option, char **argv)
 
 int command_report(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"top-down", no_argument, NULL, 'D'},  {"bottom-up", no_argument, NULL, 'U'},
-        {"flat", no_argument, NULL, 'F'},      {"metric", required_argument, NULL, 'm'},
-        {"lines", no_argument, NULL, 'l'},     {"view", required_argument, NULL, 'V'},
-        {"min", required_argument, NULL, 'n'}, {"from", required_argument, NULL, 'f'},
-        {"to", required_argument, NULL, 'o'},  {"tsv", no_argument, NULL, 't'},
-        {"json", no_argument, NULL, 'j'},      {"html", required_argument, NULL, 'H'},
-        {"no-source", no_argument, NULL, 'S'}, {"threads", required_argument, NULL, 'T'},
-        {"help", no_argument, NULL, 'h'},      {0}};
+    static const struct option options[] = {{"top-down", no_argument, NULL, 'D'},
+                                            {"bottom-up", no_argument, NULL, 'U'},
+                                            {"flat", no_argument, NULL, 'F'},
+                                            {"metric", required_argument, NULL, 'm'},
+                                            {"lines", no_argument, NULL, 'l'},
+                                            {"view", required_argument, NULL, 'V'},
+                                            {"min", required_argument, NULL, 'n'},
+                                            {"from", required_argument, NULL, 'f'},
+                                            {"to", required_argument, NULL, 'o'},
+                                            {"tsv", no_argument, NULL, 't'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"html", required_argument, NULL, 'H'},
+                                            {"no-source", no_argument, NULL, 'S'},
+                                            {"threads", required_argument, NULL, 'T'},
+                                            {"loops", no_argument, NULL, 'L'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     struct request request = {.report = {.metric = METRIC_NONE, .least_share = 0.005},
                               .window.to = INFINITY};
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {

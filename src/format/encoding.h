@@ -55,8 +55,11 @@ enum definition_kind {
     DEFINE_NOTE,          /* ; a sentence for the report */
     DEFINE_SDE,           /* see sde_marks.h */
     DEFINE_COUNTER,       /* ; name, unit, description */
+    DEFINE_CODE,          /* module, and the address of a block that paths lead into */
     DEFINITION_KINDS
 };
+
+enum { CODE_BLOCK_BYTES = 64 };
 
 enum { MODULE_IS_PROGRAM = 1, MODULE_IS_RECORDER = 2, MODULE_HAS_LINKS = 4 };
 

@@ -29,6 +29,7 @@ struct log {
     struct stream_index *streams, definitions;
     struct clock_map clock;
     struct log_module *modules;
+    struct log_code_block *code_blocks;
     struct log_call *calls;
     struct log_sde_fact *sde_facts;
     struct log_counter *counters;

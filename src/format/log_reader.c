@@ -192,6 +192,22 @@ static enum outcome read_module(struct log *log, struct fields *fields)
     return READ_OK;
 }
 
+static enum outcome read_code_block(struct log *log, struct fields *fields)
+{
+    struct log_code_block block;
+    block.module = cursor_below(&fields->numbers, log->process.module_count);
+    block.address = cursor_number(&fields->numbers);
+    if (checked(fields) != READ_OK)
+        return READ_DAMAGED;
+    struct log_code_block *blocks =
+        grown_by_one(log->code_blocks, log->process.code_block_count, sizeof block);
+    if (!blocks)
+        return READ_NO_MEMORY;
+    log->process.code_blocks = log->code_blocks = blocks;
+    blocks[log->process.code_block_count++] = block;
+    return READ_OK;
+}
+
 static enum outcome read_call(struct log *log, struct fields *fields)
 {
     enum call_family family = cursor_below(&fields->numbers, CALL_FAMILIES);
@@ -362,6 +378,7 @@ static enum outcome read_definition(struct log *log, struct cursor *cursor)
         [DEFINE_ANCHOR] = read_anchor,
         [DEFINE_MODULE] = read_module,
         [DEFINE_CALL] = read_call,
+        [DEFINE_CODE] = read_code_block,
         [DEFINE_TEXT] = read_text,
         [DEFINE_SDE] = read_sde_fact,
         [DEFINE_COUNTER] = read_counter,
@@ -444,6 +461,7 @@ void log_close(struct log *log)
     free(log->notes);
     free(log->logical_frames);
     free(log->modules);
+    free(log->code_blocks);
     clock_map_free(&log->clock);
     free(log->streams);
     free(log->chunks);

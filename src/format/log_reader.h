@@ -26,6 +26,12 @@ struct log_logical_frame {
     uint64_t module, offset; /* its logical instruction pointer */
 };
 
+/* CODE_BLOCK_BYTES of a module, in which some path has an address. It may be listed again. */
+struct log_code_block {
+    uint32_t module;
+    uint64_t address;
+};
+
 struct log_call {
     const char *name; /* "MPI_Recv" */
     enum call_family family;
@@ -94,6 +100,8 @@ struct log_process {
     const struct log_counter *counters;
     uint32_t counter_count;
     const struct log_logical_frame *logical_frames;
+    const struct log_code_block *code_blocks;
+    uint32_t code_block_count;
     const char *const *notes;
     uint32_t logical_frame_count, note_count;
     uint32_t sde_fact_count, module_count, call_count, communicator_count, text_count, stream_count;

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #define RUN_MODULES_FOLDER "modules"
+#define RUN_LOOPS_FOLDER "loops"
 #define RUN_SOURCES_FOLDER "sources"
 #define RUN_LOGS_FOLDER "logs"
 #define RUN_UNMEASURED_FOLDER "unmeasured" /* a file for each such program, which says why */

@@ -11,6 +11,9 @@
  * be defined again, which costs only space. */
 enum { MODULE_ENTRIES = 4096 };
 
+/* Likewise for blocks of code. */
+enum { CODE_ENTRIES = 4096 };
+
 /* Sets a link apart from every address of code. */
 #define LINK_FLAG (UINT64_C(1) << 62)
 
@@ -66,6 +69,18 @@ void paths_start(void)
         module_number(program_module);
 }
 
+/* Lets `nacre record` learn which functions need their loops saved without reading the trace. */
+static void mention_code(uint32_t module, uint64_t address)
+{
+    static uint64_t mentioned[CODE_ENTRIES];
+    uint64_t block = address / CODE_BLOCK_BYTES;
+    uint64_t tag = (uint64_t)recorder_epoch << 52 ^ (module + UINT64_C(1)) << 36 ^ block;
+    uint64_t *entry = &mentioned[(block + module * UINT64_C(1031)) % CODE_ENTRIES];
+    uint64_t numbers[] = {module, block * CODE_BLOCK_BYTES};
+    if (__atomic_exchange_n(entry, tag, __ATOMIC_RELAXED) != tag)
+        log_define(&recorder_log, &(struct definition){DEFINE_CODE, numbers, 2, {NULL}});
+}
+
 static uint32_t define_path(struct log_writer *writer, uint32_t parent, uintptr_t address)
 {
     bool is_link = address / LINK_FLAG == 1;
@@ -79,7 +94,10 @@ static uint32_t define_path(struct log_writer *writer, uint32_t parent, uintptr_
     uint32_t number = module_number(module);
     if (number == LOG_WRITE_FAILED)
         return LOG_NONE;
-    return log_write_path(writer, parent, number, address - module->bias);
+    uint32_t path = log_write_path(writer, parent, number, address - module->bias);
+    if (path != LOG_NONE && !is_link && module != recorder_module)
+        mention_code(number, address - module->bias);
+    return path;
 }
 
 uint32_t paths_add_address(struct path_table *table, struct log_writer *writer, uint32_t parent,

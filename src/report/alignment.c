@@ -215,6 +215,7 @@ static uint32_t add_path(struct aligning *aligning, uint32_t parent, const struc
     frame.file = strings_intern(&tree->strings, call_tree_text(source, frame.file));
     frame.module = strings_intern(&tree->strings, call_tree_text(source, frame.module));
     frame.line = 0;
+    frame.loop = NO_LOOP;
     return call_tree_child(tree, parent, frame);
 }
 

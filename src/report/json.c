@@ -2,6 +2,7 @@
  */
 #include "report/hang.h"
 #include "report/json_text.h"
+#include "report/loops.h"
 #include "report/placement.h"
 #include "report/sde.h"
 #include "report/view.h"
@@ -69,15 +70,23 @@ static const char *const finding_kinds[] = {"code",        "everything", "off_cp
                                             "shared_core", "busy_core",  "slow_host"};
 static const char *const fates[FATE_COUNT] = {"ended", "killed", "unknown", "running"};
 
+static json_t *loop_json(const struct call_tree *tree, uint32_t path)
+{
+    struct frame frame = tree->paths.at[path_in_loop(tree, path)].frame;
+    frame.file = tree->loops.at[frame.loop].file;
+    frame.line = tree->loops.at[frame.loop].line;
+    return frame.line ? frame_json(tree, frame) : json_null();
+}
+
 static json_t *finding_json(const struct call_tree *tree, const struct finding *finding)
 {
     struct wait_facts wait = wait_kinds[finding->wait];
     return with(frame_json(tree, tree->paths.at[finding->subject.path].frame),
-                json_pack("{ss sf sI so so so ss so}", "kind", finding_kinds[finding->kind],
-                          "seconds", finding->seconds, "samples", (json_int_t)finding->samples,
-                          "ranks", ids_json(finding->processes), "threads",
-                          ids_json(finding->threads), "path",
-                          path_json(tree, finding->subject.path), "wait",
+                json_pack("{ss so sf sI so so so ss so}", "kind", finding_kinds[finding->kind],
+                          "loop", loop_json(tree, finding->subject.path), "seconds",
+                          finding->seconds, "samples", (json_int_t)finding->samples, "ranks",
+                          ids_json(finding->processes), "threads", ids_json(finding->threads),
+                          "path", path_json(tree, finding->subject.path), "wait",
                           metrics[wait.wait == METRIC_NONE ? wait.short_term : wait.wait].name,
                           "waiting_path", path_json(tree, finding->waiting_path)));
 }
@@ -248,6 +257,7 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
     static const char *const units[] = {"seconds", "seconds", "bytes", "count"};
     struct view view;
     view_start(&view, &profile->trace->tree, options->view, options->lines);
+    view.loops = options->loops;
     row_array rows = view_rows(&view, profile, options->metric);
 
     fputs("{\n", out);
@@ -273,10 +283,12 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
     fputs("],\n\"paths\": [", out);
     for (size_t id = 1; id < view.nodes.values.count; id++) {
         struct view_node node = view.nodes.values.at[id];
-        put_item(out, id - 1,
-                 with(frame_json(view.tree, view.labels.at[node.label].frame),
-                      json_pack("{so}", "parent",
-                                node.parent ? json_integer(node.parent - 1) : json_null())));
+        put_item(
+            out, id - 1,
+            with(frame_json(view.tree, view.labels.at[node.label].frame),
+                 json_pack("{so so*}", "parent",
+                           node.parent ? json_integer(node.parent - 1) : json_null(), "is_loop",
+                           view.loops ? json_boolean(view.labels.at[node.label].is_loop) : NULL)));
     }
     fputs("],\n\"values\": [", out);
     EACH (row, rows) {

@@ -10,7 +10,7 @@ enum view_kind { VIEW_TOP_DOWN, VIEW_BOTTOM_UP, VIEW_FLAT };
 struct report_options {
     enum view_kind view;
     enum metric metric; /* METRIC_NONE: all of them in a table, and time in a tree */
-    bool lines;
+    bool lines, loops;
     double least_share; /* a tree leaves out what has less of the total */
 };
 

@@ -2,6 +2,7 @@
 #include "report/summary.h"
 
 #include "report/hang.h"
+#include "report/loops.h"
 #include "report/placement.h"
 #include "report/report.h"
 #include "report/sde.h"
@@ -128,6 +129,14 @@ static const char *words_victims(const struct trace *trace, const struct finding
                                       : heap_printf("%s ranks", words_count(finding->victim_count));
 }
 
+/* An address would tell the reader nothing. */
+static void print_loop_around(FILE *out, const struct call_tree *tree, uint32_t path)
+{
+    uint32_t loop = tree->paths.at[path_in_loop(tree, path)].frame.loop;
+    if (tree->loops.at[loop].line)
+        fprintf(out, "%10sin the loop at %s\n", "", words_plain(words_loop_position(tree, loop)));
+}
+
 void print_finding(FILE *out, const struct trace *trace, const struct finding *finding)
 {
     const struct call_tree *tree = &trace->tree;
@@ -136,6 +145,8 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
     bool shows_caller =
         finding->subject.source != PATH_ROOT && finding->subject.source != finding->subject.path;
     bool is_serial = finding->kind == FINDING_SERIAL;
+    if (is_serial || finding->kind == FINDING_CODE)
+        print_loop_around(out, tree, finding->subject.path);
     if ((is_serial || finding->kind == FINDING_CODE) && caller != PATH_ROOT && !shows_caller)
         fprintf(out, "%10scalled from %s\n", "", words_function(tree, caller));
     if (is_serial) {

@@ -1,4 +1,5 @@
 /* One metric, summed over locations, as a top-down or bottom-up tree or a flat list. */
+#include "report/loops.h"
 #include "report/overview.h"
 #include "report/view.h"
 #include "report/words.h"
@@ -10,6 +11,7 @@ enum { DEEPEST_INDENT = 40 };
 struct table {
     struct view view;
     double *self, *total; /* by node */
+    double *by_path;
     double sum;
 };
 
@@ -46,11 +48,14 @@ static void add_callers(struct table *table, const double *by_path, double least
     PUSH(totals, 0);
     while (climbers.count) {
         EACH (climber, climbers) {
-            climber->node = view_child(&table->view, climber->node, climber->path);
+            uint32_t below = climber->node;
+            climber->node = view_child(&table->view, below, climber->path);
             climber->path = tree->paths.at[climber->path].parent;
-            if (climber->node >= totals.count)
+            while (climber->node >= totals.count)
                 PUSH(totals, 0);
-            totals.at[climber->node] += climber->value;
+            for (uint32_t node = climber->node; node != below;
+                 node = table->view.nodes.values.at[node].parent)
+                totals.at[node] += climber->value;
         }
         size_t kept = 0;
         EACH (climber, climbers)
@@ -66,7 +71,7 @@ static void fill(struct table *table, const struct profile *profile, enum metric
 {
     struct view *view = &table->view;
     size_t paths = view->tree->paths.count, location = 0;
-    double *by_path = NEW(double, paths);
+    double *by_path = table->by_path = NEW(double, paths);
     EACH (row, profile->rows)
         if (row->metric == metric &&
             (metric != METRIC_TIME || !row_is_idle_helper(profile, row, &location)))
@@ -92,7 +97,6 @@ static void fill(struct table *table, const struct profile *profile, enum metric
         for (size_t node = nodes; node-- > 1;)
             table->total[view->nodes.values.at[node].parent] += table->total[node] +=
                 table->self[node];
-    heap_free(by_path);
 }
 
 /* Children last first, so that they come off a stack in order. */
@@ -120,8 +124,10 @@ static void print_node(FILE *out, const struct table *table, enum unit unit, uin
     fprintf(out, "  %*s", 2 * (int)smaller(depth, DEEPEST_INDENT), "");
     if (depth > DEEPEST_INDENT)
         fprintf(out, "[%u] ", depth);
-    fprintf(out, "%s%s\n", table->view.kind == VIEW_BOTTOM_UP && depth ? "from " : "",
-            words_plain(table->view.labels.at[table->view.nodes.values.at[node].label].text));
+    const struct label *label = &table->view.labels.at[table->view.nodes.values.at[node].label];
+    if (table->view.kind == VIEW_BOTTOM_UP && depth)
+        fputs(label->is_loop ? "inside " : "from ", out);
+    fprintf(out, "%s\n", words_plain(label->text));
 }
 
 /* Returns how many nodes have a value too small to show. */
@@ -164,6 +170,7 @@ void report_tree(FILE *out, const struct profile *profile, const struct report_o
     facts.meaning = words_plain(facts.meaning);
     struct table table = {0};
     view_start(&table.view, &profile->trace->tree, options->view, options->lines);
+    table.view.loops = options->lines && options->view != VIEW_FLAT;
     fill(&table, profile, id, options->least_share);
     if (table.sum <= 0) {
         fprintf(out, "%s (%s) is zero throughout this run.\n", metric->name, metric->meaning);
@@ -177,6 +184,9 @@ void report_tree(FILE *out, const struct profile *profile, const struct report_o
         fprintf(out, "%13s %6s %13s  function\n", options->view == VIEW_FLAT ? "self" : "total", "",
                 options->view == VIEW_FLAT ? "total" : "self");
     size_t hidden = print_nodes(out, &table, metric->unit, options->least_share * table.sum);
+    if (options->lines && options->view == VIEW_FLAT)
+        print_loops(out, table.view.tree, table.by_path, metric->unit,
+                    options->least_share * table.sum);
     if (hidden)
         fprintf(out, "\nEntries under %g%% are left out; --min 0 shows all.\n",
                 100 * options->least_share);

@@ -6,6 +6,7 @@ void report_tsv(FILE *out, const struct profile *profile, const struct report_op
 {
     struct view view;
     view_start(&view, &profile->trace->tree, options->view, options->lines);
+    view.loops = options->loops;
     row_array rows = view_rows(&view, profile, options->metric);
     packet metric = {0}, path = {0};
     fputs("metric\tcallpath\trank\tthread\tvalue\n", out);

@@ -1,5 +1,6 @@
 #include "report/view.h"
 
+#include "report/loops.h"
 #include "report/words.h"
 
 #include <stdlib.h>
@@ -8,6 +9,16 @@ void view_start(struct view *view, const struct call_tree *tree, enum view_kind 
 {
     *view = (struct view){tree, kind, lines, .node_of = NEW(uint32_t, tree->paths.count)};
     (void)ENTRY(view->nodes, NONE, NONE);
+}
+
+/* Takes over the text, and returns 1 more than the label's number. */
+static uint32_t add_label(struct view *view, char *text, struct frame frame, bool is_loop)
+{
+    uint32_t label = strings_intern(&view->texts, text) + 1;
+    if (label > view->labels.count)
+        PUSH(view->labels, (struct label){LAST(view->texts.texts), frame, is_loop});
+    heap_free(text);
+    return label;
 }
 
 uint32_t view_label(struct view *view, uint32_t path)
@@ -20,21 +31,48 @@ uint32_t view_label(struct view *view, uint32_t path)
         const char *name = call_tree_text(view->tree, frame.name);
         char *position = words_position(view->tree, frame);
         char *text = *position ? heap_printf("%s (%s)", name, position) : heap_printf("%s", name);
-        *label = strings_intern(&view->texts, text) + 1;
-        if (*label > view->labels.count)
-            PUSH(view->labels, (struct label){LAST(view->texts.texts), frame});
+        *label = add_label(view, text, frame, false);
         heap_free(position);
-        heap_free(text);
     }
     return *label - 1;
 }
 
-uint32_t view_child(struct view *view, uint32_t parent, uint32_t path)
+uint32_t view_loop_label(struct view *view, uint32_t path, uint32_t loop)
 {
-    uint32_t label = view_label(view, path);
+    struct loop facts = view->tree->loops.at[loop];
+    struct frame frame = {view->tree->paths.at[path].frame.name, facts.file, .line = facts.line};
+    uint32_t *label = ENTRY(view->loop_labels, frame.name, loop);
+    if (!*label) {
+        char *position = words_loop_position(view->tree, loop);
+        *label = add_label(
+            view, heap_printf("loop in %s (%s)", call_tree_text(view->tree, frame.name), position),
+            frame, true);
+        heap_free(position);
+    }
+    return *label - 1;
+}
+
+static uint32_t labelled_child(struct view *view, uint32_t parent, uint32_t label)
+{
     struct view_node *node = ENTRY(view->nodes, parent, label);
     *node = (struct view_node){parent, label};
     return node - view->nodes.values.at;
+}
+
+uint32_t view_child(struct view *view, uint32_t parent, uint32_t path)
+{
+    uint32_t loop = view->loops ? view->tree->paths.at[path].frame.loop : NO_LOOP;
+    if (loop == NO_LOOP)
+        return labelled_child(view, parent, view_label(view, path));
+    id_array labels = {0};
+    PUSH(labels, view_label(view, path));
+    for (; loop != NO_LOOP; loop = view->tree->loops.at[loop].parent)
+        PUSH(labels, view_loop_label(view, path, loop));
+    for (size_t i = 0; i < labels.count; i++)
+        parent = labelled_child(view, parent,
+                                labels.at[view->kind == VIEW_BOTTOM_UP ? i : labels.count - 1 - i]);
+    RELEASE(labels);
+    return parent;
 }
 
 uint32_t view_node(struct view *view, uint32_t path)

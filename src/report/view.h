@@ -13,15 +13,17 @@ struct view_node {
 struct label {
     const char *text; /* "name" or "name (file:line)" */
     struct frame frame;
+    bool is_loop; /* then the frame has the function's name and the loop's line */
 };
 
 struct view {
     const struct call_tree *tree;
     enum view_kind kind;
     bool lines;
+    bool loops; /* may be set after view_start: each loop is then a node around its lines */
     struct strings texts;
     ARRAY(struct label) labels;
-    TABLE(uint32_t) frame_labels;
+    TABLE(uint32_t) frame_labels, loop_labels;
     TABLE(struct view_node) nodes; /* node 0 is the root; parents come first */
     uint32_t *node_of;             /* by path; 0 until it is asked for */
 };
@@ -30,7 +32,10 @@ void view_start(struct view *view, const struct call_tree *tree, enum view_kind 
 
 uint32_t view_label(struct view *view, uint32_t path);
 
-/* The node for a path's innermost frame, under another node. */
+/* For one of the loops of a path's innermost frame. */
+uint32_t view_loop_label(struct view *view, uint32_t path, uint32_t loop);
+
+/* The last of the nodes for a path's innermost frame and its loops, under another node. */
 uint32_t view_child(struct view *view, uint32_t parent, uint32_t path);
 
 /* The node that takes a path's values. */

@@ -1,4 +1,4 @@
-pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf zlib)
+pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET GLOBAL libdw libelf zlib)
 find_library(IBERTY_LIBRARY iberty)
 find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
 if(NOT IBERTY_LIBRARY OR NOT IBERTY_INCLUDE_DIR)

@@ -283,3 +283,26 @@ void debug_info_each_file(struct debug_info *info, bool (*tell)(void *context, c
                 return;
     }
 }
+
+uint32_t debug_info_bytes_on_line(struct debug_info *info, uint64_t address)
+{
+    const struct range *range = range_map_find(info->ranges.items, info->ranges.count, address);
+    Dwarf_Lines *rows;
+    size_t low = 0, high;
+    if (!range ||
+        dwarf_getsrclines(&((struct unit *)info->units.items)[range->value].die, &rows, &high))
+        return UINT32_MAX;
+    uint64_t distance = UINT32_MAX;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        Dwarf_Addr start = 0;
+        dwarf_lineaddr(dwarf_onesrcline(rows, middle), &start);
+        if (start <= address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+            distance = start - address;
+        }
+    }
+    return distance < UINT32_MAX ? distance : UINT32_MAX;
+}

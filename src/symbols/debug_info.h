@@ -30,3 +30,6 @@ void debug_info_each_file(struct debug_info *info, bool (*tell)(void *context, c
 bool debug_info_lookup(struct debug_info *info, uint64_t address,
                        struct source_frame frames[SYMBOLS_MOST_INLINED],
                        struct debug_answer *answer);
+
+/* See symbols_bytes_on_line. The address must have been looked up. */
+uint32_t debug_info_bytes_on_line(struct debug_info *info, uint64_t address);

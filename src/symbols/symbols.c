@@ -1,5 +1,7 @@
 #include "symbols/symbols.h"
 
+#include "base/memory.h"
+#include "format/run_directory.h"
 #include "symbols/debug_info.h"
 #include "symbols/extract.h"
 #include "symbols/memo.h"
@@ -77,6 +79,22 @@ void symbols_close(struct symbols *symbols)
     free(symbols);
 }
 
+static void release(void *symbols)
+{
+    symbols_close(symbols);
+}
+
+struct symbols *symbols_open_on_heap(const char *run, const char *key, const char *path)
+{
+    struct error error;
+    struct symbols *symbols =
+        symbols_open(heap_printf("%s/" RUN_MODULES_FOLDER, run), key, path, &error);
+    if (!symbols)
+        fail("%s", error.text);
+    heap_adopt(symbols, release);
+    return symbols;
+}
+
 bool symbols_found(const struct symbols *symbols)
 {
     return symbols->snapshot.elf;
@@ -145,4 +163,31 @@ size_t symbols_lookup(struct symbols *symbols, uint64_t address,
     if (dwarf.self_call_target && is_split_off_part(snapshot, dwarf.self_call_target))
         dwarf.frame_count--;
     return dwarf.frame_count ? dwarf.frame_count : 1;
+}
+
+static struct function_extent extent_of(const struct snapshot *snapshot, const struct range *range)
+{
+    return range
+               ? (struct function_extent){range->start, range->end, snapshot_name(snapshot, range)}
+               : (struct function_extent){0};
+}
+
+struct function_extent symbols_function_at(const struct symbols *symbols, uint64_t address)
+{
+    const struct snapshot *snapshot = &symbols->snapshot;
+    return extent_of(snapshot,
+                     range_map_find(snapshot->functions, snapshot->function_count, address));
+}
+
+bool symbols_function(const struct symbols *symbols, size_t index, struct function_extent *function)
+{
+    const struct snapshot *snapshot = &symbols->snapshot;
+    if (index < snapshot->function_count)
+        *function = extent_of(snapshot, &snapshot->functions[index]);
+    return index < snapshot->function_count;
+}
+
+uint32_t symbols_bytes_on_line(struct symbols *symbols, uint64_t address)
+{
+    return debug_info_bytes_on_line(symbols->debug_info, address);
 }

@@ -29,6 +29,9 @@ struct symbols *symbols_open(const char *folder, const char *key, const char *pa
                              struct error *error);
 void symbols_close(struct symbols *symbols);
 
+/* Under a heap's guard: the same from a run's folder, until the heap is destroyed. */
+struct symbols *symbols_open_on_heap(const char *run, const char *key, const char *path);
+
 /* False if the module was neither saved nor found. */
 bool symbols_found(const struct symbols *symbols);
 
@@ -41,3 +44,19 @@ void symbols_each_file(struct symbols *symbols, bool (*tell)(void *context, cons
  * is 0 only for want of memory. The strings live until symbols_close. */
 size_t symbols_lookup(struct symbols *symbols, uint64_t address,
                       struct source_frame frames[SYMBOLS_MOST_INLINED]);
+
+/* A function's code, or one part of it. All zeros for none. */
+struct function_extent {
+    uint64_t start, end;
+    const char *symbol; /* mangled; or NULL */
+};
+
+struct function_extent symbols_function_at(const struct symbols *symbols, uint64_t address);
+
+/* False past the last. */
+bool symbols_function(const struct symbols *symbols, size_t index,
+                      struct function_extent *function);
+
+/* From an address that has been looked up to the next row of the line table; UINT32_MAX if there is
+ * none. */
+uint32_t symbols_bytes_on_line(struct symbols *symbols, uint64_t address);

@@ -6,6 +6,7 @@ void call_tree_start(struct call_tree *tree)
     strings_intern(&tree->strings, "");
     map_intern(&tree->children, NONE, NONE);
     map_intern(&tree->plain_children, NONE, NONE);
+    call_tree_loop(tree, (struct loop){0});
     PUSH(tree->paths, (struct path){0});
     PUSH(tree->plain_paths, (struct plain_path){0});
 }
@@ -14,7 +15,7 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame f
 {
     struct key key = frame_key(frame);
     uint32_t frame_id = map_intern(&tree->frames, key.a, key.b);
-    uint32_t path = map_intern(&tree->children, parent, frame_id);
+    uint32_t path = map_intern(&tree->children, parent, pair(frame.loop, frame_id));
     if (path == tree->paths.count) {
         uint32_t plain_parent = tree->paths.at[parent].plain;
         uint32_t plain = map_intern(&tree->plain_children, plain_parent, frame.name);
@@ -37,19 +38,47 @@ uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const ch
     return call_tree_child(tree, parent, frame);
 }
 
+uint32_t call_tree_loop(struct call_tree *tree, struct loop loop)
+{
+    uint32_t id = map_intern(&tree->loop_ids, pair(loop.parent, loop.line),
+                             loop.line ? loop.file : loop.address);
+    if (id == tree->loops.count)
+        PUSH(tree->loops, loop);
+    return id;
+}
+
+uint32_t call_tree_move_loops(struct call_tree *tree, uint32_t loop, uint32_t except, uint32_t base)
+{
+    id_array moved = {0};
+    while (loop != except) {
+        if (loop > except)
+            PUSH(moved, loop);
+        uint32_t *inner = loop > except ? &loop : &except;
+        *inner = tree->loops.at[*inner].parent;
+    }
+    while (moved.count) {
+        struct loop copy = tree->loops.at[moved.at[--moved.count]];
+        copy.parent = base;
+        base = call_tree_loop(tree, copy);
+    }
+    RELEASE(moved);
+    return base;
+}
+
 uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, struct frame frame)
 {
     struct key key = frame_key(frame);
     uint32_t frame_id = map_find(&tree->frames, key.a, key.b);
-    return frame_id == NONE ? NONE : map_find(&tree->children, parent, frame_id);
+    return frame_id == NONE ? NONE : map_find(&tree->children, parent, pair(frame.loop, frame_id));
 }
 
 uint32_t call_tree_find_whole(const struct call_tree *tree, uint32_t path)
 {
     struct path whole = tree->paths.at[path];
-    if (whole.frame.line == 0)
+    if (whole.frame.line == 0 && whole.frame.loop == NO_LOOP)
         return path;
     whole.frame.line = 0;
+    whole.frame.loop = NO_LOOP;
     return call_tree_find(tree, whole.parent, whole.frame);
 }
 
@@ -70,6 +99,14 @@ void call_tree_pack(const struct call_tree *tree, packet *out)
     pack(out, tree->strings.texts.count);
     EACH (text, tree->strings.texts)
         pack_text(out, *text);
+    pack(out, tree->loops.count);
+    for (size_t i = 1; i < tree->loops.count; i++) {
+        struct loop loop = tree->loops.at[i];
+        pack(out, loop.parent);
+        pack(out, loop.file);
+        pack(out, loop.line);
+        pack(out, loop.address);
+    }
     pack(out, tree->paths.count);
     for (size_t i = 1; i < tree->paths.count; i++) {
         pack(out, tree->paths.at[i].parent);
@@ -83,15 +120,26 @@ uint32_t *call_tree_merge(struct call_tree *tree, struct unpacker in)
     uint32_t *strings = NEW(uint32_t, string_count);
     for (size_t i = 0; i < string_count; i++)
         strings[i] = strings_intern(&tree->strings, unpack_text(&in));
+    size_t loop_count = unpack(&in);
+    uint32_t *loops = NEW(uint32_t, loop_count);
+    for (size_t i = 1; i < loop_count; i++) {
+        struct loop loop = {.parent = loops[unpack(&in)]};
+        loop.file = strings[unpack(&in)];
+        loop.line = unpack(&in);
+        loop.address = unpack(&in);
+        loops[i] = call_tree_loop(tree, loop);
+    }
     size_t path_count = unpack(&in);
     uint32_t *paths = NEW(uint32_t, path_count);
     for (size_t i = 1; i < path_count; i++) {
         uint32_t parent = paths[unpack(&in)];
         struct frame f;
         unpack_bytes(&in, &f, sizeof f);
-        f = (struct frame){strings[f.name], strings[f.file], strings[f.module], f.line, f.kind};
+        f = (struct frame){strings[f.name], strings[f.file], strings[f.module],
+                           f.line,          f.kind,          loops[f.loop]};
         paths[i] = call_tree_child(tree, parent, f);
     }
     heap_free(strings);
+    heap_free(loops);
     return paths;
 }

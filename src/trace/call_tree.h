@@ -18,8 +18,19 @@ struct frame {
     uint32_t name, file, module; /* string ids */
     uint32_t line;               /* 0 if unknown */
     enum frame_kind kind;
+    uint32_t loop; /* the innermost around that line, within the frame */
 };
 
+enum { NO_LOOP = 0 };
+
+/* Loops are no frames, so the analysis and tables of functions are the same with and without. */
+struct loop {
+    uint32_t parent; /* a lower id */
+    uint32_t file, line;
+    uint64_t address; /* in its module, if it has no line */
+};
+
+/* Leaves out the loop. */
 static inline struct key frame_key(struct frame frame)
 {
     return (struct key){pair(frame.name, frame.module) ^ (uint64_t)frame.kind << 60,
@@ -38,7 +49,8 @@ struct plain_path {
 
 struct call_tree {
     struct strings strings;
-    struct map frames, children, plain_children;
+    struct map frames, children, plain_children, loop_ids;
+    ARRAY(struct loop) loops;
     ARRAY(struct path) paths;
     ARRAY(struct plain_path) plain_paths;
 };
@@ -51,10 +63,18 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame f
 /* The same for a frame that has nothing but a name. */
 uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const char *name);
 
+/* Finds or adds a loop. */
+uint32_t call_tree_loop(struct call_tree *tree, struct loop loop);
+
+/* Copies a loop and those around it into `base`, but for those that are also around `except`. */
+uint32_t call_tree_move_loops(struct call_tree *tree, uint32_t loop, uint32_t except,
+                              uint32_t base);
+
 /* These add nothing, and return NONE if there is no such path. */
 uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, struct frame frame);
 
-/* The path that stands for the innermost function as a whole: the same, less that frame's line. */
+/* The path that stands for the innermost function as a whole: the same, less that frame's line
+ * and loops. */
 uint32_t call_tree_find_whole(const struct call_tree *tree, uint32_t path);
 
 /* The longest beginning of both that names the same functions, as a beginning of `a`. */

@@ -101,3 +101,25 @@ def test_a_run_that_only_names_a_file_does_not_get_it(folder, tmp_path, listing)
         (run / "sources" / "0").write_text(listing.format(folder / "measured.c"))
     page, said = write(run)
     assert "sum += i" not in page and "It holds no source" in said
+
+
+def test_loops_are_in_the_trees_with_lines_and_in_the_source(browser, folder):
+    write(folder / "run")
+    outer, inner = line_of("while (clock"), line_of("for (int i")
+    browser.open((folder / "page.html").as_uri())
+    browser.press("2")
+    browser.click("#flat")
+    assert browser.texts("#calls .kind-loop") == []
+    browser.click("#lines")
+    for mode in ("flat", "top-down"):
+        browser.click("#calls .kind-loop", "loop in add_up")
+        browser.click(f"#{mode}")
+        browser.click("#calls .kind-loop", "loop in main")
+        assert browser.texts(".marked .number") == [str(outer)]
+        browser.click("#calls .kind-loop", "loop in add_up")
+        assert browser.texts("#calls [aria-selected=true] .position") == [f"measured.c:{inner}"]
+        assert (browser.texts(".marked + .loop .cell")[0] ==
+                browser.texts("#calls [aria-selected=true] .cell")[0] != "")
+    browser.click("#bottom-up")
+    browser.click("#hot")
+    assert browser.texts("#calls .kind-loop") == ["loop in add_up", "loop in main"]

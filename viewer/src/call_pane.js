@@ -49,7 +49,9 @@ function callTable() {
   /** @type {Rows<CallNode>} */
   const rows = new Rows("calls", {
     label: (node) => [
-      node.mode === "bottom-up" && node.depth > 0 && h("span", "hint", "from "),
+      node.mode === "bottom-up" &&
+        node.depth > 0 &&
+        h("span", "hint", node.isLoop ? "inside " : "from "),
       ...frameLabel(node.frame, state.lines === "1"),
     ],
     cells: (node) => [

@@ -2,11 +2,8 @@
 // and gets its children when they are first asked for.
 import {
   childrenOf,
-  depths,
   frameNumbers,
-  frameOf,
   frames,
-  groupBy,
   heaviest,
   inOrder,
   outermost,
@@ -15,6 +12,7 @@ import {
   places,
   sizes,
   stackOf,
+  withLoops,
 } from "#data";
 import { basesOf, byPath, remembered, sumOver, valueOf } from "#metrics";
 import { indexIn, state } from "#state";
@@ -26,42 +24,78 @@ const labelsOf = remembered((/** @type {boolean} */ hasLines) =>
   frames.map(({ name, position }) => (hasLines && position ? `${name} (${position})` : name)),
 );
 
+/** What a path shows in a tree, innermost first: with lines, its loops too.
+ * @param {number} path @param {boolean} hasLines */
+const stepsOf = (path, hasLines) => (hasLines ? withLoops(path) : [frameNumbers[path]]);
+
 export class CallNode {
   /**
    * @param {CallNode | undefined} parent
    * @param {number[]} paths whose values it has, in depth-first order
    * @param {number[]} shown for each of those, the path whose frame it shows: bottom-up, a caller
-   * @param {string} mode @param {string[]} labels
+   * @param {number[]} steps for each, how many loops out from that frame it is
+   * @param {string} mode @param {boolean} hasLines
    */
-  constructor(parent, paths, shown, mode, labels) {
+  constructor(parent, paths, shown, steps, mode, hasLines) {
     this.parent = parent;
     this.paths = paths;
     this.shown = shown;
+    this.steps = steps;
     this.mode = mode;
-    this.labels = labels;
-    this.label = labels[frameNumbers[shown[0]]];
+    this.hasLines = hasLines;
+    this.isLoop = steps[0] > 0;
+    const number = stepsOf(shown[0], hasLines)[steps[0]];
+    this.frame = frames[number];
+    this.label = labelsOf(hasLines)[number];
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : -1;
     // A recursive function's inclusive value holds each path through it once.
     this.tops = mode === "top-down" ? paths : outermost(paths);
+    // A loop's lines have the exclusive values.
+    this.own = this.isLoop && mode !== "bottom-up" ? [] : paths;
     /** @type {CallNode[] | undefined} */
     this.known = undefined;
     this.isOpen = false;
   }
 
+  /** Calls `add` with each path of the children, what it shows, and its step.
+   * @param {(path: number, shown: number, step: number) => void} add */
+  eachBelow(add) {
+    const lastStep = (/** @type {number} */ path) => stepsOf(path, this.hasLines).length - 1;
+    if (this.mode === "top-down") {
+      this.paths.forEach((path, i) => {
+        if (this.steps[i]) add(path, path, this.steps[i] - 1);
+        else for (const child of childrenOf(path)) add(child, child, lastStep(child));
+      });
+    } else if (!this.parent) {
+      for (const path of inOrder.subarray(1))
+        for (let step = this.mode === "flat" ? lastStep(path) : 0; step >= 0; step--)
+          add(path, path, step);
+    } else if (this.mode === "bottom-up") {
+      this.shown.forEach((shown, i) => {
+        if (this.steps[i] < lastStep(shown)) add(this.paths[i], shown, this.steps[i] + 1);
+        else if (parents[shown]) add(this.paths[i], parents[shown], 0);
+      });
+    }
+  }
+
   /** @returns {CallNode[]} */
   get children() {
     if (this.known) return this.known;
-    let [paths, shown] = [this.paths, this.shown];
-    if (this.mode === "top-down") paths = shown = paths.flatMap(childrenOf);
-    else if (!this.parent) paths = shown = Array.from(inOrder.subarray(1));
-    else shown = this.mode === "flat" ? [] : shown.map((path) => parents[path]);
-    const members = [...shown.keys()].filter((i) => shown[i]);
-    const groups = groupBy(members, (i) => this.labels[frameNumbers[shown[i]]]);
-    return (this.known = [...groups.values()].map((group) => {
-      const pick = (/** @type {number[]} */ all) => group.map((i) => all[i]);
-      return new CallNode(this, pick(paths), pick(shown), this.mode, this.labels);
-    }));
+    const { mode, hasLines } = this;
+    const labels = labelsOf(hasLines);
+    /** @type {Map<string, [number[], number[], number[]]>} */
+    const groups = new Map();
+    this.eachBelow((path, shown, step) => {
+      const label = labels[step ? withLoops(shown)[step] : frameNumbers[shown]];
+      const group = groups.get(label) ?? [[], [], []];
+      groups.set(label, group);
+      group[0].push(path);
+      group[1].push(shown);
+      group[2].push(step);
+    });
+    this.known = [...groups.values()].map((group) => new CallNode(this, ...group, mode, hasLines));
+    return this.known;
   }
 
   /** @param {Metric} metric */
@@ -71,7 +105,7 @@ export class CallNode {
 
   /** @param {Metric} metric */
   exclusive(metric) {
-    return valueOf(metric, (base) => sumOver(byPath(base).exclusive, this.paths));
+    return valueOf(metric, (base) => sumOver(byPath(base).exclusive, this.own));
   }
 
   /** Above 0 if anything here or below has a value. @param {Metric} metric */
@@ -83,31 +117,27 @@ export class CallNode {
   mainPath(metric) {
     const { weight } = byPath(basesOf(metric)[0]);
     const best = heaviest([...this.paths.keys()], (i) => weight[this.paths[i]]);
-    return { path: this.paths[best], shown: this.shown[best] };
+    return { path: this.paths[best], shown: this.shown[best], step: this.steps[best] };
   }
 
   /** The state that selects it. @param {Metric} metric */
   address(metric) {
-    const { path, shown } = this.mainPath(metric);
-    return { path: `${path}`, up: `${depths[path] - depths[shown]}` };
+    const { path, step } = this.mainPath(metric);
+    return { path: `${path}`, up: `${this.mode === "bottom-up" ? Math.max(0, this.depth) : step}` };
   }
 
   /** By path. @param {boolean} isInclusive */
   mask(isInclusive) {
     const isIn = new Uint8Array(pathCount);
-    for (const path of isInclusive ? this.tops : this.paths)
+    for (const path of isInclusive ? this.tops : this.own)
       for (let i = 0; i < (isInclusive ? sizes[path] : 1); i++) isIn[inOrder[places[path] + i]] = 1;
     return isIn;
-  }
-
-  get frame() {
-    return frameOf(this.shown[0]);
   }
 }
 
 const rootOf = remembered((/** @type {string} */ key) => {
   const [mode, lines] = key.split(" ");
-  return new CallNode(undefined, [0], [0], mode, labelsOf(lines === "1"));
+  return new CallNode(undefined, [0], [0], [0], mode, lines === "1");
 });
 
 export function callRoot() {
@@ -119,9 +149,14 @@ export function callRoot() {
 export function nodeAt(pathText, upText = "0") {
   let node = callRoot();
   const stack = stackOf(indexIn(pathText, pathCount) ?? 0);
-  const up = node.mode === "bottom-up" ? (indexIn(upText, stack.length) ?? 0) : 0;
-  for (const path of node.mode === "top-down" ? stack.reverse() : stack.slice(0, up + 1)) {
-    const label = node.labels[frameNumbers[path]];
+  const { mode, hasLines } = node;
+  const chain = stack.flatMap((path) => stepsOf(path, hasLines));
+  const reach = mode === "bottom-up" ? chain.length : stepsOf(stack[0] ?? 0, hasLines).length;
+  const up = indexIn(upText, reach) ?? 0;
+  const way =
+    mode === "top-down" ? chain.slice(up).reverse() : chain.slice(mode === "flat" ? up : 0, up + 1);
+  for (const number of way) {
+    const label = labelsOf(hasLines)[number];
     node = node.children.find((child) => child.label === label) ?? node;
   }
   return node;
@@ -151,7 +186,7 @@ export function searchPaths() {
   const matches = new Uint8Array(pathCount);
   const leads = new Uint8Array(pathCount);
   for (let path = pathCount - 1; path > 0; path--) {
-    matches[path] = Number(fits[frameNumbers[path]]);
+    matches[path] = Number(stepsOf(path, state.lines === "1").some((number) => fits[number]));
     leads[parents[path]] |= matches[path] | leads[path];
   }
   return { matches, leads };

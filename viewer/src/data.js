@@ -29,7 +29,7 @@ import { Packet } from "#packet";
  * @property {number} firstCounter
  * @property {number} ticksPerSecond
  * @property {string[]} strings
- * @property {[number, number, number, number, string][]} frames
+ * @property {[number, number, number, number, string, number, string?][]} frames
  * @property {Omit<import("#metrics").Metric, "id">[]} metrics
  * @property {[number, number, string, string, boolean][]} locations
  * @property {{file: number, blocks?: [number, string[]][], missing?: string}[]} sources
@@ -48,13 +48,15 @@ export const hasTimeline = document.getElementById("data-lanes") !== null;
 /** @param {string} path */
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 
-export const frames = page.frames.map(([name, file, module, line, kind]) => ({
-  name: page.strings[name],
+// Loops are among these, though no path ends in one. `around` is the number of the next loop out.
+export const frames = page.frames.map(([name, file, module, line, kind, around, position]) => ({
+  name: kind === "loop" ? `loop in ${page.strings[name]}` : page.strings[name],
   file: page.strings[file],
   module: page.strings[module],
   line,
   kind,
-  position: line ? `${baseName(page.strings[file])}:${line}` : "",
+  around,
+  position: position ?? (line ? `${baseName(page.strings[file])}:${line}` : ""),
 }));
 
 /** @typedef {(typeof frames)[number]} Frame */
@@ -85,6 +87,14 @@ for (let path = 1; path < pathCount; path++) {
 
 /** @param {number} path */
 export const frameOf = (path) => frames[frameNumbers[path]];
+
+/** The numbers of a path's frame and of the loops around it, innermost first.
+ * @param {number} path */
+export function withLoops(path) {
+  const numbers = [frameNumbers[path]];
+  for (let at = frameOf(path).around; at; at = frames[at].around) numbers.push(at);
+  return numbers;
+}
 
 /** @param {number} path */
 export function childrenOf(path) {

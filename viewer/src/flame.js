@@ -56,7 +56,7 @@ export function flameGraph() {
     boxes.find((b) => b.y === Math.floor(y / levelHeight) && x >= b.x && x < b.x + b.width)?.node;
   /** @param {CallNode | undefined} node */
   const select = (node) => node && change(node.address(chosenMetric()));
-  const zoom = () => change({ root: state.path });
+  const zoom = () => change({ root: chosenNode().isLoop ? `${state.path}-${state.up}` : state.path });
   /** @param {number} step */
   function stepAside(step) {
     const level = boxes.filter(({ node }) => node.depth === chosenNode().depth);
@@ -91,7 +91,8 @@ export function flameGraph() {
     ];
     const isSigned = basesOf(metric).some((base) => byPath(base).isSigned);
     const width = element.clientWidth - 24;
-    boxes = layOut(nodeAt(state.root), width);
+    const [path, up] = state.root.split("-");
+    boxes = layOut(nodeAt(path, up), width);
     const context = surface(canvas, width, (heaviest(boxes, ({ y }) => y).y + 1) * levelHeight);
     for (const { node, x, y, width: size } of boxes) {
       const sign = node.inclusive(metric) > 0 ? "wait" : "c1";

@@ -17,6 +17,7 @@ const kinds = {
   io: { colour: "io", legend: "I/O" },
   idle: { colour: "idle", legend: "idle or off CPU" },
   code: {},
+  loop: {},
   note: {},
   runtime: {},
 };

@@ -5,6 +5,7 @@ import {
   baseName,
   childrenOf,
   frameOf,
+  frames,
   groupBy,
   heaviest,
   inOrder,
@@ -13,6 +14,7 @@ import {
   parents,
   places,
   stackOf,
+  withLoops,
 } from "#data";
 import { button, fill, h } from "#dom";
 import { basesOf, byPath, chosenMetric, remembered, sumOver, valueOf } from "#metrics";
@@ -82,6 +84,18 @@ const pathsIn = remembered((/** @type {string} */ file) =>
   ),
 );
 
+/** The paths in each loop of a file, by the loop's line. */
+const loopsIn = remembered((/** @type {string} */ file) => {
+  /** @type {Map<number, number[]>} */
+  const loops = new Map();
+  for (const path of inOrder.filter((one) => frameOf(one).around))
+    for (const number of withLoops(path).slice(1)) {
+      const { file: home, line } = frames[number];
+      if (home === file && !loops.get(line)?.push(path)) loops.set(line, [path]);
+    }
+  return loops;
+});
+
 /** @param {number[]} paths @param {"inclusive" | "exclusive"} kind */
 function cellOf(paths, kind) {
   const metric = chosenMetric();
@@ -112,6 +126,14 @@ function callsFrom(paths, text) {
       button(label, () => change({ path: `${main}`, up: "0", search: "" }), { class: "link" }),
     );
   });
+}
+
+/** @param {number[] | undefined} paths in the loop of a line @param {string} text of that line */
+function loopTotal(paths, text) {
+  if (!paths || !(sumOver(byPath(basesOf(chosenMetric())[0]).weight, paths) > 0)) return [];
+  const cells = [cellOf(paths, "inclusive"), h("span", "cell wide"), h("span", "number")];
+  const words = h("code", "kind-loop", `${/^\s*/.exec(text)?.[0]}  ↻ the whole loop`);
+  return [h("div", "source-line loop", cells, words)];
 }
 
 /** @param {number[]} paths */
@@ -147,7 +169,9 @@ export function sourcePane() {
       const why = "No source line is known here. Programs compiled with -g have them.";
       return fill(body, h("p", "empty", shown ? why : "Select a function."));
     }
-    const { file, line, name } = frameOf(path);
+    const { name } = frameOf(path);
+    const loop = chosenNode().isLoop && chosenNode().frame.line ? chosenNode().frame : undefined;
+    const { file, line } = loop ?? frameOf(path);
     const byLine = pathsIn(file);
     const own = [...byLine].filter(([, paths]) => paths.some((p) => frameOf(p).name === name));
     const hasText = linesOf(file).has(line);
@@ -155,7 +179,11 @@ export function sourcePane() {
       basesOf(metric).some((base) => sumOver(byPath(base).weight, paths) > 0);
     const lines = hasText
       ? around(file, line, mostLinesAround)
-      : own.flatMap(([at, paths]) => (weighs(paths) ? at : [])).sort((a, b) => a - b);
+      : [...new Set(own.flatMap(([, paths]) => (weighs(paths) ? paths.flatMap(withLoops) : [])))]
+          .filter((number) => frames[number].file === file)
+          .map((number) => frames[number].line)
+          .sort((a, b) => a - b)
+          .filter((at, i, all) => at !== all[i - 1]);
     const why = sources.get(file)?.missing ?? "it was left out";
     fill(
       title,
@@ -169,12 +197,13 @@ export function sourcePane() {
       lines.flatMap((at) => {
         const paths = byLine.get(at) ?? [];
         const cells = [cellOf(paths, "inclusive"), cellOf(paths, "exclusive")];
-        const calls = callsFrom(paths, linesOf(file).get(at) ?? "");
-        return [sourceLine(file, at, at === line, cells), ...calls];
+        const text = linesOf(file).get(at) ?? "";
+        const below = [...loopTotal(loopsIn(file).get(at), text), ...callsFrom(paths, text)];
+        return [sourceLine(file, at, at === line, cells), ...below];
       }),
     );
     const marked = body.querySelector(".marked");
-    if (marked instanceof HTMLElement && (path !== shownPath || !body.scrollTop))
+    if (marked instanceof HTMLElement && (path !== shownPath || loop || !body.scrollTop))
       body.scrollTop = marked.offsetTop - body.clientHeight / 2.5;
     shownPath = path;
   }

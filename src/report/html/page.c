@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/whole_file.h"
 #include "report/html/parts.h"
+#include "report/loops.h"
 #include "report/overview.h"
 #include "report/words.h"
 
@@ -104,25 +105,60 @@ static const char *kind_of(const struct call_tree *tree, const struct path *path
     return "code";
 }
 
+struct frame_list {
+    json_t *frames;
+    struct map plain; /* without regard to loops */
+    struct map numbers;
+};
+
+/* `around` is the number of the loop around it, or 0. `position` is for a loop. */
+static uint32_t number_frame(struct frame_list *list, struct frame frame, const char *kind,
+                             uint32_t around, const char *position)
+{
+    struct key key = frame_key(frame);
+    uint32_t number = map_intern(&list->numbers, map_intern(&list->plain, key.a, key.b),
+                                 pair(position ? frame.loop : NO_LOOP, around));
+    if (number == json_array_size(list->frames))
+        json_array_append_new(list->frames,
+                              json_pack("[iiiIoio*]", (int)frame.name, (int)frame.file,
+                                        (int)frame.module, (json_int_t)frame.line, text(kind),
+                                        (int)around, position ? text(position) : NULL));
+    return number;
+}
+
+/* A loop is listed like a frame of its function. Returns the innermost one's number, or 0. */
+static uint32_t number_loops(struct frame_list *list, const struct call_tree *tree,
+                             struct frame frame)
+{
+    id_array loops = {0};
+    for (uint32_t loop = frame.loop; loop != NO_LOOP; loop = tree->loops.at[loop].parent)
+        PUSH(loops, loop);
+    uint32_t around = 0;
+    while (loops.count) {
+        frame.loop = loops.at[--loops.count];
+        frame.file = tree->loops.at[frame.loop].file;
+        frame.line = tree->loops.at[frame.loop].line;
+        char *position = words_loop_position(tree, frame.loop);
+        around = number_frame(list, frame, "loop", around, position);
+        heap_free(position);
+    }
+    RELEASE(loops);
+    return around;
+}
+
 /* Packs each path's parent and frame, and returns the frames. */
 static json_t *frames_json(const struct call_tree *tree, packet *paths)
 {
-    json_t *frames = json_array();
-    struct map numbers = {0};
+    struct frame_list list = {.frames = json_array()};
     pack(paths, tree->paths.count);
     EACH (path, tree->paths) {
-        struct key key = frame_key(path->frame);
-        uint32_t number = map_intern(&numbers, key.a, key.b);
-        if (number == json_array_size(frames))
-            json_array_append_new(frames,
-                                  json_pack("[iiiIo]", (int)path->frame.name, (int)path->frame.file,
-                                            (int)path->frame.module, (json_int_t)path->frame.line,
-                                            text(kind_of(tree, path))));
+        uint32_t around = number_loops(&list, tree, path->frame);
         pack(paths, path - tree->paths.at - path->parent);
-        pack(paths, number);
+        pack(paths, number_frame(&list, path->frame, kind_of(tree, path), around, NULL));
     }
-    map_release(&numbers);
-    return frames;
+    map_release(&list.plain);
+    map_release(&list.numbers);
+    return list.frames;
 }
 
 static json_t *metrics_json(const struct page *page, const packet *values)

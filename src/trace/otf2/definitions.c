@@ -226,7 +226,7 @@ static void add_region(struct archive *archive, struct key key, const char *name
         file = "";
     *ENTRY(archive->regions, key.a, key.b) =
         (struct region){{strings_intern(strings, name), strings_intern(strings, file), NO_TEXT,
-                         *file ? line : 0, FRAME_CALLED},
+                         *file ? line : 0, FRAME_CALLED, NO_LOOP},
                         role};
 }
 

@@ -90,9 +90,10 @@ uint32_t openmp_child(struct call_tree *tree, uint32_t parent, struct frame fram
     /* The function has no frame if it was inlined without a trace, or ended with a jump. */
     if (parent == PATH_ROOT || frame.name != around.frame.name)
         return call_tree_child(tree, parent, frame);
-    if (!frame.line)
-        return parent;
-    around.frame.file = frame.file;
-    around.frame.line = frame.line;
+    if (frame.line) {
+        around.frame.file = frame.file;
+        around.frame.line = frame.line;
+    }
+    around.frame.loop = call_tree_move_loops(tree, frame.loop, NO_LOOP, around.frame.loop);
     return call_tree_child(tree, around.parent, around.frame);
 }

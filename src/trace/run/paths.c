@@ -2,7 +2,7 @@
  * from main or a thread's function, without Nacre's own frames, and ending where MPI begins. */
 #include "base/parallel.h"
 #include "format/openmp_marks.h"
-#include "format/run_directory.h"
+#include "loops/source_loops.h"
 #include "symbols/symbols.h"
 #include "trace/run/logical.h"
 #include "trace/run/openmp_paths.h"
@@ -16,6 +16,8 @@ struct span_of_frames {
 struct module_names {
     TABLE(struct span_of_frames) addresses;
     ARRAY(struct source_frame) found;
+    struct loop_finder *finder;
+    id_array loops;       /* the finder's, for each of those */
     struct frame *frames; /* the same, with the tree's strings */
     bool is_missing, is_mpi, is_libc, is_openmp;
 };
@@ -42,11 +44,6 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static void release_symbols(void *symbols)
-{
-    symbols_close(symbols);
-}
-
 static void look_up(void *context, size_t index)
 {
     struct naming *naming = context;
@@ -54,22 +51,36 @@ static void look_up(void *context, size_t index)
     const struct log_module *module = &naming->run->modules.at[index];
     if (!names->addresses.values.count)
         return;
-    struct error error;
-    char *folder = heap_printf("%s/" RUN_MODULES_FOLDER, naming->run->trace->source);
-    struct symbols *symbols = symbols_open(folder, module->key, module->path, &error);
-    if (!symbols)
-        fail("%s", error.text);
-    heap_adopt(symbols, release_symbols);
+    const char *run = naming->run->trace->source;
+    struct symbols *symbols = symbols_open_on_heap(run, module->key, module->path);
+    names->finder = loop_finder_new(run, module->key, module->path, symbols);
     names->is_missing = !symbols_found(symbols);
     EACH (span, names->addresses.values) {
         struct source_frame frames[SYMBOLS_MOST_INLINED];
-        *span = (struct span_of_frames){
-            names->found.count, symbols_lookup(symbols, KEY_OF(names->addresses, span).a, frames)};
+        uint32_t loops[SYMBOLS_MOST_INLINED];
+        uint64_t address = KEY_OF(names->addresses, span).a;
+        *span =
+            (struct span_of_frames){names->found.count, symbols_lookup(symbols, address, frames)};
         if (span->count == 0)
             fail("out of memory");
-        for (uint32_t i = 0; i < span->count; i++)
+        loop_finder_place(names->finder, address, frames, span->count, loops);
+        for (uint32_t i = 0; i < span->count; i++) {
             PUSH(names->found, frames[i]);
+            PUSH(names->loops, loops[i]);
+        }
     }
+}
+
+static uint32_t intern_loop(struct call_tree *tree, const struct loop_finder *finder, uint32_t id)
+{
+    struct source_loop chain[SOURCE_LOOPS_MOST_DEPTH];
+    size_t count = loop_finder_chain(finder, id, chain);
+    uint32_t loop = NO_LOOP;
+    while (count-- > 0)
+        loop = call_tree_loop(tree,
+                              (struct loop){loop, strings_intern(&tree->strings, chain[count].file),
+                                            chain[count].line, chain[count].address});
+    return loop;
 }
 
 static void intern_frames(struct trace *trace, struct module_names *names, const char *path)
@@ -84,9 +95,13 @@ static void intern_frames(struct trace *trace, struct module_names *names, const
     uint32_t module = strings_intern(strings, path);
     for (size_t i = 0; i < names->found.count; i++) {
         const struct source_frame *found = &names->found.at[i];
-        names->frames[i] = (struct frame){strings_intern(strings, found->function),
-                                          strings_intern(strings, found->file ? found->file : ""),
-                                          module, found->line, FRAME_INLINED};
+        names->frames[i] =
+            (struct frame){strings_intern(strings, found->function),
+                           strings_intern(strings, found->file ? found->file : ""),
+                           module,
+                           found->line,
+                           FRAME_INLINED,
+                           intern_loop(&trace->tree, names->finder, names->loops.at[i])};
     }
     EACH (span, names->addresses.values)
         names->frames[span->first].kind = FRAME_CALLED;
@@ -207,6 +222,7 @@ static uint32_t whole_of(struct call_tree *tree, uint32_t path)
 {
     struct path whole = tree->paths.at[path];
     whole.frame.line = 0;
+    whole.frame.loop = NO_LOOP;
     return path == PATH_ROOT ? path : call_tree_child(tree, whole.parent, whole.frame);
 }
 

@@ -63,7 +63,9 @@ static void insert(struct copy *copy, uint32_t shared, const char *name)
     if (depth == copy->depth) {
         copy->held.file = tree->paths.at[shared].frame.file;
         copy->held.line = tree->paths.at[shared].frame.line;
+        copy->held.loop = tree->paths.at[shared].frame.loop;
     }
+    frame.loop = call_tree_move_loops(tree, frame.loop, tree->paths.at[shared].frame.loop, NO_LOOP);
     frame.name = strings_intern(&tree->strings, name);
     frame.module = strings_intern(&tree->strings, NAME_REGIONS);
     append(copy, frame);
