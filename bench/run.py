@@ -13,6 +13,7 @@ import analysis
 import applications
 import comparing
 import control
+import exports
 import counters
 import libc
 import openmp
@@ -53,6 +54,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "page": page.costs,
     "predictions": comparing.predictions,
     "comparing": comparing.costs,
+    "exports": exports.small_and_large,
+    "exports-2": exports.two_ranks,
 }
 
 

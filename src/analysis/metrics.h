@@ -34,6 +34,11 @@ static inline enum unit unit_of(enum metric metric)
     return metric < METRIC_COUNT ? metrics[metric].unit : UNIT_READING;
 }
 
+static inline bool unit_is_time(enum unit unit)
+{
+    return unit == UNIT_SECONDS || unit == UNIT_WAITING;
+}
+
 /* Whether it is found by following waits to their causes. */
 static inline bool metric_needs_causes(enum metric metric)
 {

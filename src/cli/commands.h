@@ -10,6 +10,7 @@ enum { EXIT_BAD_INPUT = 1, EXIT_USAGE = 2 };
 
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_export(int argc, char **argv);
 int command_dump(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_counters(int argc, char **argv);

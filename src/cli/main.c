@@ -14,6 +14,7 @@ static const struct command {
     {"report", command_report, "show where the time goes, and why ranks wait"},
     {"diff", command_diff, "show what changed between two runs, or what does not scale"},
     {"predict", command_predict, "tell how long a run would take with some code made quicker"},
+    {"export", command_export, "write a run for Vampir, Scalasca, Cube, Perfetto, pprof or others"},
     {"dump", command_dump, "print a run's events, one a line"},
     {"counters", command_counters, "list the events that can be counted on this machine"},
     {"stat", command_stat, "run a program, and print the totals of some events"},

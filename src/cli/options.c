@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 enum { MOST_THREADS = 4096 };
@@ -36,4 +37,19 @@ int take_threads(const char *text, struct trace_options *options)
         return complain(EXIT_USAGE, "--threads takes 1 to %d, not '%s'", MOST_THREADS, text);
     options->threads = (unsigned)number;
     return 0;
+}
+
+int take_edge(bool is_from, const char *text, struct excerpt *window)
+{
+    if (strchr(text, '%') || !parse_number(text, 0, DBL_MAX, is_from ? &window->from : &window->to))
+        return complain(EXIT_USAGE, "%s takes seconds from the run's start, not '%s'",
+                        is_from ? "--from" : "--to", text);
+    return 0;
+}
+
+int refuse_empty(struct excerpt window)
+{
+    if (window.from < window.to)
+        return 0;
+    return complain(EXIT_USAGE, "the window from %g s to %g s is empty", window.from, window.to);
 }

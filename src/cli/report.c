@@ -9,7 +9,6 @@
 #include "report/words.h"
 #include "trace/workers.h"
 
-#include <float.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
@@ -105,7 +104,6 @@ static int list_metrics(int count, char **runs, struct request *request)
 /* Returns an exit status if it refuses the option. */
 static int take_option(struct request *request, int option, char **argv)
 {
-    double number;
     switch (option) {
     case 'D':
     case 'U':
@@ -134,12 +132,8 @@ static int take_option(struct request *request, int option, char **argv)
         return take_share("--min", optarg, &request->report.least_share);
     case 'f':
     case 'o':
-        if (strchr(optarg, '%') || !parse_number(optarg, 0, DBL_MAX, &number))
-            return complain(EXIT_USAGE, "%s takes seconds from the run's start, not '%s'",
-                            option == 'f' ? "--from" : "--to", optarg);
-        *(option == 'f' ? &request->window.from : &request->window.to) = number;
         request->has_window = true;
-        return 0;
+        return take_edge(option == 'f', optarg, &request->window);
     case 'T':
         return take_threads(optarg, &request->trace);
     default:
@@ -167,9 +161,8 @@ int command_report(int argc, char **argv)
         if (status)
             return status;
     }
-    if (request.window.from >= request.window.to)
-        return complain(EXIT_USAGE, "the window from %g s to %g s is empty", request.window.from,
-                        request.window.to);
+    if (refuse_empty(request.window))
+        return EXIT_USAGE;
     if (request.hides_source && !request.html)
         return complain(EXIT_USAGE, "--no-source goes with --html FILE");
     if (request.metric && strcmp(request.metric, "list") == 0)

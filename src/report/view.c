@@ -81,8 +81,7 @@ static int by_parent_and_text(const void *left, const void *right, void *context
                : strcmp(view->labels.at[a.label].text, view->labels.at[b.label].text);
 }
 
-/* Each node's place in a depth-first listing by name. */
-static uint32_t *place_nodes(struct view *view)
+uint32_t *view_places(struct view *view)
 {
     size_t count = view->nodes.values.count;
     const struct view_node *nodes = view->nodes.values.at;
@@ -127,7 +126,7 @@ row_array view_rows(struct view *view, const struct profile *profile, enum metri
             PUSH(rows, *row);
             LAST(rows).path = view_node(view, row->path);
         }
-    uint32_t *places = place_nodes(view);
+    uint32_t *places = view_places(view);
     sort_rows(&rows, view->nodes.values.count, places);
     sort_rows(&rows, metrics_end(profile->trace), NULL);
     heap_free(places);

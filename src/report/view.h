@@ -39,6 +39,9 @@ uint32_t view_node(struct view *view, uint32_t path);
 /* Appends a node's frames, escaped, and joined by semicolons. */
 void view_append_path(const struct view *view, uint32_t node, packet *out);
 
+/* Each node's place in a depth-first listing by name, on the heap. */
+uint32_t *view_places(struct view *view);
+
 typedef ARRAY(struct row) row_array;
 
 /* The rows of one metric, or all, with nodes for paths. They are merged, and sorted by metric, the
@@ -48,5 +51,5 @@ row_array view_rows(struct view *view, const struct profile *profile, enum metri
 /* Significant digits in a table: counts are whole, and times as fine as they are meaningful. */
 static inline int digits_of(enum unit unit)
 {
-    return unit == UNIT_SECONDS || unit == UNIT_WAITING ? 9 : 16;
+    return unit_is_time(unit) ? 9 : 16;
 }

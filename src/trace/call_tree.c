@@ -37,6 +37,13 @@ uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const ch
     return call_tree_child(tree, parent, frame);
 }
 
+uint32_t call_tree_whole(struct call_tree *tree, uint32_t path)
+{
+    struct path whole = tree->paths.at[path];
+    whole.frame.line = 0;
+    return path == PATH_ROOT ? path : call_tree_child(tree, whole.parent, whole.frame);
+}
+
 uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, struct frame frame)
 {
     struct key key = frame_key(frame);

@@ -51,6 +51,9 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame f
 /* The same for a frame that has nothing but a name. */
 uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const char *name);
 
+/* The same for what call_tree_find_whole finds. */
+uint32_t call_tree_whole(struct call_tree *tree, uint32_t path);
+
 /* These add nothing, and return NONE if there is no such path. */
 uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, struct frame frame);
 

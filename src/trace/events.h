@@ -102,7 +102,7 @@ enum detail_kind {
     DETAIL_LOCK_RELEASE,
     DETAIL_LOCK_TIMEOUT, /* a wait for it has ended, and it is still held */
     DETAIL_TASK_CREATE,  /* `value` is the task */
-    DETAIL_TASK_SWITCH,
+    DETAIL_TASK_SWITCH,  /* the `id` leaves before it only suspend the task that ran */
     DETAIL_TASK_COMPLETE,
     DETAIL_IDLED, /* for `value` ticks, due to this call's path; `flag` is set inside a region */
     DETAIL_THREAD_CREATE, /* `value` is the thread's serial number */
@@ -200,6 +200,7 @@ struct location {
     ticks begin, end;
     uint32_t hidden_before, hidden_after; /* how many events lie outside an excerpt */
     bool is_sampled;                      /* all time outside calls is in bursts */
+    bool names_contexts;                  /* its OTF2 records have whole call paths, not regions */
     ticks cpu;                            /* of a sampled location, at its end */
     struct placement placement;
     enum cut cut;

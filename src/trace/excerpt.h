@@ -14,6 +14,13 @@ struct excerpt {
  * of the run. */
 struct matching *excerpt_cut(struct matching *whole, struct excerpt excerpt);
 
+/* Whether all of a call lies before the window, or after it. */
+static inline bool call_is_hidden(const struct location *location, uint32_t enter)
+{
+    return event_leave(location, enter) < location->hidden_before ||
+           enter >= location->events.count - location->hidden_after;
+}
+
 /* Whether a call may have lost one of its ends. */
 static inline bool excerpt_clips(const struct trace *trace, const struct call *call)
 {

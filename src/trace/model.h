@@ -209,6 +209,9 @@ static inline uint32_t channel_find(const struct process *process, enum directio
 
 struct trace *trace_new(const char *source, const struct trace_options *options);
 
+/* Makes one software-defined event a member of another, unless that cannot be. */
+void trace_join_sde(struct trace *trace, uint32_t group, uint32_t member, uint64_t operation);
+
 /* Finds or adds a group, and copies its members. */
 uint32_t trace_add_group(struct trace *trace, const uint32_t *processes, uint32_t size);
 

@@ -2,6 +2,7 @@
  * number their definitions sparsely and in any order, so all go through tables. */
 #pragma once
 
+#include "trace/otf2/dialect.h"
 #include "trace/otf2/survey.h"
 #include "trace/workers.h"
 
@@ -19,6 +20,8 @@ struct region {
 struct context {
     OTF2_RegionRef region;
     OTF2_CallingContextRef parent;
+    OTF2_SourceCodeLocationRef place; /* these two are for the dialect */
+    uint32_t path;
 };
 
 struct archive_location {
@@ -61,6 +64,13 @@ struct archive {
     bool has_local_definitions;
     uint64_t event_chunk_bytes, definition_chunk_bytes;
     uint64_t own_event_bytes; /* of the files that this worker reads */
+
+    /* Of an exported run, whose trace is sampled. */
+    uint32_t dialect_ranks;
+    TABLE(uint64_t) properties;    /* by dialect_property and owner */
+    TABLE(uint32_t) lines;         /* by source code location */
+    TABLE(uint32_t) handles;       /* their names */
+    TABLE(id_array) metric_groups; /* the other members, by name and first member */
 };
 
 enum { KEY_DEFINED, KEY_OWN };
@@ -84,3 +94,13 @@ const char *archive_refusal(void);
 
 void archive_read_definitions(struct archive *archive);
 void archive_read_events(struct archive *archive, struct process *process);
+
+void dialect_recognise(struct archive *archive, OTF2_Reader *reader);
+void dialect_subscribe_definitions(OTF2_GlobalDefReaderCallbacks *callbacks);
+void dialect_add_metric_group(struct archive *archive, OTF2_StringRef name, uint32_t size,
+                              const uint64_t *members);
+void dialect_resolve(struct archive *archive);
+
+/* 0 if it is absent or too large. */
+uint64_t dialect_property(const struct archive *archive, enum dialect_property id, uint64_t owner,
+                          uint64_t most);

@@ -35,7 +35,7 @@ struct raw_counter {
 };
 
 struct definitions {
-    struct archive *archive;
+    struct archive *archive; /* first, for the callbacks of the dialect */
     TABLE(struct raw_region) regions;
     TABLE(struct raw_location) locations;
     TABLE(uint32_t) node_names, group_nodes;
@@ -75,7 +75,7 @@ static OTF2_CallbackCode on_region(void *data, OTF2_RegionRef self, OTF2_StringR
 static OTF2_CallbackCode on_context(void *data, OTF2_CallingContextRef self, OTF2_RegionRef region,
                                     OTF2_SourceCodeLocationRef place, OTF2_CallingContextRef parent)
 {
-    DEFINE(archive->contexts, self) = (struct context){region, parent};
+    DEFINE(archive->contexts, self) = (struct context){region, parent, place, PATH_ROOT};
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -107,6 +107,8 @@ static OTF2_CallbackCode on_group(void *data, OTF2_GroupRef self, OTF2_StringRef
                                   OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
                                   uint32_t size, const uint64_t *members)
 {
+    if (type == OTF2_GROUP_TYPE_METRIC && size > 0)
+        dialect_add_metric_group(((struct definitions *)data)->archive, name, size, members);
     if (paradigm != OTF2_PARADIGM_MPI ||
         (type != OTF2_GROUP_TYPE_COMM_LOCATIONS && type != OTF2_GROUP_TYPE_COMM_GROUP &&
          type != OTF2_GROUP_TYPE_COMM_SELF))
@@ -200,6 +202,8 @@ static void read_all(OTF2_Reader *reader, void *context)
     ON(MetricClass, on_metric_class);
     ON(MetricInstance, on_metric_instance);
 #undef ON
+    if (found->archive->trace->is_sampled)
+        dialect_subscribe_definitions(callbacks);
     const char *path = heap_printf("%s.def", found->archive->stem);
     const char *fault =
         survey_file(path, FILE_OF_GLOBAL_DEFINITIONS, found->archive->definition_chunk_bytes).fault;
@@ -218,11 +222,12 @@ static void add_region(struct archive *archive, struct key key, const char *name
 {
     struct strings *strings = &archive->trace->tree.strings;
     size_t length = strlen(name);
-    const char *binding = length && name[length - 1] == '_' ? mpi_name_of(name) : NULL;
+    bool is_own = archive->trace->is_sampled;
+    const char *binding = !is_own && length && name[length - 1] == '_' ? mpi_name_of(name) : NULL;
     name = binding ? binding : length ? name : "[unnamed]";
     enum role role = role_of(name);
     /* Score-P gives a library's name as the file of its functions. */
-    if (line == 0 && !strchr(file, '.'))
+    if (!is_own && line == 0 && !strchr(file, '.'))
         file = "";
     *ENTRY(archive->regions, key.a, key.b) =
         (struct region){{strings_intern(strings, name), strings_intern(strings, file), NO_TEXT,
@@ -274,6 +279,8 @@ static void resolve_processes(struct definitions *found)
             location->process = rank;
     }
     archive->trace->rank_count = found->world.members.count;
+    if (archive->trace->is_sampled)
+        archive->trace->rank_count = smaller(archive->trace->rank_count, archive->dialect_ranks);
     SORT(found->locations.values, by_group_and_id);
     EACH (location, found->locations.values) {
         if (!LOOK_UP(of_group, location->group))
@@ -309,7 +316,7 @@ static void resolve_groups(struct definitions *found)
     EACH (group, found->groups.values) {
         processes.count = 0;
         EACH (member, group->members)
-            PUSH(processes, *member < trace->rank_count ? (uint32_t)*member : NONE);
+            PUSH(processes, *member < found->world.members.count ? (uint32_t)*member : NONE);
         *ENTRY(archive->groups, KEY_DEFINED, KEY_OF(found->groups, group).b) =
             trace_add_group(trace, processes.at, processes.count);
         RELEASE(group->members);
@@ -391,6 +398,8 @@ void archive_read_definitions(struct archive *archive)
     resolve_groups(&found);
     resolve_communicators(&found);
     resolve_counters(&found);
+    if (archive->trace->is_sampled)
+        dialect_resolve(archive);
 
     /* Local definitions are optional, but not for some locations alone. */
     EACH (location, found.locations.values) {

@@ -97,6 +97,7 @@ static OTF2_CallbackCode on_context_enter(EVENT, OTF2_CallingContextRef id, uint
 {
     BEGIN_EVENT(loader);
     const struct context *context = LOOK_UP(loader->archive->contexts, id);
+    loader->now.location->names_contexts = true;
     if (context)
         loader_enter(loader, time, region_of(loader, context->region), context_path(loader, id));
     return OTF2_CALLBACK_SUCCESS;
@@ -116,6 +117,7 @@ static OTF2_CallbackCode on_sample(EVENT, OTF2_CallingContextRef id, uint32_t di
 {
     BEGIN_EVENT(loader);
     struct location *location = loader->now.location;
+    location->names_contexts = true;
     uint32_t path = context_path(loader, id);
     const struct open_call *open = loader->now.stack.count ? &LAST(loader->now.stack) : NULL;
     if (open && open->region < REGION_PROGRAM &&
@@ -167,8 +169,8 @@ static OTF2_CallbackCode on_flush(EVENT, OTF2_TimeStamp stop)
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static OTF2_CallbackCode on_metric(EVENT, OTF2_MetricRef metric, uint8_t count,
-                                   const OTF2_Type *types, const OTF2_MetricValue *values)
+OTF2_CallbackCode loader_read_metric(EVENT, OTF2_MetricRef metric, uint8_t count,
+                                     const OTF2_Type *types, const OTF2_MetricValue *values)
 {
     BEGIN_EVENT(loader);
     const id_array *counters = LOOK_UP(loader->archive->metrics, metric);
@@ -184,7 +186,7 @@ static OTF2_CallbackCode on_metric(EVENT, OTF2_MetricRef metric, uint8_t count,
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static void subscribe(OTF2_EvtReaderCallbacks *callbacks)
+static void calls_subscribe(OTF2_EvtReaderCallbacks *callbacks)
 {
     ON(Enter, on_enter);
     ON(Leave, on_leave);
@@ -195,10 +197,7 @@ static void subscribe(OTF2_EvtReaderCallbacks *callbacks)
     ON(ProgramEnd, on_program_end);
     ON(MeasurementOnOff, on_switch);
     ON(BufferFlush, on_flush);
-    ON(Metric, on_metric);
-    messages_subscribe(callbacks);
-    threads_subscribe(callbacks);
-    windows_subscribe(callbacks);
+    ON(Metric, loader_read_metric);
 }
 
 /* Without its local definitions, a location's ids and times may mean something else. */
@@ -230,7 +229,10 @@ static bool read_sound_records(struct loader *loader, OTF2_Reader *reader, OTF2_
     OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
     if (!callbacks)
         return false;
-    subscribe(callbacks);
+    messages_subscribe(callbacks);
+    threads_subscribe(callbacks);
+    windows_subscribe(callbacks);
+    (loader->archive->trace->is_sampled ? dialect_subscribe : calls_subscribe)(callbacks);
     bool is_read = !OTF2_Reader_RegisterEvtCallbacks(reader, events, callbacks, loader);
     OTF2_EvtReaderCallbacks_Delete(callbacks);
     for (uint64_t left = survey.records, count = 0; is_read && left > 0; left -= count) {
@@ -265,6 +267,8 @@ static void read_location(struct loader *loader, OTF2_Reader *reader,
     struct reading *now = &loader->now;
     *now = (struct reading){&LAST(loader->process->threads), .entering_team = NONE,
                             .left_team = NONE, .creator_path = NONE, .probe = NONE};
+    if (loader->archive->trace->is_sampled)
+        dialect_start_location(loader, defined->id);
     if (read_local_definitions(loader, reader, defined->id))
         read_records(loader, reader, defined->id);
     loader->process->flaws[FLAW_UNPAIRED_CALLS] += now->stack.count;
@@ -294,6 +298,8 @@ void archive_read_events(struct archive *archive, struct process *process)
     loader_path(&loader, NONE, NONE);
     archive_with_reader(archive, read_locations, &loader);
     messages_resolve_probes(&loader);
+    if (archive->trace->is_sampled)
+        dialect_finish_process(&loader);
     EACH (stack, loader.suspended.values)
         RELEASE(*stack);
     TABLE_RELEASE(loader.suspended);

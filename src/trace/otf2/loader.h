@@ -69,6 +69,7 @@ struct loader {
     TABLE(call_stack) suspended;        /* by task */
     TABLE(uint32_t) creators;           /* paths, by thread contingent and serial number */
     TABLE(uint32_t) context_paths;
+    struct map team_numbers; /* of the dialect */
 };
 
 /* The parameters with which every callback starts. */
@@ -109,6 +110,18 @@ void loader_leave(struct loader *loader, ticks time);
 void threads_enter(struct loader *loader, ticks time, uint64_t region);
 void threads_left_region(struct loader *loader, struct open_call region);
 
+OTF2_CallbackCode loader_read_metric(EVENT, OTF2_MetricRef metric, uint8_t count,
+                                     const OTF2_Type *types, const OTF2_MetricValue *values);
+
+/* Also turns a rank into one within the communicator, where it is not. */
+uint32_t messages_communicator(const struct loader *loader, OTF2_CommRef id, uint32_t *rank);
+
+uint32_t messages_channel(struct loader *loader, enum direction direction, OTF2_CommRef id,
+                          uint32_t peer, uint32_t tag);
+
+/* The end of an open request, or NONE. */
+uint32_t messages_close_request(struct loader *loader, uint64_t request);
+
 void messages_leave_probe(struct loader *loader, ticks time);
 void messages_resolve_probes(struct loader *loader);
 
@@ -116,3 +129,8 @@ void messages_resolve_probes(struct loader *loader);
 void messages_subscribe(OTF2_EvtReaderCallbacks *callbacks);
 void threads_subscribe(OTF2_EvtReaderCallbacks *callbacks);
 void windows_subscribe(OTF2_EvtReaderCallbacks *callbacks);
+
+/* For an exported run. Its callbacks replace some of those above. */
+void dialect_subscribe(OTF2_EvtReaderCallbacks *callbacks);
+void dialect_start_location(struct loader *loader, OTF2_LocationRef id);
+void dialect_finish_process(struct loader *loader);

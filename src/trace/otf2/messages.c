@@ -1,8 +1,7 @@
 /* OTF2's records of messages and collectives. */
 #include "trace/otf2/loader.h"
 
-/* Also turns a rank into one within the communicator, where it is not. */
-static uint32_t communicator_of(const struct loader *loader, OTF2_CommRef id, uint32_t *rank)
+uint32_t messages_communicator(const struct loader *loader, OTF2_CommRef id, uint32_t *rank)
 {
     const struct trace *trace = loader->archive->trace;
     const struct archive_communicator *known = LOOK_UP(loader->archive->communicators, id);
@@ -15,10 +14,10 @@ static uint32_t communicator_of(const struct loader *loader, OTF2_CommRef id, ui
     return known->id;
 }
 
-static uint32_t channel_of(struct loader *loader, enum direction direction, OTF2_CommRef id,
-                           uint32_t peer, uint32_t tag)
+uint32_t messages_channel(struct loader *loader, enum direction direction, OTF2_CommRef id,
+                          uint32_t peer, uint32_t tag)
 {
-    uint32_t communicator = communicator_of(loader, id, &peer);
+    uint32_t communicator = messages_communicator(loader, id, &peer);
     return communicator == NONE ? NO_CHANNEL
                                 : process_add_channel(loader->archive->trace, loader->process,
                                                       direction, communicator, peer, tag);
@@ -59,8 +58,7 @@ void messages_resolve_probes(struct loader *loader)
     RELEASE(loader->probes);
 }
 
-/* The end of an open request, or NONE. */
-static uint32_t close_request(struct loader *loader, uint64_t request)
+uint32_t messages_close_request(struct loader *loader, uint64_t request)
 {
     uint32_t number = map_find(&loader->requests.map, KEY_DEFINED, request);
     if (number == NONE)
@@ -81,7 +79,7 @@ static OTF2_CallbackCode on_send(EVENT, uint32_t peer, OTF2_CommRef id, uint32_t
                                  uint64_t bytes)
 {
     BEGIN_EVENT(loader);
-    add_end(loader, time, EVENT_SEND, channel_of(loader, SENDING, id, peer, tag), bytes);
+    add_end(loader, time, EVENT_SEND, messages_channel(loader, SENDING, id, peer, tag), bytes);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -89,7 +87,7 @@ static OTF2_CallbackCode on_receive(EVENT, uint32_t peer, OTF2_CommRef id, uint3
                                     uint64_t bytes)
 {
     BEGIN_EVENT(loader);
-    add_end(loader, time, EVENT_RECEIVE, channel_of(loader, RECEIVING, id, peer, tag), bytes);
+    add_end(loader, time, EVENT_RECEIVE, messages_channel(loader, RECEIVING, id, peer, tag), bytes);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -98,7 +96,7 @@ static OTF2_CallbackCode on_send_request(EVENT, uint32_t peer, OTF2_CommRef id, 
 {
     BEGIN_EVENT(loader);
     uint32_t end = add_end(loader, time, EVENT_SEND_REQUEST,
-                           channel_of(loader, SENDING, id, peer, tag), bytes);
+                           messages_channel(loader, SENDING, id, peer, tag), bytes);
     *ENTRY(loader->requests, KEY_DEFINED, request) = end;
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -106,7 +104,7 @@ static OTF2_CallbackCode on_send_request(EVENT, uint32_t peer, OTF2_CommRef id, 
 static OTF2_CallbackCode on_send_complete(EVENT, uint64_t request)
 {
     BEGIN_EVENT(loader);
-    uint32_t end = close_request(loader, request);
+    uint32_t end = messages_close_request(loader, request);
     if (end != NONE && is_send(loader, end))
         location_add(loader->now.location, time, EVENT_SEND_COMPLETE, end);
     return OTF2_CALLBACK_SUCCESS;
@@ -124,10 +122,10 @@ static OTF2_CallbackCode on_receive_complete(EVENT, uint32_t peer, OTF2_CommRef 
                                              uint64_t bytes, uint64_t request)
 {
     BEGIN_EVENT(loader);
-    uint32_t end = close_request(loader, request);
+    uint32_t end = messages_close_request(loader, request);
     if (end == NONE || is_send(loader, end))
         return on_receive(from, time, position, data, attributes, peer, id, tag, bytes);
-    uint32_t channel = channel_of(loader, RECEIVING, id, peer, tag);
+    uint32_t channel = messages_channel(loader, RECEIVING, id, peer, tag);
     loader->process->ends.at[end] =
         (struct message_end){channel, 0, narrow(&loader->process->wide, bytes)};
     location_add(loader->now.location, time, EVENT_RECEIVE_COMPLETE, end);
@@ -147,7 +145,7 @@ static OTF2_CallbackCode on_tested(EVENT, uint64_t request)
 static OTF2_CallbackCode on_cancelled(EVENT, uint64_t request)
 {
     BEGIN_EVENT(loader);
-    uint32_t end = close_request(loader, request);
+    uint32_t end = messages_close_request(loader, request);
     if (end == NONE)
         return OTF2_CALLBACK_SUCCESS;
     loader->process->ends.at[end].flags |= END_CANCELLED;
@@ -166,7 +164,7 @@ static OTF2_CallbackCode on_collective_end(EVENT, OTF2_CollectiveOp operation, O
 {
     BEGIN_EVENT(loader);
     struct location *location = loader->now.location;
-    uint32_t communicator = communicator_of(loader, id, &root);
+    uint32_t communicator = messages_communicator(loader, id, &root);
     location_add(location, time, EVENT_COLLECTIVE_END, location->collectives.count);
     PUSH(location->collectives,
          (struct collective){communicator, root, sent, .bytes_received = received});

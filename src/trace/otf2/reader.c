@@ -114,6 +114,7 @@ static void read_layout(OTF2_Reader *reader, void *context)
     if (OTF2_Reader_GetFileSubstrate(reader, &substrate) || substrate != OTF2_SUBSTRATE_POSIX ||
         OTF2_Reader_GetCompression(reader, &compression) || compression != OTF2_COMPRESSION_NONE)
         fail("%s is damaged, or its files are compressed or in a SION container", archive->anchor);
+    dialect_recognise(archive, reader);
 }
 
 static uint64_t weigh(void *context, uint32_t process)
@@ -184,6 +185,7 @@ void otf2_read(struct trace *trace, const char *anchor)
     workers_divide(trace, weigh, &archive);
     trace_stage(trace, "reading events", archive.own_event_bytes);
     workers_each(trace, read_events, &archive);
-    name_paths(&archive);
+    if (!trace->is_sampled)
+        name_paths(&archive);
     workers_unify_trees(trace);
 }

@@ -229,10 +229,13 @@ static OTF2_CallbackCode on_task_switch(EVENT, OTF2_CommRef team, uint32_t creat
 {
     BEGIN_EVENT(loader);
     struct reading *now = &loader->now;
+    size_t open = now->stack.count;
     suspend_task(loader, time);
     now->task = task_id(team, creator, generation);
     now->task_base = now->stack.count;
-    loader_add_detail(loader, time, (struct detail){DETAIL_TASK_SWITCH, .value = now->task});
+    loader_add_detail(
+        loader, time,
+        (struct detail){DETAIL_TASK_SWITCH, .id = open - now->stack.count, .value = now->task});
     uint32_t suspended = map_find(&loader->suspended.map, KEY_DEFINED, now->task);
     if (suspended != NONE)
         resume_task(loader, time, suspended);

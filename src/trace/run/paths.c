@@ -203,19 +203,12 @@ static struct named_path add_from_agent(struct call_tree *tree, const struct run
     return parent;
 }
 
-static uint32_t whole_of(struct call_tree *tree, uint32_t path)
-{
-    struct path whole = tree->paths.at[path];
-    whole.frame.line = 0;
-    return path == PATH_ROOT ? path : call_tree_child(tree, whole.parent, whole.frame);
-}
-
 /* The analysis may not add paths. Time off the CPU goes under a function that makes calls. */
 static void prepare_callers(struct call_tree *tree, struct map *prepared, uint32_t caller)
 {
     while (map_find(prepared, caller, 0) == NONE) {
         map_insert(prepared, caller, 0);
-        call_tree_named_child(tree, whole_of(tree, caller), NAME_OFF_CPU);
+        call_tree_named_child(tree, call_tree_whole(tree, caller), NAME_OFF_CPU);
         caller = tree->paths.at[caller].parent;
     }
 }
@@ -331,7 +324,7 @@ void run_name_paths(struct run *run)
         size_t known = tree->paths.count;
         name_process(&naming, &run->processes.at[id], &prepared);
         for (size_t path = known, end = tree->paths.count; path < end; path++)
-            whole_of(tree, path);
+            call_tree_whole(tree, path);
     }
     map_release(&prepared);
     workers_each(trace, rename_paths, run);

@@ -55,7 +55,7 @@ static void make_gauge(struct trace *trace, uint32_t group)
         make_gauge(trace, *outer);
 }
 
-static void join(struct trace *trace, uint32_t group, uint32_t member, uint64_t operation)
+void trace_join_sde(struct trace *trace, uint32_t group, uint32_t member, uint64_t operation)
 {
     struct sde_traits *outer = traits_of(trace, group), *inner = traits_of(trace, member);
     EACH (known, inner->groups)
@@ -92,7 +92,7 @@ void run_define_sde(struct run *run)
             else if (fact->kind == SDE_FACT_DESCRIPTION && id != NONE)
                 trace->counters.at[id].description = fact->text;
             else if (fact->kind == SDE_FACT_MEMBER && id != NONE && member != NONE)
-                join(trace, id, member, fact->numbers[1]);
+                trace_join_sde(trace, id, member, fact->numbers[1]);
         }
 }
 
