@@ -38,6 +38,14 @@ uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const ch
     return call_tree_child(tree, parent, frame);
 }
 
+uint32_t call_tree_whole(struct call_tree *tree, uint32_t path)
+{
+    struct path whole = tree->paths.at[path];
+    whole.frame.line = 0;
+    whole.frame.loop = NO_LOOP;
+    return path == PATH_ROOT ? path : call_tree_child(tree, whole.parent, whole.frame);
+}
+
 uint32_t call_tree_loop(struct call_tree *tree, struct loop loop)
 {
     uint32_t id = map_intern(&tree->loop_ids, pair(loop.parent, loop.line),

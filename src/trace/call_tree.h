@@ -63,6 +63,9 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame f
 /* The same for a frame that has nothing but a name. */
 uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const char *name);
 
+/* The same for what call_tree_find_whole finds. */
+uint32_t call_tree_whole(struct call_tree *tree, uint32_t path);
+
 /* Finds or adds a loop. */
 uint32_t call_tree_loop(struct call_tree *tree, struct loop loop);
 
