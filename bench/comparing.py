@@ -37,7 +37,7 @@ def costs(bench: Bench) -> Iterator[Figure]:
         bench.run(bench.nacre, *arguments)
         return 1e3 * (time.perf_counter() - start)
 
-    commands = [("report", "trace"), ("predict", "trace", "--without", "kernel"),
+    commands = [("report", "trace"), ("predict", "trace", "--without", "function_4"),
                 ("diff", "trace", "trace")]
     for events in (USUAL_EVENTS // 1000, USUAL_EVENTS):
         bench.run(build(bench, "make_trace.c"), bench.fresh("trace"), "halo", 64, events)
