@@ -137,8 +137,8 @@ static bool is_just_outside(const struct search *search, uint32_t block, uint32_
     return search->visits[block].loop == search->nest.loops.at[loop].parent;
 }
 
-/* Of the branches before the loop, the nearest and the nearest that is signed; then those after it,
- * which see to the iterations that are left over. */
+/* Of the branches before the loop, the nearest and the nearest that is signed; then those after a
+ * vector loop, which see to the iterations that are left over. */
 static void add_guards(struct search *search, uint32_t loop)
 {
     const struct graph *graph = search->graph;
@@ -154,7 +154,7 @@ static void add_guards(struct search *search, uint32_t loop)
             break;
         is_nearest = false;
     }
-    for (uint32_t i = 0, at = found.vector_exit; i < LONGEST_WAY_OUT; i++) {
+    for (uint32_t i = 0, at = found.vector_exit; at != NONE && i < LONGEST_WAY_OUT; i++) {
         const struct block *block = &graph->blocks.at[at];
         if (block->first_edge == block->end_edge)
             break;
@@ -182,8 +182,7 @@ struct nest nest_recover(const struct machine_code *code)
     for (uint32_t block = 0; block < graph.blocks.count; block++)
         add_block(&search, block);
     for (uint32_t loop = 1; loop < search.found.count; loop++)
-        if (search.found.at[loop].vector_exit != NONE)
-            add_guards(&search, loop);
+        add_guards(&search, loop);
     graph_release(&graph);
     RELEASE(search.steps);
     RELEASE(search.found);

@@ -40,7 +40,7 @@ enum clue_kind {
     CLUE_REPEAT, /* a jump back to the header */
     CLUE_EXIT,   /* a branch that may leave */
     CLUE_VECTOR, /* the last vector instruction before the next clue, an exit */
-    CLUE_GUARD,  /* a branch on the way into a vector loop or out of it, likeliest first */
+    CLUE_GUARD,  /* a branch on the way into a loop or out of it, likeliest first */
 };
 
 /* An instruction whose line may tell where a loop was written. */

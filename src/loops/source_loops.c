@@ -54,11 +54,13 @@ struct probe {
 };
 
 struct survey {
-    ARRAY(struct probe) body;
+    ARRAY(struct probe) body;        /* with that of inner loops */
     id_array exits, repeats, guards; /* places */
     uint64_t vector,
         vector_bytes; /* the last such clue, and how far its row of the line table goes */
     uint32_t vector_place;
+    uint32_t schedule; /* see scheduling_place */
+    uint32_t region;   /* the place of the OpenMP region that the function is, or NONE */
     bool has_own_test; /* an exit that lies in no such row */
     uint64_t size;
 };
@@ -139,6 +141,10 @@ static struct survey *survey_nest(struct loop_finder *finder, uint64_t function,
             at += step;
         }
     }
+    for (size_t i = nest->loops.count; i-- > 1;)
+        EACH (probe, surveys[i].body)
+            if (nest->loops.at[i].parent)
+                PUSH(surveys[nest->loops.at[i].parent].body, *probe);
     EACH (clue, nest->clues)
         take_clue(finder, function, *clue, &surveys[clue->loop]);
     return surveys;
@@ -198,25 +204,24 @@ static uint32_t testing_place(const struct loop_finder *finder, struct survey *s
     return place_of(finder, best)->line ? best : NONE;
 }
 
-/* The place in a scope at which the loop's code starts, or NONE. */
+/* The place in a scope at which the loop's code starts, or NONE. A region's line is also on
+ * whatever has no other. */
 static uint32_t first_place(const struct loop_finder *finder, uint32_t scope,
                             const struct survey *survey)
 {
     uint32_t first = NONE;
     EACH (probe, survey->body) {
         uint32_t place = seen_from(finder, probe->place, scope);
-        if (place != NONE && place_of(finder, place)->line &&
+        if (place != NONE && place != survey->region && place_of(finder, place)->line &&
             (first == NONE || place_of(finder, place)->line < place_of(finder, first)->line))
             first = place;
     }
     return first;
 }
 
-/* A vectoriser may give its new test no line, so that it seems to be part of the body. The loop's
- * line is then on a branch before it: with Clang the nearest, and with GCC the one that skips an
- * empty range, which alone is signed, or else on one after it. NONE if there is no such branch. */
+/* The first guard that lies above the loop's body, by at most so many lines; or NONE. */
 static uint32_t guarding_place(const struct loop_finder *finder, const struct survey *survey,
-                               uint32_t outer_loop)
+                               uint32_t outer_loop, uint32_t most_lines)
 {
     EACH (guard, survey->guards) {
         uint32_t id = holding_place(finder, *guard, survey);
@@ -224,23 +229,47 @@ static uint32_t guarding_place(const struct loop_finder *finder, const struct su
         uint32_t first = first_place(finder, place->scope, survey);
         if (first != NONE && (!outer_loop || place->loop != outer_loop) &&
             place->file == place_of(finder, first)->file &&
-            place_of(finder, first)->line - place->line - 1 < MOST_LINES_TO_BODY)
+            place_of(finder, first)->line - place->line - 1 < most_lines)
             return id;
     }
     return NONE;
 }
 
+/* A test that the compiler made up has no line, and seems to be part of the body. That happens in
+ * vector loops, and in those that GCC shares out for OpenMP. The loop's line is then on a branch
+ * before it: with Clang the nearest, and with GCC the one that skips an empty range, which alone is
+ * signed, or else on one after it. */
 static uint32_t naming_place(const struct loop_finder *finder, struct survey *survey,
                              uint32_t outer_loop)
 {
-    uint32_t place = testing_place(finder, survey);
-    if (place == NONE || !survey->vector)
-        return place;
-    uint32_t first = first_place(finder, place_of(finder, place)->scope, survey);
-    if (survey->has_own_test && (place != survey->vector_place || place == first))
-        return place;
-    uint32_t guard = guarding_place(finder, survey, outer_loop);
-    return guard != NONE ? guard : first != NONE ? first : place;
+    bool may_be_shared = survey->region != NONE;
+    uint32_t test = testing_place(finder, survey);
+    if (test == NONE)
+        return NONE;
+    uint32_t first = first_place(finder, place_of(finder, test)->scope, survey);
+    bool is_vectorised = survey->vector &&
+                         (!survey->has_own_test || (test == survey->vector_place && test != first));
+    bool is_shared = may_be_shared && !outer_loop && test != first;
+    bool has_own_guard = survey->guards.count && *survey->guards.at == test;
+    if (!is_vectorised && !is_shared && (!may_be_shared || has_own_guard))
+        return test;
+    uint32_t guard =
+        guarding_place(finder, survey, outer_loop, is_shared ? INT32_MAX : MOST_LINES_TO_BODY);
+    return guard != NONE ? guard : (is_vectorised || is_shared) && first != NONE ? first : test;
+}
+
+/* The loop that fetches the chunks of a dynamic schedule has the line of its parallel region, and
+ * its guard that of the loop as written. Returns the latter, or NONE for any other loop. */
+static uint32_t scheduling_place(const struct loop_finder *finder, const struct survey *survey)
+{
+    uint32_t region = survey->region;
+    bool has_region_test = false;
+    EACH (exit, survey->exits)
+        has_region_test |= *exit == region;
+    return has_region_test && survey->guards.count && *survey->guards.at != region &&
+                   place_of(finder, *survey->guards.at)->scope == place_of(finder, region)->scope
+               ? *survey->guards.at
+               : NONE;
 }
 
 static uint32_t name_loop(struct loop_finder *finder, uint64_t function, uint64_t header,
@@ -261,6 +290,24 @@ static uint32_t name_loop(struct loop_finder *finder, uint64_t function, uint64_
                                  .place = id});
     }
     return place->loop;
+}
+
+static void name_loops(struct loop_finder *finder, struct function_extent extent,
+                       struct function_loops *function, struct survey *surveys)
+{
+    bool is_region = extent.symbol && strstr(extent.symbol, "._omp_fn.");
+    uint32_t region = is_region ? look_up(finder, extent.start, extent.start) : NONE;
+    surveys->schedule = NONE;
+    for (size_t i = 1; i < function->nest.loops.count; i++) {
+        struct machine_loop loop = function->nest.loops.at[i];
+        surveys[i].region = region;
+        surveys[i].schedule = scheduling_place(finder, &surveys[i]);
+        uint32_t place =
+            surveys[i].schedule != NONE ? surveys[i].schedule : surveys[loop.parent].schedule;
+        if (place == NONE)
+            place = naming_place(finder, &surveys[i], function->named[loop.parent]);
+        function->named[i] = name_loop(finder, extent.start, loop.header, place);
+    }
 }
 
 /* The innermost loop of a scope at or around a machine loop, or 0. */
@@ -342,11 +389,7 @@ static struct function_loops study(struct loop_finder *finder, struct function_e
     if (count < 2)
         return function;
     struct survey *surveys = survey_nest(finder, extent.start, &function.nest);
-    for (size_t i = 1; i < count; i++) {
-        struct machine_loop loop = function.nest.loops.at[i];
-        uint32_t place = naming_place(finder, &surveys[i], function.named[loop.parent]);
-        function.named[i] = name_loop(finder, extent.start, loop.header, place);
-    }
+    name_loops(finder, extent, &function, surveys);
     link_loops(finder, &function);
     for (size_t i = 0; i < count; i++) {
         claim_lines(finder, &function, i, &surveys[i]);

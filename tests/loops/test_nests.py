@@ -60,3 +60,15 @@ def test_loops_nest_without_debug_information_or_symbols(tmp_path, compiler):
     depths = {"vectorised": 1, "product": 3, "switches": 2, "no_loop": 0, "tail_call": 1}
     assert depths == {name: max(len(chain) for function, chain, _ in frames if function == name)
                       for name in depths}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_shared_loop_is_one_loop_at_its_directive_or_the_next_line(tmp_path, compiler):
+    source = PROGRAMS / "shared.c"
+    run(compiler, "-g", "-O2", "-fopenmp", *SHARED, source, "-o", tmp_path / "module")
+    frames = frames_of(tmp_path / "module")
+    directives = [number for number, text in enumerate(source.read_text().split("\n"), 1)
+                  if text.startswith("#pragma")]
+    for directive in directives:
+        chains = {chain for _, chain, line in frames if line - directive in (2, 3)}
+        assert len(chains) == 1 and set(*chains) <= {directive, directive + 1} and any(chains)
