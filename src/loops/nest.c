@@ -114,7 +114,7 @@ static void add_block(struct search *search, uint32_t id)
     uint32_t loop = search->visits[id].loop, size = block->code.size;
     if (!loop || !size)
         return;
-    struct loop_stretch *last = nest->stretches.count ? &LAST(nest->stretches) : NULL;
+    struct loop_stretch *last = nest->stretches.at ? &LAST(nest->stretches) : NULL;
     if (last && last->loop == loop && last->start + last->size == block->code.address)
         last->size += size;
     else

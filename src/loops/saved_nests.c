@@ -36,7 +36,8 @@ static uint32_t checksum(const uint8_t *record, size_t size)
 
 static bool is_sound(const struct nest *nest)
 {
-    bool is_good = nest->loops.count && nest->loops.at[0].parent == 0;
+    bool is_good = nest->loops.count && nest->loops.count <= NEST_MOST_CODE_BYTES &&
+                   nest->loops.at[0].parent == 0;
     uint8_t *depths = NEW(uint8_t, nest->loops.count + 1);
     for (size_t i = 1; is_good && i < nest->loops.count; i++)
         is_good = nest->loops.at[i].parent < i &&

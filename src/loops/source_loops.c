@@ -322,17 +322,9 @@ static uint32_t loop_in_scope(const struct loop_finder *finder,
 
 static bool encloses(const struct loop_finder *finder, uint32_t outer, uint32_t inner)
 {
-    while (inner && inner != outer)
+    for (int depth = 0; inner && inner != outer && depth < SOURCE_LOOPS_MOST_DEPTH; depth++)
         inner = finder->loops.at[inner].parent;
     return inner == outer;
-}
-
-static uint32_t depth_of(const struct loop_finder *finder, uint32_t loop)
-{
-    uint32_t depth = 0;
-    for (; loop; loop = finder->loops.at[loop].parent)
-        depth++;
-    return depth;
 }
 
 /* A copy may lie outside a loop that was peeled, so the deepest copy tells where a loop belongs. */
@@ -343,8 +335,7 @@ static void link_loops(struct loop_finder *finder, const struct function_loops *
         struct named_loop *loop = &finder->loops.at[id];
         uint32_t parent =
             loop_in_scope(finder, function, function->nest.loops.at[i].parent, loop->scope);
-        if (!encloses(finder, id, parent) && encloses(finder, loop->parent, parent) &&
-            depth_of(finder, parent) < NEST_MOST_DEPTH)
+        if (!encloses(finder, id, parent) && encloses(finder, loop->parent, parent))
             loop->parent = parent;
     }
 }

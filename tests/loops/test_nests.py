@@ -68,7 +68,7 @@ def test_a_shared_loop_is_one_loop_at_its_directive_or_the_next_line(tmp_path, c
     run(compiler, "-g", "-O2", "-fopenmp", *SHARED, source, "-o", tmp_path / "module")
     frames = frames_of(tmp_path / "module")
     directives = [number for number, text in enumerate(source.read_text().split("\n"), 1)
-                  if text.startswith("#pragma")]
+                  if text.startswith("#pragma omp")]
     for directive in directives:
         chains = {chain for _, chain, line in frames if line - directive in (2, 3)}
         assert len(chains) == 1 and set(*chains) <= {directive, directive + 1} and any(chains)

@@ -56,7 +56,8 @@ export function flameGraph() {
     boxes.find((b) => b.y === Math.floor(y / levelHeight) && x >= b.x && x < b.x + b.width)?.node;
   /** @param {CallNode | undefined} node */
   const select = (node) => node && change(node.address(chosenMetric()));
-  const zoom = () => change({ root: chosenNode().isLoop ? `${state.path}-${state.up}` : state.path });
+  const zoom = () =>
+    change({ root: chosenNode().isLoop ? `${state.path}-${state.up}` : state.path });
   /** @param {number} step */
   function stepAside(step) {
     const level = boxes.filter(({ node }) => node.depth === chosenNode().depth);

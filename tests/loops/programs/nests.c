@@ -6,6 +6,8 @@
 
 #define APART __attribute__((noinline))
 
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 void note(long value);
 __attribute__((noreturn)) void give_up(long value);
 

@@ -1,4 +1,6 @@
 /* Loops that OpenMP shares out. Each is on the line after its directive. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 void note(long value);
 
 void share(double *a, const int *cells, int n)
