@@ -1,5 +1,6 @@
 """What counting costs, beside perf. PAPI's calls are in papi.py."""
 
+import resource
 import time
 from collections.abc import Iterator
 
@@ -20,20 +21,30 @@ def totals(bench: Bench) -> Figure:
     return Figure("stat of an empty program", "ms", ours, "perf", peer, most_ratio=0.5)
 
 
-def overflow(bench: Bench) -> Figure:
-    """perf copies the stack to unwind it later, which is its way for code with no frame pointer."""
+def overflow(bench: Bench) -> Iterator[Figure]:
+    """perf copies the stack and unwinds it in its report: its way without frame pointers."""
     program = [bench.compile("cc", "page_faults.c"), FAULTS]
-    plain, ours, peer = map(least_ns, bench.in_turns(
-        lambda: bench.run(*program),
-        lambda: bench.run(bench.nacre, "record", "-o", bench.fresh("run"),
-                          "-e", f"page-faults@{PERIOD}", *program),
-        lambda: bench.run("perf", "record", "-q", "-o", "perf.data",
-                          "--call-graph", "dwarf", "-e", "page-faults:u",
-                          "-c", PERIOD, *program)))
-    return Figure("An overflow with its call path", "ns", (ours - plain) * PERIOD,
-                  "perf", (peer - plain) * PERIOD)
+
+    def trial(*commands: list[object]) -> tuple[float, float]:
+        """The CPU time for each overflow: the program's, and that of all processes."""
+        bench.fresh("run")
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        outputs = [bench.run(*command) for command in commands]
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        seconds = sum(after[:2]) - sum(before[:2])
+        return least_ns(outputs[:1]) * PERIOD / 1e3, 1e6 * seconds * PERIOD / FAULTS
+
+    plain, ours, peer = ([min(column) for column in zip(*trials)] for trials in bench.in_turns(
+        lambda: trial(program),
+        lambda: trial([bench.nacre, "record", "-o", "run", "-e", f"page-faults@{PERIOD}", *program],
+                      [bench.nacre, "report", "run", "--metric", "page-faults"]),
+        lambda: trial(["perf", "record", "-q", "-N", "-o", "perf.data", "--call-graph", "dwarf",
+                       "-e", "page-faults:u", "-c", PERIOD, *program],
+                      ["perf", "report", "-i", "perf.data", "--stdio"])))
+    for i, what in enumerate(["An overflow, in the program", "An overflow, up to the report"]):
+        yield Figure(what, "µs", ours[i] - plain[i], "perf", peer[i] - plain[i])
 
 
 def costs(bench: Bench) -> Iterator[Figure]:
     yield totals(bench)
-    yield overflow(bench)
+    yield from overflow(bench)

@@ -96,8 +96,10 @@ static int open_group(struct part *part, const struct counter_request *requests,
 
 int part_reopen(struct part *part)
 {
+    // NOLINTBEGIN(clang-analyzer-core.NullDereference): it supposes a set with no components.
     struct counter_request *requests =
         reallocarray(NULL, part->set->entry_count * EVENT_TERMS + 1, sizeof *requests);
+    // NOLINTEND(clang-analyzer-core.NullDereference)
     if (!requests)
         return COUNTER_NO_MEMORY;
     size_t count = gather(part, requests, false);

@@ -31,7 +31,7 @@ void file_group_describe(struct component_info *info)
 
 static int update(struct file_group *group)
 {
-    uint64_t now[group->count];
+    uint64_t now[group->count + 1];
     bool is_owner = group->thread == thread_identity();
     for (size_t first = 0, end; first < group->count; first = end) {
         for (end = first + 1; end < group->count && group->states[end].descriptor < 0;)

@@ -15,6 +15,8 @@
 
 enum { PAGE = 4096 };
 
+static const char *own_file = "own";
+
 __attribute__((always_inline)) static inline void touch(size_t count)
 {
     volatile char *pages =
@@ -79,7 +81,7 @@ static void close_everything(void)
     printf("%d\n", dup(0));
     for (int descriptor = 3; descriptor < 1100; descriptor++)
         close(descriptor);
-    int own = open(getenv("OWN_FILE"), O_RDONLY);
+    int own = open(own_file, O_RDONLY);
     for (int descriptor = own + 1; descriptor < 1026; descriptor++)
         if (descriptor < 514 || descriptor >= 1024)
             dup2(own, descriptor);
@@ -91,7 +93,7 @@ static void close_everything(void)
 APART static void write_much(void)
 {
     static char bytes[1000000];
-    int file = open(getenv("OWN_FILE"), O_WRONLY | O_CREAT, 0600);
+    int file = open(own_file, O_WRONLY | O_CREAT, 0600);
     for (int i = 0; i < 7; i++)
         if (write(file, bytes, sizeof bytes) < 0)
             abort();
@@ -123,7 +125,7 @@ static void stop_for_a_while(void)
 static void fill_mapped_file(void)
 {
     enum { PAGES = 200 };
-    int file = open(getenv("OWN_FILE"), O_RDWR | O_CREAT, 0600);
+    int file = open(own_file, O_RDWR | O_CREAT, 0600);
     if (ftruncate(file, PAGES * PAGE) != 0)
         abort();
     volatile char *pages = mmap(NULL, PAGES * PAGE, PROT_WRITE, MAP_SHARED, file, 0);
@@ -148,7 +150,7 @@ static void use_energy(void)
         }
     }
     compute(10000000);
-    if (pwrite(open(getenv("OWN_FILE"), O_WRONLY), "800\n", 4, 0) != 4)
+    if (pwrite(open(own_file, O_WRONLY), "800\n", 4, 0) != 4)
         abort();
     while (wait(NULL) > 0)
         continue;
@@ -163,6 +165,9 @@ int main(int argc, char **argv)
                  {"close", close_everything},  {"io", write_and_nap},
                  {"stop", stop_for_a_while},   {"energy", use_energy},
                  {"mapped", fill_mapped_file}, {"team", work_in_team}};
+    const char *named = getenv("OWN_FILE");
+    if (named)
+        own_file = named;
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(argv[1], cases[i].name) == 0)
             cases[i].run();

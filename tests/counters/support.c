@@ -59,16 +59,13 @@ const struct counter_event *event_named(const char *name)
     return event;
 }
 
-struct event_set *set_of(const struct counter_options *options, ...)
+struct event_set *set_of_names(const struct counter_options *options, const char *const *names)
 {
     struct event_set *set = event_set_create();
     if (options)
         assert_ok(event_set_configure(set, options));
-    va_list names;
-    va_start(names, options);
-    for (const char *name; (name = va_arg(names, const char *));)
-        assert_ok(event_set_add(set, event_named(name)));
-    va_end(names);
+    for (; *names; names++)
+        assert_ok(event_set_add(set, event_named(*names)));
     return set;
 }
 
@@ -87,7 +84,7 @@ bool succeeds_in_child(bool (*function)(void *), void *argument)
     if (child == 0) {
         setenv("CMOCKA_TEST_ABORT", "1", true);
         bool succeeded = function(argument);
-        syscall(SYS_exit, !succeeded);
+        _exit(!succeeded);
     }
     int status = -1;
     return waitpid(child, &status, 0) == child && status == 0;

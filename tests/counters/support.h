@@ -33,7 +33,8 @@ void burn_cpu(long long ns);
 
 const struct counter_event *event_named(const char *name);
 /* The names end with NULL. `options` may be NULL. */
-struct event_set *set_of(const struct counter_options *options, ...);
+struct event_set *set_of_names(const struct counter_options *options, const char *const *names);
+#define set_of(options, ...) set_of_names(options, (const char *[]){__VA_ARGS__})
 /* Stops and destroys a set of one event. */
 long long finish(struct event_set *set);
 

@@ -60,8 +60,8 @@ static void attaching_needs_no_ptrace(void **state)
         touch_pages(3000);
         _exit(!told || write(go[1], "four", 4) != 4);
     }
-    struct event_set *set =
-        set_of(&(struct counter_options){.attach = child, .cpu = -1}, "page-faults", "wchar", NULL);
+    struct event_set *set = set_of((&(struct counter_options){.attach = child, .cpu = -1}),
+                                   "page-faults", "wchar", NULL);
     assert_ok(event_set_start(set));
     touch_pages(1000);
     assert_int_equal(write(go[1], "!", 1), 1);
@@ -94,7 +94,7 @@ static void inheriting_adds_threads_and_children(void **state)
     (void)state;
     skip_unless(PERF->inherit, PERF->disabled_reason);
     struct event_set *all =
-        set_of(&(struct counter_options){.inherit = true, .cpu = -1}, "page-faults", NULL);
+        set_of((&(struct counter_options){.inherit = true, .cpu = -1}), "page-faults", NULL);
     struct event_set *own = set_of(NULL, "page-faults", NULL);
     assert_ok(event_set_start(all));
     assert_ok(event_set_start(own));
@@ -112,7 +112,7 @@ static void domains_part_the_user_from_the_kernel(void **state)
     skip_unless(PERF->available_domains & DOMAIN_KERNEL, "this user may not count in the kernel");
     const int expected[] = {1000, 1000, 3000, 4000}; /* by domain */
     for (int domain = 0; domain <= (DOMAIN_USER | DOMAIN_KERNEL); domain++) {
-        struct event_set *set = set_of(&(struct counter_options){.domain = domain, .cpu = -1},
+        struct event_set *set = set_of((&(struct counter_options){.domain = domain, .cpu = -1}),
                                        "page-faults", "page-faults:k", "context-switches", NULL);
         assert_ok(event_set_start(set));
         touch_pages(1000);
