@@ -118,7 +118,8 @@ def test_stat_agrees_with_perf(tmp_path, event):
 
 @needs_perf
 @pytest.mark.parametrize("events, options, slack", [
-    ("page-faults@97", [], 0.03), ("page-faults@97", ["--profile"], 0.03), ("page-faults", [], 0.2)])
+    ("page-faults@97", [], 0.03), ("page-faults@97", ["--profile"], 0.03),
+    ("page-faults", [], 0.2)])
 def test_faults_go_to_the_code_that_takes_them_however_brief(tmp_path, events, options, slack):
     rows, _ = record(tmp_path, events, "interleave", *options)
     assert 40000 <= total(rows, "page-faults") <= 40000 + START
