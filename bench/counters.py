@@ -16,9 +16,8 @@ def totals(bench: Bench) -> Figure:
         bench.run(*tool, "stat", "-e", "task-clock,page-faults", "true")
         return 1e3 * (time.perf_counter() - start)
 
-    ours, peer = map(min, bench.in_turns(lambda: milliseconds(bench.nacre),
-                                         lambda: milliseconds("perf")))
-    return Figure("stat of an empty program", "ms", ours, "perf", peer, most_ratio=0.5)
+    ours, peer = bench.in_turns(lambda: milliseconds(bench.nacre), lambda: milliseconds("perf"))
+    return Figure("stat of an empty program", "ms", min(ours), "perf", min(peer), most_ratio=0.5)
 
 
 def overflow(bench: Bench) -> Iterator[Figure]:
