@@ -5,6 +5,18 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+/* Exports versioned_NAME as a function that an older glibc lacks. It gets glibc's versions, none as
+ * its default, so a program that looks for it with dlsym or a weak symbol finds only a real one. */
+#define SINCE_GLIBC_2_34(name)                                                                     \
+    EXPORTED __typeof__(name) versioned_##name;                                                    \
+    __asm__(".symver versioned_" #name ", " #name "@GLIBC_2.34")
+
+/* The same for one that began in libpthread, and got a second version when that joined libc. */
+#define SINCE_GLIBC(version, name)                                                                 \
+    SINCE_GLIBC_2_34(name);                                                                        \
+    EXPORTED __typeof__(name) versioned_first_##name __attribute__((alias("versioned_" #name)));   \
+    __asm__(".symver versioned_first_" #name ", " #name "@GLIBC_" version)
+
 /* For a function that calls the program's code. That may end in a jump to a wrapper, which then
  * seems to have been called by the recorder. */
 #define CALLS_PROGRAM __attribute__((noinline, section("calls_program")))

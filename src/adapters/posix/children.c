@@ -1,7 +1,6 @@
 /* Records the waits for child processes and for threads to end. */
 #include "adapters/posix/blocking.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -60,10 +59,9 @@ EXPORTED int pthread_timedjoin_np(pthread_t handle, void **result, const struct 
     RECORD_JOIN(pthread_timedjoin_np, handle, result, until);
 }
 
-EXPORTED int pthread_clockjoin_np(pthread_t handle, void **result, clockid_t clock,
-                                  const struct timespec *until)
+SINCE_GLIBC("2.31", pthread_clockjoin_np);
+int versioned_pthread_clockjoin_np(pthread_t handle, void **result, clockid_t clock,
+                                   const struct timespec *until)
 {
-    if (!NEXT(pthread_clockjoin_np))
-        return ENOSYS;
     RECORD_JOIN(pthread_clockjoin_np, handle, result, clock, until);
 }

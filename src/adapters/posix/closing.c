@@ -47,11 +47,10 @@ EXPORTED int close_range(unsigned first, unsigned last, int flags)
     REPLACING(first, last, NEXT(close_range)(first, last, flags));
 }
 
-/* Where libc lacks it, a program that calls it brings its own. */
-EXPORTED void closefrom(int first)
+SINCE_GLIBC_2_34(closefrom);
+void versioned_closefrom(int first)
 {
-    if (NEXT(closefrom))
-        NEXT(closefrom)(first);
+    NEXT(closefrom)(first);
     files_forget(0, UINT_MAX);
 }
 

@@ -184,8 +184,6 @@ EXPORTED int pthread_rwlock_unlock(pthread_rwlock_t *lock)
 }
 
 #define TIMED_LOCK(function, is_free, lock, ...)                                                   \
-    if (!NEXT(function))                                                                           \
-        return ENOSYS;                                                                             \
     if (is_free)                                                                                   \
         return NEXT(function)(lock, __VA_ARGS__);                                                  \
     return WAIT_FOR(lock, function, NEXT(function)(lock, __VA_ARGS__))
@@ -195,8 +193,9 @@ EXPORTED int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timesp
     TIMED_LOCK(pthread_mutex_timedlock, !looks_taken(mutex), mutex, until);
 }
 
-EXPORTED int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
-                                     const struct timespec *until)
+SINCE_GLIBC("2.30", pthread_mutex_clocklock);
+int versioned_pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
+                                      const struct timespec *until)
 {
     TIMED_LOCK(pthread_mutex_clocklock, !looks_taken(mutex), mutex, clock, until);
 }
@@ -223,14 +222,16 @@ EXPORTED int pthread_rwlock_timedwrlock(pthread_rwlock_t *lock, const struct tim
     TIMED_RWLOCK(pthread_rwlock_timedwrlock, trywrlock, CLOCK_REALTIME, lock, until);
 }
 
-EXPORTED int pthread_rwlock_clockrdlock(pthread_rwlock_t *lock, clockid_t clock,
-                                        const struct timespec *until)
+SINCE_GLIBC("2.30", pthread_rwlock_clockrdlock);
+int versioned_pthread_rwlock_clockrdlock(pthread_rwlock_t *lock, clockid_t clock,
+                                         const struct timespec *until)
 {
     TIMED_RWLOCK(pthread_rwlock_clockrdlock, tryrdlock, clock, lock, clock, until);
 }
 
-EXPORTED int pthread_rwlock_clockwrlock(pthread_rwlock_t *lock, clockid_t clock,
-                                        const struct timespec *until)
+SINCE_GLIBC("2.30", pthread_rwlock_clockwrlock);
+int versioned_pthread_rwlock_clockwrlock(pthread_rwlock_t *lock, clockid_t clock,
+                                         const struct timespec *until)
 {
     TIMED_RWLOCK(pthread_rwlock_clockwrlock, trywrlock, clock, lock, clock, until);
 }
@@ -312,11 +313,10 @@ int versioned_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
 WRAP_SIGNAL(cond_signal)
 WRAP_SIGNAL(cond_broadcast)
 
-EXPORTED int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                    clockid_t clock, const struct timespec *until)
+SINCE_GLIBC("2.30", pthread_cond_clockwait);
+int versioned_pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                     clockid_t clock, const struct timespec *until)
 {
-    if (!NEXT(pthread_cond_clockwait))
-        return ENOSYS;
     RECORD_CONDITION_WAIT(pthread_cond_clockwait, NEXT(pthread_cond_clockwait), condition, mutex,
                           clock, until);
 }

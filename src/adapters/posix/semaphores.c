@@ -1,7 +1,6 @@
 /* Records the waits for semaphores that are at zero. Python's locks, queues and joins are those. */
 #include "adapters/posix/blocking.h"
 
-#include <errno.h>
 #include <semaphore.h>
 
 #if !__GLIBC_PREREQ(2, 30)
@@ -31,11 +30,8 @@ EXPORTED int sem_timedwait(sem_t *semaphore, const struct timespec *until)
     RECORD_WAIT(sem_timedwait, semaphore, until);
 }
 
-EXPORTED int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *until)
+SINCE_GLIBC("2.30", sem_clockwait);
+int versioned_sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *until)
 {
-    if (!NEXT(sem_clockwait)) {
-        errno = ENOSYS;
-        return -1;
-    }
     RECORD_WAIT(sem_clockwait, semaphore, clock, until);
 }
