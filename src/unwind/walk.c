@@ -198,7 +198,8 @@ static enum finding find_rules(const struct walker *walker, const struct module 
     if (in_tables)
         return FOUND_RULES;
     if (module && stack_is_loader_root(module, address)) {
-        *rules = (struct frame_rules){.row.registers[REGISTER_PC].kind = RULE_UNDEFINED};
+        *rules = (struct frame_rules){0};
+        rules->row.registers[REGISTER_PC].kind = RULE_UNDEFINED;
         return FOUND_RULES;
     }
     return recover_rules(pc, !walker->interrupted, rules) ? FOUND_RULES : FOUND_FRAME_ONLY;
