@@ -20,7 +20,11 @@ static const char usage[] =
     "or the name of their component. With shared libraries, lists the software-defined events\n"
     "that they publish.\n"
     "\n"
-    "  --json   all that is known of each\n";
+    "  --json   all that is known of each\n"
+    "\n"
+    "Examples:\n"
+    "  nacre counters l2 miss         search the events\n"
+    "  nacre counters ./libsolver.so  what that library publishes\n";
 
 struct request {
     char **words;

@@ -29,7 +29,8 @@ static const char help[] =
     "run\n"
     "  --threads N           analyse on N threads (default: one for each processor)\n"
     "\n"
-    "Example:\n"
+    "Examples:\n"
+    "  nacre diff 4-ranks.run 16-ranks.run --scaling strong\n"
     "  nacre diff main.run branch.run --fail-above 5\n";
 
 struct request {

@@ -15,7 +15,9 @@ static const char help[] =
     "  --view VIEW   logical (default): paths as written in Python or OpenMP; physical: as run\n"
     "  --notes       every note of a path that an agent has made, with its association\n"
     "\n"
-    "In order of time:  nacre dump | sort -s -g -k1,1\n";
+    "Examples:\n"
+    "  nacre dump --lines run | less\n"
+    "  nacre dump | sort -s -g -k1,1  in order of time\n";
 
 static void show(struct trace *trace, void *lines)
 {

@@ -15,16 +15,17 @@
 static const char usage[] = "Usage: nacre export --format FORMAT -o PATH [RUN] [OPTIONS]\n"
                             "\n"
                             "Writes RUN (default: the newest run here) for another tool.\n"
-                            "\n";
+                            "\n"
+                            "  --format FORMAT    one of:\n";
 
 static const char help[] =
-    "\n"
-    "  --metric NAME   for folded (default: time) and pprof (default: all)\n"
-    "  --lines         tell the source lines of a function apart; otf2 and pprof always do\n"
-    "  --view VIEW     logical (default): paths as written in Python or OpenMP; physical: as run\n"
-    "  --from SECONDS  export only from then on, counted from the run's start as in 'nacre dump'\n"
-    "  --to SECONDS    and only until then\n"
-    "  --threads N     work on N threads (default: one for each processor)\n"
+    "  -o, --output PATH  where it goes\n"
+    "  --metric NAME      for folded (default: time) and pprof (default: all)\n"
+    "  --lines            tell the source lines of a function apart; otf2 and pprof always do\n"
+    "  --view VIEW        logical (default): as written in Python or OpenMP; physical: as run\n"
+    "  --from SECONDS     export only from then on, counted from the start as in 'nacre dump'\n"
+    "  --to SECONDS       and only until then\n"
+    "  --threads N        work on N threads (default: one for each processor)\n"
     "\n"
     "Examples:\n"
     "  nacre export --format perfetto -o run.pftrace\n"
@@ -96,7 +97,7 @@ static int print_help(void)
 {
     fputs(usage, stdout);
     for (const struct export_format *format = export_formats; format->name; format++)
-        printf("  %-9s %s\n", format->name, format->purpose);
+        printf("      %-9s %s\n", format->name, format->purpose);
     return fputs(help, stdout) < 0;
 }
 

@@ -49,11 +49,15 @@ int run_guarded(void (*work)(void *), void *context)
 
 static void print_usage(FILE *out)
 {
-    fputs("Usage: nacre COMMAND [OPTIONS]\n\n", out);
+    fputs("Usage: nacre COMMAND [OPTIONS]\n\n"
+          "Finds the source line that makes a parallel program slow, with no recompiling.\n\n",
+          out);
     for (int i = 0; i < COMMAND_COUNT; i++)
-        fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].purpose);
-    fputs("\nTo start:\n  nacre record mpirun -n 4 ./app\n  nacre report\n"
-          "\n'nacre COMMAND --help' lists a command's options.\n",
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].purpose);
+    fputs("\n"
+          "  -h, --help  print this; after a command, its options and some examples\n"
+          "  --version   print the version\n"
+          "\nExamples:\n  nacre record mpirun -n 4 ./app\n  nacre report\n",
           out);
 }
 
