@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.16)
-project(nacre VERSION 0.1.0 LANGUAGES C ASM)
+project(nacre VERSION 0.1.0 LANGUAGES C ASM
+  DESCRIPTION "find the source line that makes a parallel program slow")
 
 option(NACRE_WERROR "Treat warnings as errors" OFF)
 option(NACRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(NACRE_TESTS "Build the tests and benchmarks" OFF)
+set(NACRE_MPIS openmpi mpich CACHE STRING "The MPIs to build for, if they are found")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -47,6 +49,7 @@ function(nacre_add_folders)
 endfunction()
 
 nacre_add_folders(src/*)
+add_subdirectory(packaging)
 if(NACRE_TESTS)
   enable_testing()
   nacre_add_folders(tests examples bench)

@@ -5,9 +5,9 @@ CTEST = ctest --output-on-failure --parallel 2 $(CTEST_FLAGS)
 CHECKED = -DNACRE_TESTS=ON -DNACRE_WERROR=ON
 
 # $(call build,FOLDER,OPTIONS)
-build = cmake -S . -B $(BUILD)/$(1) -G Ninja $(2) --log-level=WARNING && cmake --build $(BUILD)/$(1)
+build = cmake -S . -B $(BUILD)/$(1) -G Ninja $(2) && cmake --build $(BUILD)/$(1)
 
-.PHONY: all install demo test test-sanitized lint format bench clean
+.PHONY: all install demo deb tarball test test-sanitized lint format bench clean
 
 all:
 	@scripts/install-deps build
@@ -19,6 +19,14 @@ install: all
 
 demo: all
 	@scripts/demo $(BUILD)/release
+
+deb:
+	@scripts/install-deps build package
+	scripts/make-deb $(BUILD)/deb
+
+tarball:
+	@scripts/install-deps build package
+	scripts/make-tarball $(BUILD)/tarball
 
 test:
 	@scripts/install-deps build test

@@ -42,7 +42,7 @@ target_link_options(nacre_adapters INTERFACE
 # Builds the adapter against the first mpi.h that defines the macro.
 function(nacre_mpi_adapter abi macro)
   foreach(folder IN LISTS candidates)
-    if(EXISTS ${folder}/mpi.h)
+    if(abi IN_LIST NACRE_MPIS AND EXISTS ${folder}/mpi.h)
       file(STRINGS ${folder}/mpi.h found REGEX "^#define ${macro}[ \t]")
       if(found)
         add_library(nacre_${abi} STATIC mpi/adapter.c)
@@ -54,7 +54,8 @@ function(nacre_mpi_adapter abi macro)
       endif()
     endif()
   endforeach()
-  message(WARNING "No mpi.h of ${abi} was found: its programs will be sampled, without MPI events")
+  message(NOTICE "Left out: the MPI calls of ${abi}, whose programs will only be sampled. "
+    "They need its mpi.h, from pkg-config, mpicc or NACRE_MPI_INCLUDE_DIRS.")
 endfunction()
 
 nacre_mpi_adapter(openmpi OPEN_MPI)

@@ -7,4 +7,4 @@ target_compile_definitions(nacre PRIVATE
   NACRE_RECORDER="${NACRE_PRIVATE_LIB}/$<TARGET_FILE_NAME:nacre_record>")
 add_dependencies(nacre nacre-courier nacre_sde nacre_record)
 set_target_properties(nacre PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${NACRE_BIN_DIR})
-install(TARGETS nacre RUNTIME DESTINATION bin)
+install(TARGETS nacre EXPORT Nacre RUNTIME DESTINATION bin)

@@ -9,9 +9,10 @@ set_target_properties(nacre_library PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # A sanitized library needs the sanitizers' runtime in the program that loads it.
+target_link_options(nacre_library INTERFACE ${sanitizers})
 list(JOIN sanitizers " " sanitizer_flags)
 configure_file(nacre.pc.in nacre.pc @ONLY)
 
-install(TARGETS nacre_library LIBRARY DESTINATION lib)
+install(TARGETS nacre_library EXPORT Nacre LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(FILES ${PROJECT_SOURCE_DIR}/include/nacre/trace.h DESTINATION include/nacre)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/nacre.pc DESTINATION lib/pkgconfig)

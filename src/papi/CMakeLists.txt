@@ -40,7 +40,9 @@ add_library(nacre_papi SHARED $<TARGET_OBJECTS:nacre_papi_objects>)
 # It needs libsde even if nothing calls that yet: a library that publishes events may come later.
 target_link_libraries(nacre_papi PRIVATE nacre_counters -Wl,--no-as-needed nacre_sde -Wl,--as-needed)
 set_target_properties(nacre_papi PROPERTIES INSTALL_RPATH $ORIGIN)
-target_include_directories(nacre_papi INTERFACE ${PROJECT_SOURCE_DIR}/${headers_dir})
+target_include_directories(nacre_papi INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${headers_dir}> $<INSTALL_INTERFACE:${headers_dir}>)
+target_link_libraries(nacre_papi INTERFACE $<INSTALL_INTERFACE:Nacre::sde>)
 # Signals, ending threads and exit all call into it, so it must not be unloaded.
 target_link_options(nacre_papi PRIVATE
   -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete -Wl,-Bsymbolic-functions)
@@ -60,7 +62,7 @@ add_custom_target(nacre_papi_static ALL DEPENDS ${archive})
 
 configure_file(nacre-papi.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/nacre-papi.pc @ONLY)
 
-install(TARGETS nacre_papi DESTINATION ${libraries_dir})
+install(TARGETS nacre_papi EXPORT Nacre DESTINATION ${libraries_dir})
 install(FILES ${archive} DESTINATION ${libraries_dir})
 install(FILES ${headers} ${fortran_headers} DESTINATION ${headers_dir})
 install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/nacre-papi.pc DESTINATION lib/pkgconfig)

@@ -63,8 +63,8 @@ static void number_modules(struct run *run)
             add_note(run->trace, image->facts->notes[i]);
         if (image->facts->unknown_mpi)
             strings_intern(&run->trace->notes,
-                           heap_printf("%s is an MPI that Nacre does not know: it was sampled, "
-                                       "but its calls were not recorded.",
+                           heap_printf("%s is an MPI that this build of Nacre does not know: it "
+                                       "was sampled, but its calls were not recorded.",
                                        image->facts->unknown_mpi));
     }
 }

@@ -1,0 +1,3 @@
+repo:
+  namespace: nacre
+  api: v2.0

@@ -1,0 +1,80 @@
+"""Each way to build Nacre gives one that works. These build all of it, several times."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from installed import AS_ORDINARY_USER, BUSY, check_main_job, check_recorder_needs_glibc_alone
+from support import BUILD, ROOT, TESTS, compile_program, mpirun, run
+
+pytestmark = pytest.mark.skipif(os.environ.get("NACRE_LONG") != "1",
+                                reason="takes minutes; set NACRE_LONG=1")
+
+# Runs a command with the folder $0 as its root.
+ENTER = """mount --rbind /proc "$0/proc" && mount --rbind /dev "$0/dev" &&
+           exec /usr/sbin/chroot "$0" "$@" """
+
+
+@pytest.fixture(name="folder")
+def own_open_folder(open_folder, request):
+    folder = open_folder / request.node.name
+    folder.mkdir()
+    folder.chmod(0o777)
+    return folder
+
+
+def build(*command):
+    """Without the time limit of `run`. Returns all that was printed."""
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert result.returncode == 0, result.stdout
+    return result.stdout
+
+
+def make(target):
+    return build("make", "-s", "-C", ROOT, f"BUILD={BUILD}/packages", target).splitlines()[-1]
+
+
+def test_the_debian_package(folder):
+    run("dpkg-deb", "-x", make("deb"), folder)
+    check_main_job(folder / "usr", folder)
+    check_recorder_needs_glibc_alone(folder / "usr")
+
+
+def test_the_tarball_on_glibc_2_28_and_nothing_else(folder):
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed")
+    for name in "moved", "proc", "dev":
+        (folder / name).mkdir()
+    run("tar", "-xf", make("tarball"), "--strip-components=1", "-C", folder / "moved")
+    check_main_job(folder / "moved", folder)
+    check_recorder_needs_glibc_alone(folder / "moved")
+
+    tools = BUILD / "packages/tarball/tools"
+    shutil.copytree(tools / "x86_64-conda-linux-gnu/sysroot/lib64", folder / "lib64", symlinks=True,
+                    ignore=shutil.ignore_patterns("*.a", "gconv", "locale"))
+    assert (folder / "lib64/libc-2.28.so").exists()
+    compile_program(tools / "bin/x86_64-conda-linux-gnu-gcc", BUSY, folder / "old")
+    inside = ["unshare", "--map-root-user", "--mount", "sh", "-c", ENTER, folder,
+              "/moved/bin/nacre"]
+    run(*inside, "record", "-o", "run", "/old", **AS_ORDINARY_USER)
+    assert "keep_busy  busy.c:" in run(*inside, "report", "run", **AS_ORDINARY_USER).stdout
+
+
+@pytest.mark.parametrize("compiler, mpis", [("clang", ""), ("gcc", "mpich")])
+def test_a_clone_says_what_is_left_out(folder, compiler, mpis):
+    run("git", "clone", ROOT.as_uri(), folder / "clone")
+    said = build("cmake", "-S", folder / "clone", "-B", folder / "clone/build", "-G", "Ninja",
+                 f"-DCMAKE_C_COMPILER={compiler}", f"-DNACRE_MPIS={mpis}", "-DNACRE_WERROR=ON")
+    assert "Left out: the MPI calls of openmpi" in said
+    assert ("Left out: the MPI calls of mpich" in said) == (mpis == "")
+    build("cmake", "--build", folder / "clone/build")
+    build("cmake", "--install", folder / "clone/build", "--prefix", folder / "first")
+    shutil.rmtree(folder / "clone")
+    prefix = (folder / "first").rename(folder / "moved")
+    check_main_job(prefix, folder)
+
+    program = compile_program("mpicc.openmpi", TESTS / "report/late_rank.c", folder / "ranks")
+    run(prefix / "bin/nacre", "record", "-o", folder / "run", *mpirun("openmpi", 2), program)
+    assert "libmpi.so" in run(prefix / "bin/nacre", "report", folder / "run").stdout
