@@ -24,6 +24,7 @@ import { Packet } from "#packet";
  * @property {string} title
  * @property {string} text in place of a verdict
  * @property {Verdict | null} verdict
+ * @property {boolean} hasTimeline
  * @property {string} firstView
  * @property {number} firstMetric
  * @property {number} firstCounter
@@ -43,7 +44,14 @@ export const title = !page.verdict
   ? page.title
   : page.title.split("/").filter(Boolean).slice(-2).join("/");
 
-export const hasTimeline = document.getElementById("data-lanes") !== null;
+export const { hasTimeline } = page;
+
+/** The verdict shows before the values and the timeline have been read. Whatever needs those waits.
+ * @param {() => unknown} action */
+export function whenRead(action) {
+  if (document.readyState === "loading") addEventListener("DOMContentLoaded", action);
+  else action();
+}
 
 /** @param {string} path */
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);

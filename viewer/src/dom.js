@@ -49,6 +49,8 @@ export function swatch(colour) {
   return h("span", { class: `swatch ${colour}`, style: `background-color:var(--${colour})` });
 }
 
+const canvasFont = `12px ${getComputedStyle(document.body).fontFamily}`;
+
 /** Sizes a canvas for the screen and clears it.
  * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height */
 export function surface(canvas, width, height) {
@@ -59,7 +61,7 @@ export function surface(canvas, width, height) {
   canvas.style.height = `${height}px`;
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   context.scale(scale, scale);
-  context.font = `12px ${getComputedStyle(document.body).fontFamily}`;
+  context.font = canvasFont;
   context.textBaseline = "middle";
   return context;
 }

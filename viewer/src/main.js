@@ -1,10 +1,11 @@
 // The frame around the views: tabs, theme and keys.
 import { showHotPath } from "#call_pane";
-import { hasTimeline, title } from "#data";
+import { hasTimeline, title, whenRead } from "#data";
 import { addKeys, button, h, hideTip } from "#dom";
 import { exploreView } from "#explore";
 import { chronicle } from "#lanes";
 import { recorded, remembered, valuesOf } from "#metrics";
+import { colouringAt } from "#palette";
 import { peers } from "#places";
 import { ranksView } from "#ranks";
 import { change, go, state, watchState } from "#state";
@@ -55,6 +56,7 @@ function render() {
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   links.forEach((link, i) => link.setAttribute("aria-current", String(tabs[i] === tab)));
   hideTip();
+  if (tab !== tabs[0] && document.readyState === "loading") return whenRead(render);
   const view = viewOf(tab);
   const isNew = main.firstChild !== view.element;
   if (isNew) main.replaceChildren(view.element);
@@ -67,7 +69,7 @@ function render() {
 function prepare() {
   /** @type {(() => unknown)[]} */
   const pieces = recorded.filter((m) => m.hasValues).map((metric) => () => valuesOf(metric));
-  if (hasTimeline) pieces.unshift(chronicle);
+  if (hasTimeline) pieces.unshift(chronicle, () => colouringAt(Infinity));
   const next = () => pieces.shift()?.() && setTimeout(next);
   requestAnimationFrame(() => setTimeout(next, 50));
 }
@@ -98,4 +100,4 @@ addKeys(document.documentElement, {
 addEventListener("resize", render);
 prefersDark.addEventListener("change", render);
 watchState(render);
-prepare();
+whenRead(prepare);

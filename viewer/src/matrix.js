@@ -1,5 +1,5 @@
 // Who sends to whom, and who waits for whom.
-import { heaviest, locations, page } from "#data";
+import { locations, page } from "#data";
 import { addKeys, addTip, button, fill, h, press, surface } from "#dom";
 import { amount } from "#format";
 import { Packet } from "#packet";
@@ -116,7 +116,7 @@ export function matrixCard() {
       const cell = Math.floor(pair.row / together) * cells + Math.floor(pair.column / together);
       values[cell] += pair.values[measure.index];
     }
-    const [most, ramp] = [heaviest([...values], (value) => value), rampOf(colour)];
+    const [most, ramp] = [values.reduce((a, b) => Math.max(a, b)), rampOf(colour)];
     const context = surface(canvas, side + margin, side + margin);
     const edge = (/** @type {number} */ i) => margin + Math.round(i * step);
     const gap = step > 8 ? 1 : 0;

@@ -1,5 +1,5 @@
 // The first view: how efficient the run was, and what to change. The sentences are the summary's.
-import { frameOf, hasTimeline, page, stackOf, title } from "#data";
+import { frameOf, hasTimeline, page, stackOf, title, whenRead } from "#data";
 import { bar, button, h, swatch } from "#dom";
 import { seconds, share } from "#format";
 import { frameLabel } from "#palette";
@@ -78,7 +78,9 @@ function findingCard({ text, gain, seconds: cost, path, source, waitingPath }) {
     path > 0 && button("Show in the call tree", () => goToPath(path), { class: "to-calls" }),
     hasTimeline &&
       waitingPath > 0 &&
-      button("Show its longest wait", () => goToLongestWait(waitingPath), { class: "to-wait" }),
+      button("Show its longest wait", () => whenRead(() => goToLongestWait(waitingPath)), {
+        class: "to-wait",
+      }),
   ];
   const words = [
     h("h3", {}, withCode(cause, paths), h("span", "hint", evidence)),

@@ -257,13 +257,14 @@ static void put_page(FILE *out, void *context)
     EACH (string, page->tree->strings.texts)
         json_array_append_new(strings, text(*string));
     json_t *data = json_pack(
-        "{so ss so so so so si so so so sf si}", "title", text(page->title), "firstView",
+        "{so ss so so so so si so so so sf si sb}", "title", text(page->title), "firstView",
         page->first_view ? page->first_view : "", "text", text(page->text ? page->text : ""),
         "verdict", profile ? verdict_json(profile) : json_null(), "strings", strings, "frames",
         frames_json(page->tree, &paths), "firstMetric", (int)page->first_metric, "metrics",
         metrics_json(page, values), "locations", locations_json(page), "sources",
         source_json(page, is_used, &writing->account), "ticksPerSecond",
-        profile ? profile->trace->ticks_per_second : 1, "firstCounter", METRIC_FIRST_COUNTER);
+        profile ? profile->trace->ticks_per_second : 1, "firstCounter", METRIC_FIRST_COUNTER,
+        "hasTimeline", profile && profile->chronicle);
     if (!data)
         fail(OUT_OF_MEMORY);
 
@@ -273,6 +274,8 @@ static void put_page(FILE *out, void *context)
     json_decref(data);
     fputs("</script>\n", out);
     put_packet(out, "paths", paths);
+    /* The verdict shows while the browser still reads the bulk. */
+    fputs("<body><script type=\"module\" async>import \"#main\";</script>\n", out);
     for (size_t metric = 0; metric < page->metrics.count; metric++)
         if (values[metric].count)
             put_packet(out, heap_printf("%zu", metric), values[metric]);
@@ -280,7 +283,6 @@ static void put_page(FILE *out, void *context)
         put_packet(out, "matrix", matrix_pack(profile));
         put_packet(out, "lanes", profile->chronicle->lanes);
     }
-    fputs("<script type=\"module\">import \"#main\";</script>\n", out);
 }
 
 void page_write(const char *path, const struct page *page, FILE *log)
