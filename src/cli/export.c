@@ -22,6 +22,7 @@ static const char help[] =
     "  -o, --output PATH  where it goes\n"
     "  --metric NAME      for folded (default: time) and pprof (default: all)\n"
     "  --lines            tell the source lines of a function apart; otf2 and pprof always do\n"
+    "  --loops            like --lines, and with loops as frames in folded and cube\n"
     "  --view VIEW        logical (default): as written in Python or OpenMP; physical: as run\n"
     "  --from SECONDS     export only from then on, counted from the start as in 'nacre dump'\n"
     "  --to SECONDS       and only until then\n"
@@ -131,6 +132,8 @@ static int take_option(struct request *request, int option, char **argv)
         request->metric = optarg;
         return 0;
     case 'l':
+    case 'L':
+        request->report.loops |= option == 'L';
         request->report.lines = true;
         return 0;
     case 'V':
@@ -148,12 +151,17 @@ static int take_option(struct request *request, int option, char **argv)
 
 int command_export(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"format", required_argument, NULL, 'F'}, {"output", required_argument, NULL, 'o'},
-        {"metric", required_argument, NULL, 'm'}, {"lines", no_argument, NULL, 'l'},
-        {"view", required_argument, NULL, 'V'},   {"from", required_argument, NULL, 'f'},
-        {"to", required_argument, NULL, 't'},     {"threads", required_argument, NULL, 'T'},
-        {"help", no_argument, NULL, 'h'},         {0}};
+    static const struct option options[] = {{"format", required_argument, NULL, 'F'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"metric", required_argument, NULL, 'm'},
+                                            {"lines", no_argument, NULL, 'l'},
+                                            {"view", required_argument, NULL, 'V'},
+                                            {"from", required_argument, NULL, 'f'},
+                                            {"to", required_argument, NULL, 't'},
+                                            {"threads", required_argument, NULL, 'T'},
+                                            {"loops", no_argument, NULL, 'L'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     struct request request = {.report.metric = METRIC_NONE, .window.to = INFINITY};
     for (int option; (option = getopt_long(argc, argv, ":ho:", options, NULL)) != -1;) {
         int status = option == 'h' ? print_help() : take_option(&request, option, argv);

@@ -4,12 +4,13 @@ import collections
 import os
 import random
 import re
+import shutil
 
 import otf2
 import pytest
 
-from readers import by_key, close_to
-from support import MPIS, NACRE, REFERENCE, mpirun, nacre, run, table, total
+from readers import by_key, close_to, installed
+from support import BUILD, MPIS, NACRE, REFERENCE, ROOT, mpirun, nacre, run, table, total
 from tracing import RandomProgram
 
 IS_LONG = bool(os.environ.get("NACRE_LONG"))
@@ -37,7 +38,7 @@ def test_names_are_kept_as_they_are(export, odd):
 
 @pytest.mark.parametrize("anchor", [
     pytest.param(anchor, id=str(anchor.relative_to(REFERENCE).parent),
-                 marks=[] if anchor.is_relative_to(REFERENCE / "oracle") else [LONG])
+                 marks=[] if "oracle" in anchor.parts or "mpi-cuda" in anchor.parts else [LONG])
     for anchor in sorted(REFERENCE.glob("*/*/**/*.otf2"))])
 def test_other_tools_traces(export, anchor):
     round_trip(export, anchor)
@@ -59,6 +60,7 @@ def recorded_mpi(build, tmp_path_factory):
 
 def test_recorded_mpi(export, mpi_run):
     rows = round_trip(export, mpi_run)
+    assert nacre("report", export("otf2", mpi_run)).stdout == nacre("report", mpi_run).stdout
     assert total(rows, "mpi_latesender") and total(rows, "bytes_put")
 
 
@@ -78,6 +80,30 @@ def test_recorded_openmp(export, build, tmp_path, compiler, case):
           build(compiler, "openmp/programs/constructs.c", "-fopenmp"), case, status=None,
           env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
     assert total(round_trip(export, tmp_path / "run"), "omp_fork")
+
+
+@pytest.mark.parametrize("words", ["uneven", pytest.param("many --profile", marks=LONG)])
+def test_runs_that_are_not_traced_throughout(export, build, tmp_path, words):
+    case, *options = words.split()
+    nacre("record", "-o", tmp_path / "run", *options, *mpirun("mpich", 2),
+          build("mpicc.mpich", "control/programs/edges.c", f"-I{ROOT}/include"), case)
+    assert not total(round_trip(export, tmp_path / "run"), "unmatched_messages")
+
+
+@pytest.mark.parametrize("part", ["phases", "collections"])
+def test_software_defined_events(export, tmp_path, part):
+    nacre("record", "-o", tmp_path / "run", installed(BUILD / "tests/sde/sde_publisher"), part,
+          env={"LD_LIBRARY_PATH": str(BUILD / "lib/nacre/papi")})
+    assert total(round_trip(export, tmp_path / "run"), "sde:::.*")
+
+
+def test_a_run_with_a_cut_log(export, mpi_run, tmp_path):
+    shutil.copytree(mpi_run, tmp_path / "run")
+    [log] = (tmp_path / "run" / "logs").glob("rank1.*.log")
+    os.truncate(log, log.stat().st_size // 2)
+    round_trip(export, tmp_path / "run")
+    summary = nacre("report", export("otf2", tmp_path / "run")).stdout
+    assert "cut short" in summary.replace("\n", " ")
 
 
 def test_the_standard_records_alone_give_the_waits(export, build, tmp_path):

@@ -36,8 +36,9 @@ def test_a_flame_graph_has_one_frame_for_each_odd_name(export, odd):
     assert graph.stderr == ""
     frames = re.findall(r"<title>(.*) \((\d+) samples", html.unescape(graph.stdout))
     each = str(round(100 * TICK * 1e6))
+    # flamegraph.pl turns angle brackets into round ones.
     assert sorted(name for name, count in frames if count == each) == sorted(
-        ["semi:colon", "new line", "ends in_12", '(a href="&")', *ODD_NAMES[4:]])  # its own brackets
+        ["semi:colon", "new line", "ends in_12", '(a href="&")', *ODD_NAMES[4:]])
 
 
 def read_pprof(path):
@@ -45,7 +46,8 @@ def read_pprof(path):
     profile = decode(installed(PPROF_SCHEMA), "perftools.profiles.Profile",
                      gzip.decompress(path.read_bytes()))
     texts = profile["string_table"]
-    functions = {one(function, "id"): (texts[one(function, "name")], texts[one(function, "filename")])
+    functions = {one(function, "id"): (texts[one(function, "name")],
+                                       texts[one(function, "filename")])
                  for function in profile["function"]}
     locations = {one(location, "id"): [(*functions[one(line, "function_id")], one(line, "line"))
                                        for line in location["line"]]
@@ -115,9 +117,10 @@ def read_cube(path):
     return values, anchor
 
 
-@pytest.mark.parametrize("options", [[], ["--lines"]])
+@pytest.mark.parametrize("options", [[], ["--lines"], ["--loops"]])
 def test_cube_has_the_whole_table(export, source, options):
-    assert read_cube(export("cube", source, *options))[0] == close_to(by_key(table(source, *options)))
+    values, _ = read_cube(export("cube", source, *options))
+    assert values == close_to(by_key(table(source, *options)))
 
 
 def test_cubes_metrics_are_described_and_hold_their_children(export, traced):

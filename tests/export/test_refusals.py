@@ -65,8 +65,8 @@ def test_an_export_may_lie_beside_a_runs_files(tmp_path, recorded):
     shutil.copytree(recorded, tmp_path / "run")
     nacre("export", "--format", "otf2", "-o", "run/otf2", cwd=tmp_path)
     nacre("export", "--format", "folded", "-o", "run/stacks", cwd=tmp_path)
-    assert (nacre("export", "--format", "folded", "-o", "/dev/stdout", "run/otf2", cwd=tmp_path).stdout
-            == (tmp_path / "run" / "stacks").read_text())
+    again = nacre("export", "--format", "folded", "-o", "/dev/stdout", "run/otf2", cwd=tmp_path)
+    assert again.stdout == (tmp_path / "run" / "stacks").read_text()
 
 
 def test_workers_write_one_profile_and_fail_once(export, traced, tmp_path):

@@ -307,6 +307,7 @@ void cube_print(FILE *out, const struct profile *profile, const struct report_op
 {
     struct cube cube = {profile, out, .metric_ids = NEW(uint32_t, metrics_end(profile->trace))};
     view_start(&cube.view, &profile->trace->tree, VIEW_TOP_DOWN, options->lines);
+    cube.view.loops = options->loops;
     row_array rows = view_rows(&cube.view, profile, METRIC_NONE);
     cube.places = view_places(&cube.view);
     size_t outermost = 0;

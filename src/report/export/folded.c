@@ -23,6 +23,7 @@ void folded_print(FILE *out, const struct profile *profile, const struct report_
 {
     struct view view;
     view_start(&view, &profile->trace->tree, VIEW_TOP_DOWN, options->lines);
+    view.loops = options->loops;
     row_array rows = view_rows(&view, profile, options->metric);
     EACH (label, view.labels)
         label->text = frame_text(label->text);

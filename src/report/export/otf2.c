@@ -239,6 +239,9 @@ void otf2_write(const char *path, const struct matching *matching, bool lines)
     struct draft draft = draft_for(path);
     draft.writer = (struct otf2_writer){matching, trace, roster_gather(trace),
                                         .counts = NEW(packet, trace->processes.count)};
+    if (trace->is_excerpt)
+        strings_intern(&trace->notes, "Calls outside the window lie at its edges and take "
+                                      "no time, so that all messages still match.");
     otf2_plan(&draft.writer);
     OTF2_ErrorCallback before = OTF2_Error_RegisterCallback(note_failure, &draft);
     struct error error;
@@ -249,7 +252,4 @@ void otf2_write(const char *path, const struct matching *matching, bool lines)
         clear_away(&draft);
     if (!is_written)
         fail("%s", error.text);
-    if (trace->is_excerpt)
-        strings_intern(&trace->notes, "Calls outside the window lie at its edges and take "
-                                      "no time, so that all messages still match.");
 }

@@ -18,7 +18,9 @@ static const char *const aside_names[ASIDE_COUNT] = {"edge",
                                                      "awaits_send",
                                                      "awaits_receive",
                                                      "awaits_collective",
-                                                     "idled"};
+                                                     "idled",
+                                                     "cpus",
+                                                     "core_wait"};
 
 /* A role that is not here is a function of its range's paradigm. */
 static const struct {
@@ -181,6 +183,8 @@ static void define_dialect(struct defining *defining)
     for (int id = 0; id < ASIDE_COUNT; id++)
         DEFINE(Parameter, id, text(defining, heap_printf("nacre.%s", aside_names[id])),
                OTF2_PARAMETER_TYPE_UINT64);
+    EACH (note, defining->trace->notes.texts)
+        TEXT_PROPERTY(LocationGroup, 0, PROPERTY_NOTE, *note);
     EACH (process, defining->trace->processes) {
         uint32_t id = process->id;
         TEXT_PROPERTY(LocationGroup, id, PROPERTY_PROGRAM,
@@ -300,11 +304,12 @@ static void define_groups(struct defining *defining)
     for (uint32_t process = 0; process < members; process++)
         PUSH(defining->members, roster->processes[process].first);
     define_group(defining, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, "");
-    for (int group = GROUP_OF_OPENMP; group < GROUP_FIRST; group++) {
+    static const OTF2_Paradigm others[GROUP_FIRST - 1] = {
+        OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_PTHREAD, OTF2_PARADIGM_NONE};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
         for (size_t id = 0; id < roster->locations.count; id++)
             PUSH(defining->members, id);
-        define_group(defining, OTF2_GROUP_TYPE_COMM_LOCATIONS,
-                     group == GROUP_OF_OPENMP ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_PTHREAD, "");
+        define_group(defining, OTF2_GROUP_TYPE_COMM_LOCATIONS, others[i], "");
     }
     EACH (group, trace->groups) {
         for (uint32_t rank = 0; rank < group->size; rank++)
@@ -339,9 +344,17 @@ static void define_communicators(struct defining *defining)
                    group, NONE, OTF2_COMM_FLAG_NONE);
         }
     }
-    EACH (window, trace->windows)
+    /* A window must have a communicator, even one that is an accelerator's memory. */
+    uint32_t local = NONE;
+    EACH (window, trace->windows) {
+        if (window->communicator == NONE && local == NONE) {
+            OTF2_GroupRef group =
+                define_group(defining, OTF2_GROUP_TYPE_COMM_SELF, OTF2_PARADIGM_NONE, "");
+            DEFINE(Comm, local = id, text(defining, "local"), group, NONE, OTF2_COMM_FLAG_NONE);
+        }
         DEFINE(RmaWin, window - trace->windows.at, text(defining, window->name ? window->name : ""),
-               window->communicator, OTF2_RMA_WIN_FLAG_NONE);
+               window->communicator == NONE ? local : window->communicator, OTF2_RMA_WIN_FLAG_NONE);
+    }
 }
 
 /* Opening is not recorded, so each process has one handle for each file from the start. */

@@ -409,7 +409,8 @@ static void write_process_facts(struct writing *writing)
 {
     const struct process *process = writing->process;
     for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
-        if (process->flaws[flaw]) {
+        if (process->flaws[flaw] &&
+            flaw != FLAW_INCOMPLETE_COLLECTIVES) { /* matching counts those */
             attach(writing, ATTRIBUTE_TAG, flaw);
             write_aside(writing, ASIDE_FLAW, process->flaws[flaw]);
         }
@@ -418,6 +419,17 @@ static void write_process_facts(struct writing *writing)
             attach(writing, ATTRIBUTE_COMMUNICATOR, KEY_OF(process->neighbours, sources).a);
             write_aside(writing, ASIDE_NEIGHBOUR, *rank);
         }
+}
+
+static void write_placement(struct writing *writing, const struct placement *placement)
+{
+    for (int word = 0; word < CPU_MASK_WORDS; word++)
+        if (placement->cpus[word]) {
+            attach(writing, ATTRIBUTE_TAG, word);
+            write_aside(writing, ASIDE_CPUS, placement->cpus[word]);
+        }
+    if (placement->core_wait)
+        write_aside(writing, ASIDE_CORE_WAIT, placement->core_wait);
 }
 
 static void write_awaited(struct writing *writing)
@@ -439,14 +451,14 @@ static void write_location(struct writing *writing, const struct location *locat
     writing->location = location;
     writing->has_contexts = location->is_sampled || location->names_contexts;
     writing->context = PATH_ROOT;
+    writing->time = 0;
     writing->program = NONE;
     writing->teams.count = 0;
     for (uint32_t event = 0; event < location->events.count; event++) {
         writing->time = event_time(location, event) - origin;
         write_event(writing, event);
     }
-    if (location == writing->process->threads.at)
-        write_process_facts(writing);
+    write_placement(writing, &location->placement);
     write_awaited(writing);
 }
 
@@ -486,6 +498,8 @@ void otf2_write_events(void *context, struct process *process)
         writing.out = OTF2_Archive_GetEvtWriter(writer->archive, listed->first + thread);
         if (writing.out && thread < process->threads.count)
             write_location(&writing, &process->threads.at[thread]);
+        if (writing.out && thread == 0)
+            write_process_facts(&writing);
         OTF2_EvtWriter_GetNumberOfEvents(writing.out, &count);
         pack(&writer->counts[process->id], count);
         OTF2_Archive_CloseEvtWriter(writer->archive, writing.out);

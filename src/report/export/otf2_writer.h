@@ -9,8 +9,8 @@
 
 #include <otf2/otf2.h>
 
-/* The groups of all locations of a paradigm come first, and then the trace's. */
-enum { GROUP_OF_RANKS, GROUP_OF_OPENMP, GROUP_OF_PTHREADS, GROUP_FIRST };
+/* The trace's groups follow those that list each paradigm's locations. */
+enum { GROUP_FIRST = 4 };
 
 /* A process's own definitions. */
 struct process_plan {

@@ -218,13 +218,16 @@ static void add_duration(struct pprof *pprof, const struct profile *profile)
         field_number(&pprof->bytes, DURATION, llrint((end - begin) * 1e9));
 }
 
-/* pprof takes the first mapping for the program's, which is that of the first outermost frame. */
+/* pprof takes the first mapping for the program's. */
 static void put_program_first(struct pprof *pprof)
 {
     const struct call_tree *tree = &pprof->trace->tree;
+    uint32_t module = NO_TEXT;
     EACH (path, tree->paths)
-        if (path->frame.module != NO_TEXT && !pprof->mappings.keys.count)
-            map_insert(&pprof->mappings, path->frame.module, 0);
+        if (strcmp(basename(call_tree_text(tree, path->frame.module)),
+                   pprof->trace->processes.at->program) == 0)
+            module = path->frame.module;
+    map_insert(&pprof->mappings, module, 0);
 }
 
 void pprof_print(FILE *out, const struct profile *profile, const struct report_options *options)

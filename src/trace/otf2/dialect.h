@@ -9,12 +9,14 @@
 #define DIALECT_RANKS "NACRE::RANKS"
 #define DIALECT_ONE_CLOCK "NACRE::ONE_CLOCK"
 
-/* Properties of definitions, and their names. All are numbers but the module and the program. */
+/* Properties of definitions, and their names. The module, the program and the notes, of which
+ * the first location group has all, are texts, and the rest numbers. */
 #define DIALECT_PROPERTIES(X)                                                                      \
     X(MODULE)                                                                                      \
     X(FRAME_KIND) /* of a calling context */                                                       \
     X(PROGRAM)                                                                                     \
-    X(HELPER) X(ABSENT) X(FATE)    /* of a location group */                                       \
+    X(HELPER)                                                                                      \
+    X(ABSENT) X(FATE) X(NOTE)      /* of a location group */                                       \
         X(WORKER) X(CUT) X(CPU_NS) /* of a location */
 
 #define DIALECT_PROPERTY(name) PROPERTY_##name,
@@ -57,6 +59,8 @@ enum dialect_event {
     ASIDE_AWAITS_RECEIVE,
     ASIDE_AWAITS_COLLECTIVE, /* its place among the location's, plus 1 */
     ASIDE_IDLED,             /* ticks, due to the context; the tag is set inside a region */
+    ASIDE_CPUS,      /* a word of the mask of those that the thread may use; the tag says which */
+    ASIDE_CORE_WAIT, /* ticks */
     ASIDE_COUNT
 };
 

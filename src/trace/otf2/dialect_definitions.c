@@ -8,7 +8,7 @@ static OTF2_CallbackCode add_property(struct archive *archive, uint64_t owner, O
 {
     for (size_t id = 0; id < PROPERTY_COUNT; id++)
         if (strcmp(archive_string(archive, name), dialect_properties[id]) == 0)
-            *ENTRY(archive->properties, id, owner) =
+            *ENTRY(archive->properties, id, id == PROPERTY_NOTE ? value.stringRef : owner) =
                 type == OTF2_TYPE_STRING ? value.stringRef : value.uint64;
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -64,6 +64,13 @@ void dialect_recognise(struct archive *archive, OTF2_Reader *reader)
     free(ranks);
     trace->is_sampled = true;
     OTF2_Reader_GetBoolProperty(reader, DIALECT_ONE_CLOCK, &trace->has_one_clock);
+}
+
+static void add_notes(struct archive *archive)
+{
+    EACH (key, archive->properties.map.keys)
+        if (key->a == PROPERTY_NOTE)
+            strings_intern(&archive->trace->notes, archive_string(archive, key->b));
 }
 
 uint64_t dialect_property(const struct archive *archive, enum dialect_property id, uint64_t owner,
@@ -138,6 +145,7 @@ void dialect_resolve(struct archive *archive)
 {
     add_software_events(archive);
     add_paths(archive);
+    add_notes(archive);
     EACH (process, archive->trace->processes) {
         process->program = text_property(archive, PROPERTY_PROGRAM, process->id);
         process->is_helper = dialect_property(archive, PROPERTY_HELPER, process->id, 1);

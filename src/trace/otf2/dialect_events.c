@@ -291,6 +291,7 @@ static OTF2_CallbackCode on_aside(EVENT, OTF2_ParameterRef aside, uint64_t value
     struct loader *loader = data;
     struct location *location = loader->now.location;
     bool in_call = loader->now.stack.count;
+    uint64_t tag = attribute(attributes, ATTRIBUTE_TAG, 0);
     if (aside == ASIDE_EDGE && !in_call) {
         location_add(location, time, EVENT_BURST, 0);
     } else if (aside == ASIDE_VISITS && in_call) {
@@ -304,17 +305,19 @@ static OTF2_CallbackCode on_aside(EVENT, OTF2_ParameterRef aside, uint64_t value
     } else if (aside >= ASIDE_MISSED_SENDS && aside <= ASIDE_MISSED_COLLECTIVES) {
         add_missed(loader, time, attributes, aside, value);
     } else if (aside == ASIDE_IDLED) {
-        loader_add_detail(loader, time,
-                          (struct detail){DETAIL_IDLED, !!attribute(attributes, ATTRIBUTE_TAG, 0),
-                                          .value = value});
+        loader_add_detail(loader, time, (struct detail){DETAIL_IDLED, tag != 0, .value = value});
         location_add(location, time, EVENT_BOUND,
                      path_of(loader, attribute(attributes, ATTRIBUTE_CONTEXT, NONE)));
     } else if (aside == ASIDE_NEIGHBOUR) {
         id_array *sources =
             ENTRY(loader->process->neighbours, communicator_named(loader, attributes), 0);
         PUSH(*sources, value);
-    } else if (aside == ASIDE_FLAW && attribute(attributes, ATTRIBUTE_TAG, NONE) < FLAW_COUNT) {
-        loader->process->flaws[attribute(attributes, ATTRIBUTE_TAG, 0)] += value;
+    } else if (aside == ASIDE_FLAW && tag < FLAW_COUNT) {
+        loader->process->flaws[tag] += value;
+    } else if (aside == ASIDE_CPUS && tag < CPU_MASK_WORDS) {
+        location->placement.cpus[tag] = value;
+    } else if (aside == ASIDE_CORE_WAIT) {
+        location->placement.core_wait = (ticks)(value & INT64_MAX);
     } else if (aside == ASIDE_AWAITS_SEND || aside == ASIDE_AWAITS_RECEIVE) {
         add_awaited(loader, attributes, aside == ASIDE_AWAITS_SEND ? SENDING : RECEIVING, value);
     } else if (aside == ASIDE_AWAITS_COLLECTIVE && value <= location->collectives.count) {
@@ -357,7 +360,7 @@ void dialect_start_location(struct loader *loader, OTF2_LocationRef id)
     location->cpu = (ticks)dialect_property(archive, PROPERTY_CPU_NS, id, INT64_MAX / 4);
 }
 
-/* A team whose fork was lost has no members. */
+/* A team whose fork was lost has no members, and a process with no events has no thread. */
 void dialect_finish_process(struct loader *loader)
 {
     struct process *process = loader->process;
@@ -371,5 +374,7 @@ void dialect_finish_process(struct loader *loader)
             *team = (struct thread_team){.is_nested = true};
         team->size = larger(1, team->size);
     }
+    if (process->threads.count == 1 && !process->threads.at->events.count)
+        process->threads.count = 0;
     map_release(&loader->team_numbers);
 }
