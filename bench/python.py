@@ -6,20 +6,25 @@ import shutil
 from collections.abc import Iterator
 
 from harness import SOURCES, Bench, Figure, Unavailable
-from recording import least_ns, result
+from recording import numbers, result
 
 WORK = ["/usr/bin/python3", SOURCES / "python_work.py"]
 FUNCTIONS = ["fibonacci", "built_ins", "sorting"]
 RATE_HZ = 250
 
 
+def least_cpu_ns(outputs: list[str]) -> float:
+    return min(numbers(r"^cpu (\d+)$", output)[0] for output in outputs)
+
+
 def slowdown(bench: Bench) -> Iterator[Figure]:
+    """All that Nacre does runs on the program's thread, so its CPU clock misses nothing."""
     for name in "fibonacci", "built_ins":
         plain, ours = bench.in_turns(
             lambda: bench.run(*WORK, 40, name),
             lambda: bench.run(bench.nacre, "record", "-o", bench.fresh("run"), *WORK, 40, name))
-        yield Figure(f"Python slows by: {name}", "%", 100 * (least_ns(ours) / least_ns(plain) - 1),
-                     most=2)
+        yield Figure(f"Python slows by: {name}", "%",
+                     100 * (least_cpu_ns(ours) / least_cpu_ns(plain) - 1), most=2)
 
 
 def costs(bench: Bench, *command: object) -> tuple[float, float]:

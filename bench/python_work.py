@@ -23,11 +23,12 @@ def sorting() -> None:
 
 
 def main(rounds: int, names: list[str]) -> None:
-    start = time.perf_counter_ns()
+    start, cpu_start = time.perf_counter_ns(), time.process_time_ns()
     for _ in range(rounds):
         for name in names:
             globals()[name]()
     print("result", rounds, time.perf_counter_ns() - start)
+    print("cpu", time.process_time_ns() - cpu_start)
 
 
 main(int(sys.argv[1]), sys.argv[2:])
