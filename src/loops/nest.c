@@ -114,9 +114,9 @@ static void add_block(struct search *search, uint32_t id)
     uint32_t loop = search->visits[id].loop, size = block->code.size;
     if (!loop || !size)
         return;
-    struct loop_stretch *last = nest->stretches.at ? &LAST(nest->stretches) : NULL;
-    if (last && last->loop == loop && last->start + last->size == block->code.address)
-        last->size += size;
+    if (nest->stretches.count && LAST(nest->stretches).loop == loop &&
+        LAST(nest->stretches).start + LAST(nest->stretches).size == block->code.address)
+        LAST(nest->stretches).size += size;
     else
         PUSH(nest->stretches, (struct loop_stretch){block->code.address, size, loop});
 
