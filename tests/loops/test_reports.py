@@ -56,10 +56,12 @@ def test_a_table_with_lines_is_the_same_less_the_loops(recorded):
 
 def test_trees_show_loops_with_lines_only(recorded):
     down = nacre("report", recorded, "--top-down", "--lines", "--min", "0").stdout
-    indents = [re.search(rf"^(.*){re.escape(loop)}$", down, re.M) for loop in (STEPS, SWEEPS, CELLS)]
+    indents = [re.search(rf"^(.*){re.escape(loop)}$", down, re.M)
+               for loop in (STEPS, SWEEPS, CELLS)]
     assert [len(found[1]) - len(indents[0][1]) for found in indents] == [0, 4, 8]
     up = nacre("report", recorded, "--bottom-up", "--lines", "--metric", "samples").stdout
-    assert re.search(rf"inside {re.escape(CELLS)}\n.*from solve .*\n.*inside {re.escape(SWEEPS)}", up)
+    assert re.search(rf"inside {re.escape(CELLS)}\n.*from solve .*\n.*inside {re.escape(SWEEPS)}",
+                     up)
     flat = nacre("report", recorded, "--flat", "--lines", "--metric", "samples").stdout
     counted = re.search(rf"^ *([\d,]+) .*{re.escape(SWEEPS)}$", flat, re.M)
     assert int(counted[1]) == total(table(recorded, "--loops"), "samples", SWEEPS)
