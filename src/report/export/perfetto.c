@@ -7,6 +7,8 @@
 #include "report/relay.h"
 #include "report/view.h"
 
+#include <math.h>
+
 /* The numbers of the fields, a message a line. */
 /* clang-format off */
 enum { TRACE_PACKET = 1 };
@@ -71,7 +73,7 @@ static uint32_t process_id(const struct perfetto *writer)
 
 static inline uint64_t nanoseconds(const struct perfetto *writer, ticks time)
 {
-    return (int64_t)((double)(time - writer->roster.period.begin) * writer->tick_ns + 0.5);
+    return llrint((double)(time - writer->roster.period.begin) * writer->tick_ns);
 }
 
 /* A packet, and the one message in it. */

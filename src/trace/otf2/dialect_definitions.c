@@ -97,7 +97,8 @@ static void add_paths(struct archive *archive)
         const struct context *parent = LOOK_UP(archive->contexts, context->parent);
         const struct region *region = LOOK_UP(archive->regions, context->region);
         const uint32_t *line = LOOK_UP(archive->lines, context->place);
-        struct frame frame = (region ? region : &archive->regions.values.at[REGION_UNKNOWN])->frame;
+        struct frame frame =
+            region ? region->frame : ENTRY(archive->regions, KEY_OWN, REGION_UNKNOWN)->frame;
         frame.line = line ? *line : 0;
         frame.module = strings_intern(&tree->strings, text_property(archive, PROPERTY_MODULE, id));
         frame.kind = dialect_property(archive, PROPERTY_FRAME_KIND, id, UINT8_MAX);
