@@ -37,16 +37,27 @@ def test_bad_requests(tmp_path, traced, arguments, status, words):
     assert words in refusal(tmp_path, *arguments.split(), traced, status=status)
 
 
-@pytest.mark.parametrize("name", FORMATS)
-def test_a_write_that_fails_leaves_nothing(tmp_path, traced, name):
+def failed_write(folder, name, source):
     def limit_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
+    # An archive is abandoned with all its memory.
+    return refusal(folder, "--format", name, "-o", "x", source, preexec_fn=limit_files,
+                   env={"ASAN_OPTIONS": "detect_leaks=0"} if name == "otf2" else {})
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_write_that_fails_leaves_nothing(tmp_path, traced, name):
     if name != "otf2":
         (tmp_path / "x").write_text("earlier")
-    assert "cannot write x: File" in refusal(tmp_path, "--format", name, "-o", "x", traced,
-                                             preexec_fn=limit_files)
+    assert "cannot write x: File" in failed_write(tmp_path, name, traced)
+
+
+def test_nor_does_one_beyond_the_buffer_of_the_otf2_library(tmp_path, build):
+    flags = run("pkg-config", "--cflags", "--libs", "otf2").stdout.split()
+    run(build("cc", "../bench/make_trace.c", *flags), tmp_path / "trace", "halo", 2, 800000)
+    assert "cannot write x: File" in failed_write(tmp_path, "otf2", "trace")
 
 
 @pytest.mark.parametrize("name, path", [

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <ftw.h>
 #include <libgen.h>
-#include <otf2/OTF2_Pthread_Locks.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,7 +21,6 @@ struct draft {
     const char *path, *folder, *name;
     const char *hidden;
     bool made_folder;
-    _Atomic OTF2_ErrorCode failure;
 };
 
 static _Noreturn void refuse(const struct draft *draft, const char *cause)
@@ -87,21 +86,16 @@ void otf2_check(const char *path)
     clear_away(&draft);
 }
 
-/* The library reports every failure here, including those that it does not return. */
-static OTF2_ErrorCode note_failure(void *draft, const char *file, uint64_t line,
-                                   const char *function, OTF2_ErrorCode code, const char *format,
-                                   va_list arguments)
+/* The library reports every failure here, including those that it does not return. After a failed
+ * write it goes on with a buffer that it has freed, so this does not return to it, and the archive
+ * is abandoned. */
+static OTF2_ErrorCode give_up(void *draft, const char *file, uint64_t line, const char *function,
+                              OTF2_ErrorCode code, const char *format, va_list arguments)
 {
     (void)file, (void)line, (void)function, (void)format, (void)arguments;
-    if (code > OTF2_SUCCESS && !((struct draft *)draft)->failure)
-        ((struct draft *)draft)->failure = code;
+    if (code > OTF2_SUCCESS)
+        refuse(draft, OTF2_Error_GetDescription(code));
     return code;
-}
-
-static void check_failure(const struct draft *draft)
-{
-    if (draft->failure)
-        refuse(draft, OTF2_Error_GetDescription(draft->failure));
 }
 
 static OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_LocationRef location,
@@ -146,11 +140,9 @@ static void open_archive(struct draft *draft)
         folder_of_worker(draft, trace->team ? trace->team->number : 0), draft->name,
         OTF2_FILEMODE_WRITE, EVENT_CHUNK_BYTES, smaller((int64_t)chunk_bytes, OTF2_CHUNK_SIZE_MAX),
         OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    check_failure(draft);
     OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
     OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL);
     OTF2_Archive_SetSerialCollectiveCallbacks(archive);
-    OTF2_Pthread_Archive_SetLockingCallbacks(archive, NULL);
     OTF2_Archive_SetCreator(archive, "Nacre");
     if (trace->is_sampled) {
         OTF2_Archive_SetProperty(archive, DIALECT_RANKS, heap_printf("%u", trace->rank_count),
@@ -159,7 +151,51 @@ static void open_archive(struct draft *draft)
     }
     OTF2_Archive_OpenEvtFiles(archive);
     OTF2_Archive_OpenDefFiles(archive);
-    check_failure(draft);
+}
+
+/* The threads share the archive's lists of writers. Its own lock would stay held after a failure.
+ */
+static pthread_mutex_t archive_lock = PTHREAD_MUTEX_INITIALIZER;
+
+struct turn {
+    OTF2_Archive *archive;
+    OTF2_LocationRef location;
+    OTF2_EvtWriter *events;
+};
+
+/* Opens the location's events; or closes them, and writes its empty definitions. */
+static void open_or_close(void *context)
+{
+    struct turn *turn = context;
+    if (!turn->events) {
+        turn->events = OTF2_Archive_GetEvtWriter(turn->archive, turn->location);
+        return;
+    }
+    OTF2_Archive_CloseEvtWriter(turn->archive, turn->events);
+    OTF2_Archive_CloseDefWriter(turn->archive,
+                                OTF2_Archive_GetDefWriter(turn->archive, turn->location));
+}
+
+static OTF2_EvtWriter *take_turn(struct turn turn)
+{
+    struct error error;
+    pthread_mutex_lock(&archive_lock);
+    bool is_done = heap_guard(heap_current(), open_or_close, &turn, &error);
+    pthread_mutex_unlock(&archive_lock);
+    if (!is_done)
+        fail("%s", error.text);
+    return turn.events;
+}
+
+OTF2_EvtWriter *otf2_open_location(const struct otf2_writer *writer, uint32_t location)
+{
+    return take_turn((struct turn){writer->archive, location, NULL});
+}
+
+void otf2_close_location(const struct otf2_writer *writer, uint32_t location,
+                         OTF2_EvtWriter *events)
+{
+    take_turn((struct turn){writer->archive, location, events});
 }
 
 static void share_hidden_folder(struct draft *draft)
@@ -196,13 +232,6 @@ static void collect_events(const struct draft *draft)
     }
 }
 
-static void close_archive(struct draft *draft)
-{
-    if (draft->writer.archive)
-        OTF2_Archive_Close(draft->writer.archive);
-    draft->writer.archive = NULL;
-}
-
 static void write_draft(void *context)
 {
     struct draft *draft = context;
@@ -218,14 +247,12 @@ static void write_draft(void *context)
     OTF2_Archive_CloseEvtFiles(writer->archive);
     OTF2_Archive_CloseDefFiles(writer->archive);
     if (!workers_leads(trace))
-        close_archive(draft);
-    check_failure(draft);
+        OTF2_Archive_Close(writer->archive);
     workers_share(trace, writer->counts, TO_LEADER);
     if (!workers_leads(trace))
         return;
     otf2_write_definitions(writer);
-    close_archive(draft);
-    check_failure(draft);
+    OTF2_Archive_Close(writer->archive);
     collect_events(draft);
     for (size_t part = 0; part < COUNT_OF(endings); part++)
         move(draft, part_in(draft, folder_of_worker(draft, 0), part),
@@ -243,10 +270,9 @@ void otf2_write(const char *path, const struct matching *matching, bool lines)
         strings_intern(&trace->notes, "Calls outside the window lie at its edges and take "
                                       "no time, so that all messages still match.");
     otf2_plan(&draft.writer);
-    OTF2_ErrorCallback before = OTF2_Error_RegisterCallback(note_failure, &draft);
+    OTF2_ErrorCallback before = OTF2_Error_RegisterCallback(give_up, &draft);
     struct error error;
     bool is_written = heap_guard(heap_current(), write_draft, &draft, &error);
-    close_archive(&draft);
     OTF2_Error_RegisterCallback(before, NULL);
     if (workers_leads(trace) || !is_written)
         clear_away(&draft);

@@ -409,8 +409,6 @@ void otf2_write_definitions(const struct otf2_writer *writer)
     struct defining state = {writer, writer->trace,
                              .out = OTF2_Archive_GetGlobalDefWriter(writer->archive)};
     struct defining *defining = &state;
-    if (!defining->out)
-        return;
     struct period period = writer->roster.period;
     DEFINE(ClockProperties, (uint64_t)writer->trace->ticks_per_second, 0, period.end - period.begin,
            OTF2_UNDEFINED_TIMESTAMP);

@@ -481,7 +481,6 @@ static void delete_attributes(void *attributes)
     OTF2_AttributeList_Delete(attributes);
 }
 
-/* A failure of the library is noted elsewhere, and all of its functions take NULL. */
 void otf2_write_events(void *context, struct process *process)
 {
     const struct otf2_writer *writer = context;
@@ -495,16 +494,14 @@ void otf2_write_events(void *context, struct process *process)
     const struct roster_process *listed = &writer->roster.processes[process->id];
     for (uint32_t thread = 0; thread < listed->count; thread++) {
         uint64_t count = 0;
-        writing.out = OTF2_Archive_GetEvtWriter(writer->archive, listed->first + thread);
-        if (writing.out && thread < process->threads.count)
+        writing.out = otf2_open_location(writer, listed->first + thread);
+        if (thread < process->threads.count)
             write_location(&writing, &process->threads.at[thread]);
-        if (writing.out && thread == 0)
+        if (thread == 0)
             write_process_facts(&writing);
         OTF2_EvtWriter_GetNumberOfEvents(writing.out, &count);
         pack(&writer->counts[process->id], count);
-        OTF2_Archive_CloseEvtWriter(writer->archive, writing.out);
-        OTF2_Archive_CloseDefWriter(
-            writer->archive, OTF2_Archive_GetDefWriter(writer->archive, listed->first + thread));
+        otf2_close_location(writer, listed->first + thread, writing.out);
         writer->trace->meter->done++;
     }
     heap_free(writing.finishes);

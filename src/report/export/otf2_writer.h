@@ -46,3 +46,8 @@ static inline OTF2_CallingContextRef context_of(uint32_t path)
 void otf2_plan(struct otf2_writer *writer);
 void otf2_write_events(void *writer, struct process *process);
 void otf2_write_definitions(const struct otf2_writer *writer);
+
+/* Any thread may call these. Any call of the library fails as `fail` does. */
+OTF2_EvtWriter *otf2_open_location(const struct otf2_writer *writer, uint32_t location);
+void otf2_close_location(const struct otf2_writer *writer, uint32_t location,
+                         OTF2_EvtWriter *events);
