@@ -11,21 +11,23 @@
 
 /* Properties of definitions, and their names. The module, the program and the notes, of which
  * the first location group has all, are texts, and the rest numbers. */
-#define DIALECT_PROPERTIES(X)                                                                      \
-    X(MODULE)                                                                                      \
-    X(FRAME_KIND) /* of a calling context */                                                       \
-    X(PROGRAM)                                                                                     \
-    X(HELPER)                                                                                      \
-    X(ABSENT) X(FATE) X(NOTE)      /* of a location group */                                       \
-        X(WORKER) X(CUT) X(CPU_NS) /* of a location */
+enum dialect_property {
+    PROPERTY_MODULE, /* these two are a calling context's */
+    PROPERTY_FRAME_KIND,
+    PROPERTY_PROGRAM, /* these five a location group's */
+    PROPERTY_HELPER,
+    PROPERTY_ABSENT,
+    PROPERTY_FATE,
+    PROPERTY_NOTE,
+    PROPERTY_WORKER, /* and these three a location's */
+    PROPERTY_CUT,
+    PROPERTY_CPU_NS,
+    PROPERTY_COUNT
+};
 
-#define DIALECT_PROPERTY(name) PROPERTY_##name,
-enum dialect_property { DIALECT_PROPERTIES(DIALECT_PROPERTY) PROPERTY_COUNT };
-#undef DIALECT_PROPERTY
-
-#define DIALECT_PROPERTY(name) "NACRE::" #name,
-static const char *const dialect_properties[] = {DIALECT_PROPERTIES(DIALECT_PROPERTY)};
-#undef DIALECT_PROPERTY
+static const char *const dialect_properties[PROPERTY_COUNT] = {
+    "NACRE::MODULE", "NACRE::FRAME_KIND", "NACRE::PROGRAM", "NACRE::HELPER", "NACRE::ABSENT",
+    "NACRE::FATE",   "NACRE::NOTE",       "NACRE::WORKER",  "NACRE::CUT",    "NACRE::CPU_NS"};
 
 /* Attributes, by their ids. All are 64-bit numbers. */
 enum dialect_attribute {

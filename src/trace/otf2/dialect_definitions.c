@@ -92,13 +92,13 @@ static const char *text_property(const struct archive *archive, enum dialect_pro
 static void add_paths(struct archive *archive)
 {
     struct call_tree *tree = &archive->trace->tree;
+    struct frame unknown = ENTRY(archive->regions, KEY_OWN, REGION_UNKNOWN)->frame;
     EACH (context, archive->contexts.values) {
         uint64_t id = KEY_OF(archive->contexts, context).b;
         const struct context *parent = LOOK_UP(archive->contexts, context->parent);
         const struct region *region = LOOK_UP(archive->regions, context->region);
         const uint32_t *line = LOOK_UP(archive->lines, context->place);
-        struct frame frame =
-            region ? region->frame : ENTRY(archive->regions, KEY_OWN, REGION_UNKNOWN)->frame;
+        struct frame frame = region ? region->frame : unknown;
         frame.line = line ? *line : 0;
         frame.module = strings_intern(&tree->strings, text_property(archive, PROPERTY_MODULE, id));
         frame.kind = dialect_property(archive, PROPERTY_FRAME_KIND, id, UINT8_MAX);
