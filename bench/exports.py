@@ -1,5 +1,6 @@
 """What each format of `nacre export` costs, beside the analysis."""
 
+import dataclasses
 import functools
 import time
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from analysis import USUAL_EVENTS, build
 from harness import Bench, Figure
 
 FORMATS = ["otf2", "perfetto", "cube", "pprof", "folded"]
+MOST_REPEATS = 3  # a round of the large trace takes several seconds
 
 
 def compare(bench: Bench, ranks: int, events: int) -> Iterator[Figure]:
@@ -20,7 +22,8 @@ def compare(bench: Bench, ranks: int, events: int) -> Iterator[Figure]:
     bench.run(build(bench, "make_trace.c"), bench.fresh("trace"), "halo", ranks, events)
     commands = [("report",),
                 *(("export", "--format", name, "-o", "exported/run") for name in FORMATS)]
-    report, *exports = bench.in_turns(
+    brief = dataclasses.replace(bench, repeats=min(bench.repeats, MOST_REPEATS))
+    report, *exports = brief.in_turns(
         *(functools.partial(milliseconds, *command) for command in commands))
     for name, times in zip(FORMATS, exports):
         yield Figure(f"Export {name}: {ranks} ranks, {events:,} events", "ms", min(times), "report",
