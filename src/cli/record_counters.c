@@ -2,6 +2,8 @@
 #include "cli/commands.h"
 #include "cli/event_names.h"
 #include "cli/record.h"
+#include "counters/core_kinds.h"
+#include "counters/event_set.h"
 #include "counters/perf_open.h"
 #include "counters/plan.h"
 
@@ -34,13 +36,18 @@ static void plan_file_event(const struct counter_event *event, struct planned_so
     source->trigger = source->is_machine_wide ? ON_SAMPLES : ON_SAMPLES_AND_CALLS;
 }
 
-static void plan_source(struct counter_plan *plan, const struct named_event *named,
-                        struct event_term term)
+static struct planned_source *add_source(struct counter_plan *plan, const struct named_event *named)
 {
     if (plan->source_count == PLAN_SOURCES)
         fail("too many events: with %s they need more than %d counters", named->event->name,
              PLAN_SOURCES);
-    struct planned_source *source = &plan->sources[plan->source_count++];
+    return &plan->sources[plan->source_count++];
+}
+
+static void plan_source(struct counter_plan *plan, const struct named_event *named,
+                        struct event_term term)
+{
+    struct planned_source *source = add_source(plan, named);
     source->counter = plan->counter_count;
     source->factor = term.factor;
     source->period = named->period;
@@ -52,6 +59,29 @@ static void plan_source(struct counter_plan *plan, const struct named_event *nam
         fail("%s cannot interrupt the program, so it takes no period; without the '@' it is "
              "charged at each sample",
              named->event->name);
+    if (*source->file.path || !core_kinds_share(&source->perf))
+        return;
+    source->is_of_one_core_kind = core_kind_count() > 1;
+    for (size_t kind = 1; kind < core_kind_count(); kind++) {
+        struct planned_source *twin = add_source(plan, named);
+        *twin = *source;
+        twin->perf = core_kind_encoding(source->perf, kind);
+    }
+}
+
+/* The recorder cannot tell an event's time on another kind of core from its wait for a counter. */
+static void check_that_all_fit(event_array events)
+{
+    struct event_set *set = event_set_create();
+    const struct counter_event *excess = NULL;
+    EACH (named, events)
+        if (set && !excess && event_set_add(set, named->event) == COUNTER_CONFLICT)
+            excess = named->event;
+    event_set_destroy(set);
+    if (excess)
+        fail("too many events: %s does not fit on the hardware beside the others, and on a "
+             "processor with several kinds of core they cannot take turns",
+             excess->name);
 }
 
 static void plan_counter(struct counter_plan *plan, const struct named_event *named)
@@ -77,6 +107,8 @@ static void make_plan(void *context)
     event_array events = {0};
     for (size_t i = 0; i < choice->list_count; i++)
         events_resolve(choice->lists[i], &events, &(name_array){0});
+    if (core_kind_count() > 1)
+        check_that_all_fit(events);
     struct counter_plan *plan = NEW(struct counter_plan, 1);
     EACH (named, events)
         plan_counter(plan, named);

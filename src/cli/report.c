@@ -63,11 +63,22 @@ static void write_page(const struct profile *profile, const struct request *requ
     report_gaps(stderr, profile);
 }
 
+static void choose_metric(const struct trace *trace, struct request *request)
+{
+    struct run_ratio found = request->report.ratio = run_ratio_named(trace, request->metric);
+    if (found.ratio && request->format)
+        fail("%s is a ratio, which only trees and flat lists show; tables and the page have its "
+             "counters, %s and %s",
+             found.ratio->name, metric_of_trace(trace, found.above).name,
+             metric_of_trace(trace, found.below).name);
+    request->report.metric = found.ratio ? found.below : metric_required(trace, request->metric);
+}
+
 static void show(struct trace *trace, void *context)
 {
     struct request *request = context;
     if (request->metric)
-        request->report.metric = metric_required(trace, request->metric);
+        choose_metric(trace, request);
     trace->wants_chronicle = request->html;
     if (request->html && workers_leads(trace))
         whole_file_check(request->html);
@@ -92,6 +103,9 @@ static void list_counters(struct trace *trace, void *context)
     (void)context;
     EACH (counter, trace->counters)
         printf("%-35s %s\n", words_plain(counter->name), words_plain(counter->description));
+    run_ratio_array allowed = run_ratios(trace);
+    EACH (found, allowed)
+        printf("%-35s %s\n", found->ratio->name, found->ratio->meaning);
 }
 
 /* A run's counters are listed too, if it is named. */

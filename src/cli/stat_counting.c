@@ -48,12 +48,6 @@ static struct event_set *make_set(struct counter_options options)
 static void add(struct event_set *set, const struct counter_event *event)
 {
     int status = event_set_add(set, event);
-    if (status == COUNTER_CONFLICT) {
-        struct counter_options options = *event_set_options(set);
-        options.multiplex = true;
-        if ((status = event_set_configure(set, &options)) == COUNTER_OK)
-            status = event_set_add(set, event);
-    }
     if (status != COUNTER_OK)
         event_refuse(event, status);
 }
@@ -75,9 +69,11 @@ struct counting *counting_start(event_array events)
     int domain = component_describe(PERF_EVENT_COMPONENT)->available_domains;
     struct counting *counting = NEW(struct counting, 1);
     counting->events = events;
-    /* This process never calls exec, so only the copies in its children count. */
-    counting->sets[PERF] =
-        make_set((struct counter_options){.domain = domain, .inherit = true, .on_exec = true});
+    /* This process never calls exec, so only the copies in its children count. A copy that may not
+     * take turns, and finds a counter taken by the kernel's watchdog, would silently count nothing.
+     */
+    counting->sets[PERF] = make_set((struct counter_options){
+        .domain = domain, .inherit = true, .multiplex = true, .on_exec = true});
     counting->sets[FILES] = make_set((struct counter_options){.inherit = true});
     counting->sets[OWN_FILES] = make_set((struct counter_options){0});
     EACH (named, events) {
@@ -103,9 +99,8 @@ void counting_look(void *counting)
 
 void counting_finish(struct counting *counting, struct tally *tally)
 {
-    *tally = (struct tally){.ranks = 1,
-                            .is_estimate = event_set_options(counting->sets[PERF])->multiplex,
-                            .seconds = (double)(timer_real_ns() - counting->start_ns) / 1e9};
+    *tally =
+        (struct tally){.ranks = 1, .seconds = (double)(timer_real_ns() - counting->start_ns) / 1e9};
     gethostname(tally->host, sizeof tally->host - 1);
     long long values[SET_KINDS][STAT_MOST_EVENTS] = {0};
     for (int i = 0; i < SET_KINDS; i++) {
@@ -114,6 +109,7 @@ void counting_finish(struct counting *counting, struct tally *tally)
         if (status != COUNTER_OK)
             event_refuse(event_set_event(set, 0), status);
     }
+    tally->missed_share = 1 - event_set_coverage(counting->sets[PERF]);
     size_t next[SET_KINDS] = {0};
     EACH (named, counting->events) {
         const struct counter_event *event = named->event;

@@ -19,14 +19,20 @@ static figure_array figures_of(const struct tally *tally)
         names[i] = tally->entries[i].name;
     figure_array figures = {0};
     for (const struct ratio *ratio = ratios; ratio->name; ratio++) {
-        int above = ratio_find_operand(ratio->above, names, tally->count);
-        int below = ratio_find_operand(ratio->below, names, tally->count);
-        if (above >= 0 && below >= 0 && tally->entries[below].value > 0)
+        struct operands at;
+        if (ratio_find_operands(ratio, names, tally->count, &at) &&
+            tally->entries[at.below].value > 0)
             PUSH(figures,
-                 (struct figure){ratio, ratio->factor * (double)tally->entries[above].value /
-                                            (double)tally->entries[below].value});
+                 (struct figure){ratio, ratio->factor * (double)tally->entries[at.above].value /
+                                            (double)tally->entries[at.below].value});
     }
     return figures;
+}
+
+/* A move to another kind of core leaves a gap of some microseconds. */
+static bool is_estimate(const struct tally *tally)
+{
+    return tally->missed_share > 0.01;
 }
 
 static const char *remark_on(const struct tally_entry *entry, double seconds)
@@ -58,9 +64,11 @@ void tally_print(FILE *out, const struct tally *tally, const char *whose)
     EACH (figure, figures)
         print_line(out, words_value(UNIT_READING, figure->value), "", figure->ratio->name,
                    figure->ratio->meaning);
-    if (tally->is_estimate)
-        fputs("The hardware events took turns on the counters, so their values are estimates.\n",
-              out);
+    if (tally->missed_share >= 1)
+        fputs("Some hardware events never got a counter, so their values are too low.\n", out);
+    else if (is_estimate(tally))
+        fprintf(out, "Some hardware events counted for only %s of the time, and are scaled up.\n",
+                words_share(1 - tally->missed_share, 1));
 }
 
 void tally_print_json(FILE *out, void *context)
@@ -78,7 +86,7 @@ void tally_print_json(FILE *out, void *context)
         json_object_set_new(derived, figure->ratio->name, json_real(figure->value));
     json_t *all =
         json_pack("{si sf sb so so}", "ranks", (int)tally->ranks, "seconds", tally->seconds,
-                  "multiplexed", (int)tally->is_estimate, "events", events, "derived", derived);
+                  "multiplexed", (int)is_estimate(tally), "events", events, "derived", derived);
     json_dumpf(all, out, JSON_INDENT(1));
     fputc('\n', out);
     json_decref(all);

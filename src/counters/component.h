@@ -111,6 +111,8 @@ struct component {
     int (*take)(void *group, long long *values);
     /* Optional: the same without a reading, where that would make memory for the reader. */
     int (*reset)(void *group);
+    /* Optional: see event_set_coverage. */
+    double (*coverage)(const void *group);
     /* Optional; while it runs. */
     int (*write)(void *group, const long long *values);
 };

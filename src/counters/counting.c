@@ -199,6 +199,15 @@ int event_set_read(struct event_set *set, long long *values)
     return COUNTER_OK;
 }
 
+double event_set_coverage(const struct event_set *set)
+{
+    double least = 1;
+    for (const struct part *part = set->parts; part < set->parts + set->part_count; part++)
+        if (part->group && part->table->coverage && part->table->coverage(part->group) < least)
+            least = part->table->coverage(part->group);
+    return least;
+}
+
 /* `sums` may be NULL. */
 static int take(struct event_set *set, long long *sums)
 {

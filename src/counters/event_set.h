@@ -37,6 +37,9 @@ int event_set_accumulate(struct event_set *set, long long *values);
 /* Counting goes on from these values. */
 int event_set_write(struct event_set *set, const long long *values);
 
+/* Of a multiplexed set's last reading: the least share of the time for which an event counted. */
+double event_set_coverage(const struct event_set *set);
+
 /* Called on the counted thread, usually in a signal handler, where it may read the set. `context`
  * is the ucontext_t of the interrupted code, or NULL; `address` is where that was. */
 typedef void overflow_handler(struct event_set *set, size_t position, void *address, void *context,

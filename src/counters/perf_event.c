@@ -1,5 +1,6 @@
 /* The component for the processor's counters and the kernel's software events. Each capability is
  * found by trying it. */
+#include "counters/core_kinds.h"
 #include "counters/event_set.h"
 #include "counters/libpfm.h"
 #include "counters/perf_group.h"
@@ -38,6 +39,9 @@ static void describe_hardware(struct component_info *info)
     if (perf_has_hardware()) {
         info->num_cntrs = FEWEST_COUNTERS;
         lack = libpfm_describe(info);
+        if (!lack && core_kind_count() > 1)
+            lack = "A vendor's event counts on one kind of core only: bind threads to that kind, "
+                   "or use generic events and presets";
         info->fast_counter_read = perf_reads_in_user_mode();
         struct perf_event_attr cycles = perf_attributes(
             &(struct perf_encoding){.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES},
@@ -122,4 +126,5 @@ const struct component perf_event_component = {
     .stop = perf_group_stop,
     .read = perf_group_read,
     .take = perf_group_take,
+    .coverage = perf_group_coverage,
 };

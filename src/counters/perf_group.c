@@ -2,6 +2,7 @@
  * events cost nothing to leave on, so starting and stopping them is one read each. */
 #include "counters/perf_group.h"
 
+#include "counters/core_kinds.h"
 #include "counters/file_counter.h"
 #include "counters/identity.h"
 #include "counters/overflow.h"
@@ -29,6 +30,7 @@ struct batch {
     struct counter *counters;
     size_t count;
     bool needs_hardware, has_pages, stays_on, is_on;
+    bool is_twin; /* it has an earlier batch's events, for another kind of core */
     uint64_t base_enabled_ns, base_running_ns;
 };
 
@@ -40,6 +42,7 @@ struct perf_group {
     struct counter_options options;
     struct overflow_sink sink;
     uint64_t thread;
+    double coverage;
     size_t member_count, batch_count, counter_count;
     struct batch *batches;
     struct counter counters[];
@@ -99,17 +102,36 @@ static int read_batch(const struct perf_group *group, const struct batch *batch,
     }
 }
 
-static void add_values(const struct perf_group *group, const struct batch *batch,
-                       const struct reading *reading, long long *values)
+/* For how long a member was to count, and for how long it did. */
+struct turns {
+    uint64_t enabled_ns, running_ns;
+};
+
+/* `turns` may be NULL. */
+static void add_values(const struct batch *batch, const struct reading *reading, long long *values,
+                       struct turns *turns)
 {
-    uint64_t enabled_ns = reading->enabled_ns - batch->base_enabled_ns;
-    uint64_t running_ns = reading->running_ns - batch->base_running_ns;
-    bool took_turns = group->options.multiplex && running_ns && running_ns < enabled_ns;
     for (size_t i = 0; i < batch->count; i++) {
-        uint64_t value = reading->values[i] - batch->counters[i].base;
-        if (took_turns)
-            value = (uint64_t)((double)value * (double)enabled_ns / (double)running_ns);
-        values[batch->counters[i].member] += (long long)value;
+        size_t member = batch->counters[i].member;
+        values[member] += (long long)(reading->values[i] - batch->counters[i].base);
+        if (turns)
+            turns[member].running_ns += reading->running_ns - batch->base_running_ns;
+        if (turns && !batch->is_twin)
+            turns[member].enabled_ns += reading->enabled_ns - batch->base_enabled_ns;
+    }
+}
+
+static void scale(struct perf_group *group, const struct turns *turns, long long *values)
+{
+    group->coverage = 1;
+    for (size_t i = 0; i < group->member_count; i++) {
+        if (turns[i].running_ns >= turns[i].enabled_ns)
+            continue;
+        double share = (double)turns[i].running_ns / (double)turns[i].enabled_ns;
+        if (share > 0)
+            values[i] = (long long)((double)values[i] / share);
+        if (share < group->coverage)
+            group->coverage = share;
     }
 }
 
@@ -118,6 +140,10 @@ static int collect(struct perf_group *group, long long *values, bool from_zero)
 {
     if (values)
         memset(values, 0, group->member_count * sizeof *values);
+    bool is_scaled = values && group->options.multiplex;
+    struct turns turns[is_scaled ? group->member_count : 1];
+    if (is_scaled)
+        memset(turns, 0, sizeof turns);
     for (struct batch *batch = group->batches; batch < group->batches + group->batch_count;
          batch++) {
         struct reading reading;
@@ -125,7 +151,7 @@ static int collect(struct perf_group *group, long long *values, bool from_zero)
         if (status != COUNTER_OK)
             return status;
         if (values)
-            add_values(group, batch, &reading, values);
+            add_values(batch, &reading, values, is_scaled ? turns : NULL);
         if (!from_zero)
             continue;
         batch->base_enabled_ns = reading.enabled_ns;
@@ -133,7 +159,14 @@ static int collect(struct perf_group *group, long long *values, bool from_zero)
         for (size_t i = 0; i < batch->count; i++)
             batch->counters[i].base = reading.values[i];
     }
+    if (is_scaled)
+        scale(group, turns, values);
     return COUNTER_OK;
+}
+
+double perf_group_coverage(const void *group)
+{
+    return ((const struct perf_group *)group)->coverage;
 }
 
 int perf_group_read(void *group, long long *values)
@@ -214,6 +247,7 @@ void perf_group_close(void *state)
 struct place {
     pid_t thread;
     int cpu;
+    size_t core_kind;
 };
 
 /* Returns the batch that the event is to join, or NULL if it is to lead one. */
@@ -258,6 +292,7 @@ static int open_counter(struct perf_group *group, struct batch *batch, struct pl
         *batch = (struct batch){.counters = kept,
                                 .needs_hardware = is_hardware,
                                 .stays_on = !is_hardware,
+                                .is_twin = place.core_kind > 0,
                                 .has_pages = place.thread == 0 && place.cpu < 0 &&
                                              !options->inherit && !options->multiplex};
     }
@@ -270,42 +305,57 @@ static int open_counter(struct perf_group *group, struct batch *batch, struct pl
     return COUNTER_OK;
 }
 
-/* Hardware events come first, so that one of them leads. */
+/* Opens the hardware events, or the others. They join no batch before `first_batch`. */
+static int open_some(struct perf_group *group, const struct counter_request *requests,
+                     struct place place, bool hardware, size_t first_batch)
+{
+    int status = COUNTER_OK;
+    for (size_t i = 0; status == COUNTER_OK && i < group->member_count; i++) {
+        struct perf_encoding encoding;
+        status = perf_encode(requests[i].event->local_name, &encoding, NULL);
+        if (status != COUNTER_OK || perf_needs_hardware(&encoding) != hardware ||
+            (place.core_kind && !core_kinds_share(&encoding)))
+            continue;
+        encoding = core_kind_encoding(encoding, place.core_kind);
+        status = open_counter(group, batch_to_join(group, first_batch, hardware), place, &encoding,
+                              (struct counter){.member = i, .threshold = requests[i].threshold});
+    }
+    return status;
+}
+
+/* Hardware events come first, so that one of them leads. A batch runs only on its leader's kind of
+ * core, so on a hybrid processor the software events keep apart. */
 static int open_place(struct perf_group *group, const struct counter_request *requests,
                       struct place place)
 {
     size_t first_batch = group->batch_count;
-    for (int hardware = 1; hardware >= 0; hardware--) {
-        for (size_t i = 0; i < group->member_count; i++) {
-            struct perf_encoding encoding;
-            int status = perf_encode(requests[i].event->local_name, &encoding, NULL);
-            if (status == COUNTER_OK && perf_needs_hardware(&encoding) == hardware)
-                status = open_counter(
-                    group, batch_to_join(group, first_batch, hardware), place, &encoding,
-                    (struct counter){.member = i, .threshold = requests[i].threshold});
-            if (status != COUNTER_OK)
-                return status;
-        }
-    }
-    return COUNTER_OK;
+    int status = open_some(group, requests, place, true, first_batch);
+    /* For one CPU, the kernel finds the kind itself. */
+    bool is_hybrid = group->batch_count > first_batch && place.cpu < 0 && core_kind_count() > 1;
+    for (size_t kind = 1; is_hybrid && status == COUNTER_OK && kind < core_kind_count(); kind++)
+        status = open_some(group, requests, (struct place){place.thread, place.cpu, kind}, true,
+                           group->batch_count);
+    if (status != COUNTER_OK)
+        return status;
+    return open_some(group, requests, place, false, is_hybrid ? group->batch_count : first_batch);
 }
 
 static struct place only_place(const struct counter_options *options)
 {
     if (options->attach)
-        return (struct place){options->attach, options->cpu};
+        return (struct place){options->attach, .cpu = options->cpu};
     if (options->cpu >= 0)
-        return (struct place){-1, options->cpu};
+        return (struct place){-1, .cpu = options->cpu};
     if (options->granularity == GRANULARITY_CPU)
-        return (struct place){-1, sched_getcpu()};
-    return (struct place){0, -1};
+        return (struct place){-1, .cpu = sched_getcpu()};
+    return (struct place){0, .cpu = -1};
 }
 
 static int open_all_cpus(struct perf_group *group, const struct counter_request *requests, int cpus)
 {
     for (int cpu = 0; cpu < cpus; cpu++) {
         size_t before = group->counter_count;
-        int status = open_place(group, requests, (struct place){-1, cpu});
+        int status = open_place(group, requests, (struct place){-1, .cpu = cpu});
         bool is_offline =
             status == COUNTER_UNSUPPORTED && errno == ENODEV && group->counter_count == before;
         if (status != COUNTER_OK && !is_offline)
@@ -319,14 +369,16 @@ int perf_group_open(const struct counter_request *requests, size_t count,
 {
     bool is_everywhere = options->granularity == GRANULARITY_ALL_CPUS;
     int places = is_everywhere ? (int)sysconf(_SC_NPROCESSORS_CONF) : 1;
-    struct perf_group *group = malloc(sizeof *group + places * count * sizeof *group->counters);
+    size_t most = count * (is_everywhere ? places : MOST_CORE_KINDS);
+    struct perf_group *group = malloc(sizeof *group + most * sizeof *group->counters);
     if (!group)
         return COUNTER_NO_MEMORY;
     *group = (struct perf_group){.options = *options,
                                  .sink = sink,
                                  .thread = thread_identity(),
+                                 .coverage = 1,
                                  .member_count = count,
-                                 .batches = calloc(places * count, sizeof *group->batches)};
+                                 .batches = calloc(most, sizeof *group->batches)};
     int status = !group->batches ? COUNTER_NO_MEMORY
                  : is_everywhere ? open_all_cpus(group, requests, places)
                                  : open_place(group, requests, only_place(options));

@@ -13,6 +13,7 @@ void perf_group_close(void *group);
 int perf_group_start(void *group);
 int perf_group_stop(void *group, long long *values);
 int perf_group_read(void *group, long long *values);
+double perf_group_coverage(const void *group);
 int perf_group_take(void *group, long long *values);
 
 /* Whether the calling thread can read a hardware counter with no system call. */

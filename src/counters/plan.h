@@ -24,8 +24,9 @@ struct counter_plan {
         uint32_t counter;
         int32_t factor;
         enum source_trigger trigger;
-        uint32_t is_machine_wide;
-        uint64_t period; /* of overflows; 0 lets the kernel find one */
+        uint16_t is_machine_wide;
+        uint16_t is_of_one_core_kind; /* other sources count while it does not */
+        uint64_t period;              /* of overflows; 0 lets the kernel find one */
         struct perf_encoding perf;
         struct file_counter file; /* if it has a path */
     } sources[PLAN_SOURCES];

@@ -1,7 +1,7 @@
 #include "counters/presets.h"
 
 #include "counters/component.h"
-#include "counters/perf_encoding.h"
+#include "counters/core_kinds.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -27,10 +27,18 @@ size_t preset_count(void)
     return PRESETS;
 }
 
+static bool counts_on_every_core(const struct counter_event *event)
+{
+    struct perf_encoding encoding;
+    return core_kind_count() == 1 ||
+           (perf_encode(event->local_name, &encoding, NULL) == COUNTER_OK &&
+            core_kinds_share(&encoding));
+}
+
 static bool can_count_each(const struct event_term *terms, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (event_check(terms[i].event) != COUNTER_OK)
+        if (!counts_on_every_core(terms[i].event) || event_check(terms[i].event) != COUNTER_OK)
             return false;
     return true;
 }

@@ -1,6 +1,7 @@
 /* The figures that follow from two counters, such as instructions per cycle. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct ratio {
@@ -12,5 +13,10 @@ struct ratio {
 /* Ends with one that has no name. */
 extern const struct ratio ratios[];
 
-/* The place in `names` of one of the wanted counters, or -1. */
-int ratio_find_operand(const char *const wanted[3], const char *const *names, size_t count);
+struct operands {
+    size_t above, below;
+};
+
+/* Finds the ratio's two counters among `names`. Both must have the same modifiers, such as ":u". */
+bool ratio_find_operands(const struct ratio *ratio, const char *const *names, size_t count,
+                         struct operands *found);

@@ -56,6 +56,7 @@ enum definition_kind {
     DEFINE_SDE,           /* see sde_marks.h */
     DEFINE_COUNTER,       /* ; name, unit, description */
     DEFINE_CODE,          /* module, and the address of a block that paths lead into */
+    DEFINE_LAST_GROWTH, /* thread, counter, signed amount: what another thread's exit left unread */
     DEFINITION_KINDS
 };
 

@@ -33,6 +33,7 @@ struct log {
     struct log_call *calls;
     struct log_sde_fact *sde_facts;
     struct log_counter *counters;
+    struct log_last_growth *last_growths;
     const char **texts, **notes;
     struct log_logical_frame *logical_frames;
     struct log_communicator *communicators;

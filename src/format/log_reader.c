@@ -350,6 +350,23 @@ static enum outcome read_counter(struct log *log, struct fields *fields)
     return READ_OK;
 }
 
+static enum outcome read_last_growth(struct log *log, struct fields *fields)
+{
+    struct log_last_growth growth;
+    growth.thread = cursor_below(&fields->numbers, LOG_NONE);
+    growth.counter = cursor_below(&fields->numbers, log->process.counter_count);
+    growth.amount = unfold_sign(cursor_number(&fields->numbers));
+    if (checked(fields) != READ_OK)
+        return READ_DAMAGED;
+    struct log_last_growth *all =
+        grown_by_one(log->last_growths, log->process.last_growth_count, sizeof *all);
+    if (!all)
+        return READ_NO_MEMORY;
+    log->process.last_growths = log->last_growths = all;
+    all[log->process.last_growth_count++] = growth;
+    return READ_OK;
+}
+
 static enum outcome read_unknown_mpi(struct log *log, struct fields *fields)
 {
     log->process.unknown_mpi = cursor_string(&fields->strings);
@@ -386,6 +403,7 @@ static enum outcome read_definition(struct log *log, struct cursor *cursor)
         [DEFINE_UNKNOWN_MPI] = read_unknown_mpi,
         [DEFINE_LAST_CPU] = read_last_cpu,
         [DEFINE_LOGICAL_FRAME] = read_logical_frame,
+        [DEFINE_LAST_GROWTH] = read_last_growth,
         [DEFINE_NOTE] = read_note,
     };
     uint64_t kind = cursor_number(cursor);
@@ -457,6 +475,7 @@ void log_close(struct log *log)
     free(log->calls);
     free(log->sde_facts);
     free(log->counters);
+    free(log->last_growths);
     free(log->texts);
     free(log->notes);
     free(log->logical_frames);

@@ -41,6 +41,12 @@ struct log_counter {
     const char *name, *unit, *description;
 };
 
+/* What a counter grew by between a thread's last reading and the end of the image. */
+struct log_last_growth {
+    uint32_t thread, counter;
+    int64_t amount;
+};
+
 /* Ranks in MPI_COMM_WORLD: first, first + stride, and so on. */
 struct log_rank_range {
     uint32_t first, count;
@@ -98,7 +104,8 @@ struct log_process {
     const struct log_sde_fact *sde_facts;
     const char *const *texts;
     const struct log_counter *counters;
-    uint32_t counter_count;
+    const struct log_last_growth *last_growths;
+    uint32_t counter_count, last_growth_count;
     const struct log_logical_frame *logical_frames;
     const struct log_code_block *code_blocks;
     uint32_t code_block_count;

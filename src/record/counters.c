@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -97,20 +98,23 @@ static bool arm(int descriptor)
     return perf_control(descriptor, PERF_EVENT_IOC_REFRESH, 1);
 }
 
+/* Once in each log. */
+static void note(uint32_t *noted_epoch, const char *sentence)
+{
+    if (__atomic_exchange_n(noted_epoch, recorder_epoch, __ATOMIC_RELAXED) != recorder_epoch)
+        log_define(&recorder_log, &(struct definition){DEFINE_NOTE, .strings = {sentence}});
+}
+
 static void note_refusal(void)
 {
-    static const char note[] = "Some threads could not open their counters, so the totals are too "
-                               "low. Each takes a descriptor: raise 'ulimit -n'.";
     static uint32_t noted_epoch;
     bool lacks_descriptor = errno == EMFILE;
     recorder_warn("open a counter", errno);
-    if (__atomic_exchange_n(&noted_epoch, recorder_epoch, __ATOMIC_RELAXED) != recorder_epoch)
-        log_define(&recorder_log,
-                   &(struct definition){DEFINE_NOTE,
-                                        .strings = {lacks_descriptor
-                                                        ? note
-                                                        : "The kernel refused some threads their "
-                                                          "counters, so the totals are too low."}});
+    note(&noted_epoch,
+         lacks_descriptor
+             ? "Some threads could not open their counters, so the totals are too low. Each takes "
+               "a descriptor: raise 'ulimit -n'."
+             : "The kernel refused some threads their counters, so the totals are too low.");
 }
 
 static void open_event(const struct planned_source *source, struct source_state *state)
@@ -150,36 +154,48 @@ struct event_reading {
     uint64_t count, enabled_ns, running_ns;
 };
 
-static bool read_event(const struct planned_source *source, struct source_state *state,
-                       struct event_reading *now)
+static bool read_event(const struct source_state *state, struct event_reading *now)
 {
-    if (is_still_ours(state))
-        return read_own(state->descriptor, now, sizeof *now, -1) == sizeof *now;
-    if (state->descriptor >= 0)
-        open_event(source, state);
-    return false;
+    return is_still_ours(state) && read_own(state->descriptor, now, sizeof *now, -1) == sizeof *now;
 }
 
-static uint64_t event_growth(const struct planned_source *source, struct source_state *state)
+static void reopen_if_closed(const struct planned_source *source, struct source_state *state)
 {
+    if (state->descriptor >= 0 && !is_still_ours(state))
+        open_event(source, state);
+}
+
+/* From any thread: whoever replaces the count has the growth. False if it cannot be read. */
+static bool take_event_growth(const struct planned_source *source, struct source_state *state,
+                              uint64_t *growth)
+{
+    static uint32_t noted_epoch;
+    uint64_t before = __atomic_load_n(&state->count, __ATOMIC_SEQ_CST);
     struct event_reading now;
-    if (!read_event(source, state, &now))
-        return 0;
-    uint64_t growth = now.count - state->count, running_ns = now.running_ns - state->running_ns;
-    if (!running_ns)
-        return 0;
-    /* It may have taken turns on the hardware. */
-    double scale = (double)(now.enabled_ns - state->enabled_ns) / (double)running_ns;
-    state->count = now.count;
+    *growth = 0;
+    if (!read_event(state, &now))
+        return false;
+    uint64_t enabled_ns = now.enabled_ns - state->enabled_ns;
+    uint64_t running_ns = now.running_ns - state->running_ns;
+    bool took_turns = !source->is_of_one_core_kind && running_ns < enabled_ns;
+    if (took_turns && now.running_ns < now.enabled_ns - now.enabled_ns / 100)
+        note(&noted_epoch, "Some hardware events counted for only part of the time, so their "
+                           "values are estimates. Record fewer at once.");
+    if (!running_ns || now.count < before ||
+        !__atomic_compare_exchange_n(&state->count, &before, now.count, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_SEQ_CST))
+        return true;
     state->enabled_ns = now.enabled_ns;
     state->running_ns = now.running_ns;
-    return (uint64_t)((double)growth * scale + 0.5);
+    double scale = took_turns ? (double)enabled_ns / (double)running_ns : 1;
+    *growth = (uint64_t)((double)(now.count - before) * scale + 0.5);
+    return true;
 }
 
 /* `last` is a reading plus 1, or 0. Whoever replaces it has the growth. */
-static uint64_t file_growth(const struct file_counter *file, uint64_t *last)
+static uint64_t file_growth(const struct file_counter *file, uint64_t own, uint64_t *last)
 {
-    uint64_t before = __atomic_load_n(last, __ATOMIC_SEQ_CST), own = own_io[file->own], now;
+    uint64_t before = __atomic_load_n(last, __ATOMIC_SEQ_CST), now;
     if (!file_counter_peek(file, &now))
         return 0;
     now -= own;
@@ -192,11 +208,21 @@ static uint64_t growth_of(struct thread *thread, size_t index)
 {
     const struct planned_source *source = &plan.sources[index];
     struct source_state *state = &thread->counters.sources[index];
-    if (!*source->file.path)
-        return event_growth(source, state);
-    if (!source->is_machine_wide)
-        return file_growth(&source->file, &state->count);
-    return counters.host_readings ? file_growth(&source->file, &counters.host_readings[index]) : 0;
+    uint64_t growth = 0;
+    if (!*source->file.path) {
+        if (!take_event_growth(source, state, &growth))
+            reopen_if_closed(source, state);
+    } else if (!source->is_machine_wide) {
+        growth = file_growth(&source->file, own_io[source->file.own], &state->count);
+    } else if (counters.host_readings) {
+        growth = file_growth(&source->file, 0, &counters.host_readings[index]);
+    }
+    return growth;
+}
+
+static void publish_own_io(struct thread *thread)
+{
+    memcpy(thread->counters.own_io, own_io, sizeof own_io);
 }
 
 struct target {
@@ -220,6 +246,7 @@ static void charge(struct thread *thread, size_t index, struct target target)
                        (uint64_t[]){counters.definitions[source->counter],
                                     fold_sign((int64_t)growth * source->factor), target.path,
                                     target.site});
+    publish_own_io(thread);
     errno = saved_errno;
 }
 
@@ -230,6 +257,7 @@ void counters_begin_thread(struct thread *thread)
     int saved_errno = errno;
     thread_hold(thread);
     thread->counters.overflowed = NULL;
+    thread->counters.id = (pid_t)syscall(SYS_gettid);
     for (size_t i = 0; i < counters.source_count; i++) {
         struct source_state *state = &thread->counters.sources[i];
         *state = (struct source_state){.descriptor = -1};
@@ -257,6 +285,35 @@ void counters_settle(struct thread *thread)
 {
     for (size_t i = 0; thread->counters.is_open && i < counters.source_count; i++)
         charge(thread, i, (struct target){0});
+}
+
+static uint64_t growth_of_other(struct thread_counters *other, size_t index)
+{
+    const struct planned_source *source = &plan.sources[index];
+    uint64_t growth = 0;
+    if (!*source->file.path) {
+        take_event_growth(source, &other->sources[index], &growth);
+    } else if (!source->is_machine_wide) {
+        struct file_counter file = source->file;
+        snprintf(file.path, sizeof file.path, "/proc/self/task/%d%s", other->id,
+                 strrchr(source->file.path, '/') ?: "");
+        growth = file_growth(&file, other->own_io[file.own], &other->sources[index].count);
+    }
+    return growth;
+}
+
+void counters_settle_other(struct thread *thread)
+{
+    int saved_errno = errno;
+    for (size_t i = 0; thread->counters.is_open && i < counters.source_count; i++) {
+        const struct planned_source *source = &plan.sources[i];
+        uint64_t growth = growth_of_other(&thread->counters, i);
+        uint64_t numbers[] = {thread->number, counters.definitions[source->counter],
+                              fold_sign((int64_t)growth * source->factor)};
+        if (growth && thread->control.mode != MODE_STOPPED)
+            log_define(&recorder_log, &(struct definition){DEFINE_LAST_GROWTH, numbers, 3, {0}});
+    }
+    errno = saved_errno;
 }
 
 void counters_end_thread(struct thread *thread)
@@ -329,8 +386,10 @@ void counters_charge_overflow(struct thread *thread, uint32_t path)
 static void keep_overflowing(const struct planned_source *source, struct source_state *state)
 {
     struct event_reading now;
-    if (!read_event(source, state, &now))
+    if (!read_event(state, &now)) {
+        reopen_if_closed(source, state);
         return;
+    }
     if (now.enabled_ns == state->watched_ns)
         arm(state->descriptor);
     state->watched_ns = now.enabled_ns;
@@ -347,6 +406,7 @@ void counters_charge_sample(struct thread *thread, uint32_t path)
         else
             charge(thread, i, target_of(thread, path));
     }
+    publish_own_io(thread);
     errno = saved_errno;
 }
 

@@ -9,6 +9,8 @@
 
 struct thread_counters {
     bool is_open;
+    pid_t id;
+    uint64_t own_io[OWN_KINDS];      /* a copy for other threads, which may outlive the original */
     struct source_state *overflowed; /* if that is why the thread is being sampled */
     struct source_state {
         int descriptor; /* or -1 */
@@ -48,3 +50,5 @@ void counters_leave_call(struct thread *thread);
 
 /* Before a stop, a start or an end: what has grown since the last readings goes to no path. */
 void counters_settle(struct thread *thread);
+/* The same for a thread that runs on, and is not held, while the caller ends the image. */
+void counters_settle_other(struct thread *thread);

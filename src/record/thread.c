@@ -207,6 +207,8 @@ static void note_end(const struct thread *thread, void *is_in_mpi)
                           site->family == CALL_FAMILY_MPI;
     totals_peek_open_call(thread, &numbers[2], &numbers[3]);
     log_define(&recorder_log, &(struct definition){DEFINE_LAST_CPU, numbers, 4, {0}});
+    if (thread != current_thread)
+        counters_settle_other((struct thread *)thread);
 }
 
 bool threads_note_end(void)

@@ -1,6 +1,6 @@
 /* The summary's list of counters: each one's total and the functions that have most of it, and then
  * the ratios that follow from them. */
-#include "counters/ratios.h"
+#include "report/ratios.h"
 #include "report/summary.h"
 #include "report/words.h"
 
@@ -74,13 +74,12 @@ static void print_function(FILE *out, const struct call_tree *tree, const char *
 static void print_ratio(FILE *out, const struct call_tree *tree, const struct ratio *ratio,
                         struct counter_totals *above, const struct counter_totals *below)
 {
-    fprintf(out, "  %s: %s  (%s)\n", ratio->name,
-            words_value(UNIT_READING, ratio->factor * above->sum / below->sum), ratio->meaning);
+    fprintf(out, "  %s: %s  (%s)\n", ratio->name, words_ratio(ratio, above->sum, below->sum),
+            ratio->meaning);
     function_array leaders = leaders_of(below, MOST_FUNCTIONS_OF_RATIO);
     EACH (leader, leaders) {
         double value = function_of(above, tree, leader->subject)->value;
-        print_function(out, tree, words_value(UNIT_READING, ratio->factor * value / leader->value),
-                       leader->subject);
+        print_function(out, tree, words_ratio(ratio, value, leader->value), leader->subject);
     }
 }
 
@@ -96,11 +95,9 @@ void print_counters(FILE *out, const struct profile *profile)
     if (!trace->counters.count)
         return;
     struct counter_totals *all = add_up(profile);
-    const char **names = NEW(const char *, trace->counters.count);
     size_t listed = 0;
     for (size_t i = 0; i < trace->counters.count; i++) {
         const struct counter *counter = &trace->counters.at[i];
-        names[i] = counter->name;
         if (!is_listed(counter) || listed++ >= MOST_COUNTERS)
             continue;
         bool has_unit = *counter->unit && strcmp(counter->unit, "#") != 0;
@@ -112,12 +109,11 @@ void print_counters(FILE *out, const struct profile *profile)
             print_function(out, &trace->tree, words_share(leader->value, all[i].sum),
                            leader->subject);
     }
-    for (const struct ratio *ratio = ratios; listed && ratio->name; ratio++) {
-        int above = ratio_find_operand(ratio->above, names, trace->counters.count);
-        int below = ratio_find_operand(ratio->below, names, trace->counters.count);
-        if (above >= 0 && below >= 0 && all[below].sum > 0)
-            print_ratio(out, &trace->tree, ratio, &all[above], &all[below]);
-    }
+    run_ratio_array allowed = run_ratios(trace);
+    EACH (found, allowed)
+        if (all[found->below - METRIC_FIRST_COUNTER].sum > 0)
+            print_ratio(out, &trace->tree, found->ratio, &all[found->above - METRIC_FIRST_COUNTER],
+                        &all[found->below - METRIC_FIRST_COUNTER]);
     if (listed > MOST_COUNTERS)
         fprintf(out, "  and %zu more; 'nacre report --metric list RUN' names them all\n",
                 listed - MOST_COUNTERS);

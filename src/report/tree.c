@@ -8,16 +8,25 @@
 
 enum { DEEPEST_INDENT = 40 };
 
-struct table {
-    struct view view;
+struct column {
     double *self, *total; /* by node */
+    size_t node_count;
     double *by_path;
     double sum;
 };
 
+struct table {
+    struct view view;
+    struct column weight; /* the metric, which orders the nodes and decides which are shown */
+    struct column above;  /* what a ratio divides by it */
+    const struct ratio *ratio;
+    enum unit unit;
+};
+
 /* A function's total holds each path through it once, however often it recurs there. */
-static void add_flat_totals(struct table *table, const double *by_path)
+static void add_flat_totals(struct table *table, struct column *column)
 {
+    const double *by_path = column->by_path;
     const struct call_tree *tree = table->view.tree;
     uint32_t *counted_for = NEW(uint32_t, table->view.nodes.values.count);
     for (uint32_t path = 1; path < tree->paths.count; path++)
@@ -25,7 +34,7 @@ static void add_flat_totals(struct table *table, const double *by_path)
              up = tree->paths.at[up].parent) {
             uint32_t node = view_node(&table->view, up);
             if (counted_for[node] != path)
-                table->total[node] += by_path[path];
+                column->total[node] += by_path[path];
             counted_for[node] = path;
         }
     heap_free(counted_for);
@@ -33,8 +42,9 @@ static void add_flat_totals(struct table *table, const double *by_path)
 
 /* Follows callers outward a level at a time, and only from entries that will be shown: every path's
  * whole chain would take memory that grows with the square of its depth. */
-static void add_callers(struct table *table, const double *by_path, double least)
+static void add_callers(struct table *table, struct column *column, double least)
 {
+    const double *by_path = column->by_path;
     struct climber {
         uint32_t path, node;
         double value;
@@ -45,7 +55,8 @@ static void add_callers(struct table *table, const double *by_path, double least
     for (uint32_t path = 1; path < tree->paths.count; path++)
         if (by_path[path] != 0)
             PUSH(climbers, (struct climber){path, 0, by_path[path]});
-    PUSH(totals, 0);
+    while (totals.count < table->view.nodes.values.count)
+        PUSH(totals, 0);
     while (climbers.count) {
         EACH (climber, climbers) {
             uint32_t below = climber->node;
@@ -57,46 +68,50 @@ static void add_callers(struct table *table, const double *by_path, double least
                  node = table->view.nodes.values.at[node].parent)
                 totals.at[node] += climber->value;
         }
+        column->self = column->total = totals.at;
+        column->node_count = totals.count;
         size_t kept = 0;
         EACH (climber, climbers)
-            if (climber->path != PATH_ROOT && totals.at[climber->node] >= least)
+            if (climber->path != PATH_ROOT && climber->node < table->weight.node_count &&
+                table->weight.total[climber->node] >= least)
                 climbers.at[kept++] = *climber;
         climbers.count = kept;
     }
-    table->self = table->total = totals.at;
+    column->self = column->total = totals.at;
 }
 
-static void fill(struct table *table, const struct profile *profile, enum metric metric,
-                 double least_share)
+/* The weight comes first. */
+static void fill(struct table *table, struct column *column, const struct profile *profile,
+                 enum metric metric, double least_share)
 {
     struct view *view = &table->view;
     size_t paths = view->tree->paths.count, location = 0;
-    double *by_path = table->by_path = NEW(double, paths);
+    double *by_path = column->by_path = NEW(double, paths);
     EACH (row, profile->rows)
         if (row->metric == metric &&
             (metric != METRIC_TIME || !row_is_idle_helper(profile, row, &location)))
             by_path[row->path] += row->value;
     for (uint32_t path = 1; path < paths; path++)
-        table->sum += by_path[path];
+        column->sum += by_path[path];
     if (view->kind == VIEW_BOTTOM_UP) {
-        add_callers(table, by_path, least_share * table->sum);
+        add_callers(table, column, least_share * table->weight.sum);
         return;
     }
     for (uint32_t path = 1; path < paths; path++)
         if (by_path[path] != 0 || view->kind == VIEW_FLAT)
             view_node(view, path);
 
-    size_t nodes = view->nodes.values.count;
-    table->self = NEW(double, nodes);
-    table->total = NEW(double, nodes);
+    size_t nodes = column->node_count = view->nodes.values.count;
+    column->self = NEW(double, nodes);
+    column->total = NEW(double, nodes);
     for (uint32_t path = 1; path < paths; path++)
-        table->self[view->node_of[path]] += by_path[path];
+        column->self[view->node_of[path]] += by_path[path];
     if (view->kind == VIEW_FLAT)
-        add_flat_totals(table, by_path);
+        add_flat_totals(table, column);
     else
         for (size_t node = nodes; node-- > 1;)
-            table->total[view->nodes.values.at[node].parent] += table->total[node] +=
-                table->self[node];
+            column->total[view->nodes.values.at[node].parent] += column->total[node] +=
+                column->self[node];
 }
 
 /* Children last first, so that they come off a stack in order. */
@@ -107,20 +122,32 @@ static int by_parent_lightest_first(const void *left, const void *right, void *c
     const struct view_node *nodes = table->view.nodes.values.at;
     if (nodes[a].parent != nodes[b].parent)
         return COMPARE(nodes[a].parent, nodes[b].parent);
-    if (table->view.kind == VIEW_FLAT && table->self[a] != table->self[b])
-        return COMPARE(table->self[a], table->self[b]);
-    return table->total[a] != table->total[b] ? COMPARE(table->total[a], table->total[b])
-                                              : COMPARE(b, a);
+    const double *self = table->weight.self, *total = table->weight.total;
+    if (table->view.kind == VIEW_FLAT && self[a] != self[b])
+        return COMPARE(self[a], self[b]);
+    return total[a] != total[b] ? COMPARE(total[a], total[b]) : COMPARE(b, a);
 }
 
-static void print_node(FILE *out, const struct table *table, enum unit unit, uint32_t node,
-                       uint32_t depth)
+static double value_of(const struct column *column, uint32_t node, bool is_self)
 {
-    double first = table->view.kind == VIEW_FLAT ? table->self[node] : table->total[node];
-    double second = table->view.kind == VIEW_FLAT ? table->total[node] : table->self[node];
-    fprintf(out, "%13s %5.1f%%", words_value(unit, first), 100 * first / table->sum);
+    return is_self ? column->self[node] : column->total[node];
+}
+
+static const char *figure_of(const struct table *table, uint32_t node, bool is_self)
+{
+    double weight = value_of(&table->weight, node, is_self);
+    return table->ratio ? words_ratio(table->ratio, value_of(&table->above, node, is_self), weight)
+                        : words_value(table->unit, weight);
+}
+
+static void print_node(FILE *out, const struct table *table, uint32_t node, uint32_t depth)
+{
+    bool self_leads = table->view.kind == VIEW_FLAT;
+    fprintf(out, "%13s %5.1f%%", figure_of(table, node, self_leads),
+            100 * value_of(&table->weight, node, self_leads) / table->weight.sum);
+    bool has_second = value_of(&table->weight, node, !self_leads) != 0;
     if (table->view.kind != VIEW_BOTTOM_UP)
-        fprintf(out, " %13s", second != 0 ? words_value(unit, second) : "");
+        fprintf(out, " %13s", has_second ? figure_of(table, node, !self_leads) : "");
     fprintf(out, "  %*s", 2 * (int)smaller(depth, DEEPEST_INDENT), "");
     if (depth > DEEPEST_INDENT)
         fprintf(out, "[%u] ", depth);
@@ -131,16 +158,17 @@ static void print_node(FILE *out, const struct table *table, enum unit unit, uin
 }
 
 /* Returns how many nodes have a value too small to show. */
-static size_t print_nodes(FILE *out, struct table *table, enum unit unit, double least)
+static size_t print_nodes(FILE *out, struct table *table, double least)
 {
-    size_t count = table->view.nodes.values.count, hidden = 0;
+    const double *total = table->weight.total;
+    size_t count = table->weight.node_count, hidden = 0;
     const struct view_node *nodes = table->view.nodes.values.at;
     id_array shown = {0}, stack = {0};
     for (uint32_t node = 1; node < count; node++) {
-        if (table->total[node] > 0 && table->total[node] >= least)
+        if (total[node] > 0 && total[node] >= least)
             PUSH(shown, node);
         else
-            hidden += table->total[node] > 0;
+            hidden += total[node] > 0;
     }
     if (shown.count)
         qsort_r(shown.at, shown.count, sizeof *shown.at, by_parent_lightest_first, table);
@@ -152,7 +180,7 @@ static size_t print_nodes(FILE *out, struct table *table, enum unit unit, double
     while (stack.count) {
         uint32_t node = stack.at[--stack.count];
         if (node)
-            print_node(out, table, unit, node, depths[node] - 1);
+            print_node(out, table, node, depths[node] - 1);
         for (size_t i = first_child[node]; i < shown.count && nodes[shown.at[i]].parent == node;
              i++) {
             depths[shown.at[i]] = depths[node] + 1;
@@ -168,25 +196,33 @@ void report_tree(FILE *out, const struct profile *profile, const struct report_o
     struct metric_facts facts = metric_of_trace(profile->trace, id), *metric = &facts;
     facts.name = words_plain(facts.name);
     facts.meaning = words_plain(facts.meaning);
-    struct table table = {0};
+    struct table table = {.ratio = options->ratio.ratio, .unit = metric->unit};
     view_start(&table.view, &profile->trace->tree, options->view, options->lines);
     table.view.loops = options->lines && options->view != VIEW_FLAT;
-    fill(&table, profile, id, options->least_share);
-    if (table.sum <= 0) {
+    fill(&table, &table.weight, profile, id, options->least_share);
+    double sum = table.weight.sum;
+    if (sum <= 0) {
         fprintf(out, "%s (%s) is zero throughout this run.\n", metric->name, metric->meaning);
         return;
     }
-    fprintf(out, "%s (%s): %s over all ranks and threads\n\n", metric->name, metric->meaning,
-            words_value(metric->unit, table.sum));
+    if (table.ratio) {
+        fill(&table, &table.above, profile, options->ratio.above, options->least_share);
+        fprintf(out, "%s (%s): %s over all ranks and threads. The shares are of %s.\n\n",
+                table.ratio->name, table.ratio->meaning,
+                words_ratio(table.ratio, table.above.sum, sum), metric->name);
+    } else {
+        fprintf(out, "%s (%s): %s over all ranks and threads\n\n", metric->name, metric->meaning,
+                words_value(metric->unit, sum));
+    }
     if (options->view == VIEW_BOTTOM_UP)
         fprintf(out, "%13s %6s  function, and its callers\n", "self", "");
     else
         fprintf(out, "%13s %6s %13s  function\n", options->view == VIEW_FLAT ? "self" : "total", "",
                 options->view == VIEW_FLAT ? "total" : "self");
-    size_t hidden = print_nodes(out, &table, metric->unit, options->least_share * table.sum);
-    if (options->lines && options->view == VIEW_FLAT)
-        print_loops(out, table.view.tree, table.by_path, metric->unit,
-                    options->least_share * table.sum);
+    size_t hidden = print_nodes(out, &table, options->least_share * sum);
+    if (options->lines && options->view == VIEW_FLAT && !table.ratio)
+        print_loops(out, table.view.tree, table.weight.by_path, metric->unit,
+                    options->least_share * sum);
     if (hidden)
         fprintf(out, "\nEntries under %g%% are left out; --min 0 shows all.\n",
                 100 * options->least_share);

@@ -1,8 +1,10 @@
 foreach(name sets capabilities files hardware)
   nacre_unit_test(counters_${name} SOURCES test_${name}.c support.c LIBRARIES nacre_counters)
 endforeach()
+target_sources(test_counters_hardware PRIVATE stand_in_pmu.c)
 target_link_libraries(test_counters_hardware PRIVATE pfm)
-target_link_options(test_counters_hardware PRIVATE LINKER:--wrap=syscall)
+add_library(stand_in_pmu MODULE stand_in_pmu.c)
+target_link_libraries(stand_in_pmu PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(known_counts known.c)
 target_link_libraries(known_counts PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -140,6 +141,44 @@ APART static void work_in_team(void)
     touch_5000(NULL);
 }
 
+static void *work_and_linger(void *barrier)
+{
+    touch_5000(NULL);
+    write_much();
+    if (write(open(own_file, O_WRONLY), "brief", 5) != 5)
+        abort();
+    pthread_barrier_wait(barrier);
+    pause();
+    return NULL;
+}
+
+static void leave_a_thread_running(void)
+{
+    static pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_t thread;
+    pthread_create(&thread, NULL, work_and_linger, &barrier);
+    pthread_barrier_wait(&barrier);
+}
+
+static void move_to(const char *variable)
+{
+    const char *number = getenv(variable);
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(number ? strtol(number, NULL, 10) : 0, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
+static void use_two_cpus(void)
+{
+    move_to("FIRST_CPU");
+    touch_5000(NULL);
+    move_to("SECOND_CPU");
+    touch_5000(NULL);
+    touch_5000(NULL);
+}
+
 /* Three processes run while the machine's energy counter grows by 700. */
 static void use_energy(void)
 {
@@ -161,10 +200,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"interleave", interleave},   {"family", make_family},
-                 {"close", close_everything},  {"io", write_and_nap},
-                 {"stop", stop_for_a_while},   {"energy", use_energy},
-                 {"mapped", fill_mapped_file}, {"team", work_in_team}};
+    } cases[] = {{"interleave", interleave},         {"family", make_family},
+                 {"close", close_everything},        {"io", write_and_nap},
+                 {"stop", stop_for_a_while},         {"energy", use_energy},
+                 {"mapped", fill_mapped_file},       {"team", work_in_team},
+                 {"linger", leave_a_thread_running}, {"move", use_two_cpus}};
     const char *named = getenv("OWN_FILE");
     if (named)
         own_file = named;

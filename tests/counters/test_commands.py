@@ -1,13 +1,14 @@
 """nacre counters, nacre stat and nacre record -e, on programs whose counts are known."""
 
 import json
+import os
 import re
 import shutil
 import signal
 import sys
 
 import pytest
-from support import BUILD, MPIS, NACRE, TESTS, mpirun, nacre, run, table, total
+from support import BUILD, ENVIRONMENT, MPIS, NACRE, TESTS, mpirun, nacre, run, table, total
 
 KNOWN = BUILD / "tests" / "counters" / "known_counts"
 COMPONENTS = {c["name"]: c for c in json.loads(nacre("counters", "--json").stdout)["components"]}
@@ -29,6 +30,16 @@ def record(folder, events, case, *options, env=None):
                    env={"OWN_FILE": str(folder / "own"), **(env or {})})
     assert "cannot" not in result.stderr
     return table(folder / "run"), result
+
+
+def stand_in(mode):
+    """The environment for stand_in_pmu.c."""
+    cpus = sorted(os.sched_getaffinity(0))
+    if mode != "plain" and len(cpus) < 2:
+        pytest.skip("there is only one CPU")
+    return {"LD_PRELOAD": str(KNOWN.with_name("libstand_in_pmu.so")), "STAND_IN_PMU": mode,
+            "FIRST_CPU": str(cpus[0]), "SECOND_CPU": str(cpus[-1]),
+            "ASAN_OPTIONS": ENVIRONMENT.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
 
 @pytest.fixture
@@ -201,3 +212,63 @@ def test_ranks_count_under_a_launcher(tmp_path):
     rows = table(tmp_path / "run")
     for rank in range(2):
         assert 40000 <= total(rows, "page-faults", rank=rank) <= 40000 + START
+
+
+@needs_perf
+def test_a_thread_that_outlives_main_loses_nothing(tmp_path):
+    rows, _ = record(tmp_path, "page-faults@1000000,wchar,syscr", "linger")
+    own = [row for row in rows if row.thread == 1]
+    assert 5000 <= total(own, "page-faults") <= 5000 + START
+    assert total(own, "io:::wchar") == 7000005
+    assert total(own, "io:::syscr") <= 3
+
+
+@needs_perf
+def test_stat_gives_ipc_whatever_the_modifiers(tmp_path):
+    totals = stat(tmp_path, "-e", "cycles:u,instructions,instructions:u", KNOWN, "family",
+                  env=stand_in("plain"))
+    events = totals["events"]
+    assert totals["derived"] == {"IPC": events["instructions:u"] / events["cycles:u"]}
+    assert not totals["multiplexed"]
+
+
+@needs_perf
+def test_a_ratio_is_that_of_each_paths_sums(tmp_path):
+    rows, _ = record(tmp_path, "page-faults@100,task-clock,PAPI_TOT_INS@100,PAPI_TOT_CYC",
+                     "interleave", env=stand_in("plain"))
+    assert "IPC: " in nacre("report", tmp_path / "run").stdout
+    assert "\nIPC " in nacre("report", tmp_path / "run", "--metric", "list").stdout
+    for view, name in [("--top-down", "touch_300"), ("--top-down", "main"), ("--flat", "compute"),
+                       ("--bottom-up", "from touch_100")]:
+        tree = nacre("report", tmp_path / "run", view, "--min", "0", "--metric", "faults/ms").stdout
+        function = name.split()[-1]
+        own = [row for row in rows if function in row.path and
+               {"--flat": row.path[-1] == function,
+                "--bottom-up": row.path[-2:] == ("touch_100", "touch")}.get(view, True)]
+        shown = re.search(rf"^ *([\d.,e-]+) +[\d.]+% .* {name}$", tree, re.M)
+        if total(own, "task-clock"):
+            assert float(shown[1].replace(",", "")) == pytest.approx(
+                1e6 * total(own, "page-faults") / total(own, "task-clock"), rel=0.01, abs=0.01)
+    assert "main" in nacre("report", tmp_path / "run", "--metric", "ipc").stdout
+    assert "'-e branch-misses,branches'" in nacre(
+        "report", tmp_path / "run", "--metric", "branch miss %", status=1).stderr
+    assert "is a ratio" in nacre(
+        "report", tmp_path / "run", "--tsv", "--metric", "IPC", status=1).stderr
+
+
+@needs_perf
+def test_both_kinds_of_core_count(tmp_path):
+    totals = stat(tmp_path, "-e", "PAPI_TOT_INS,branches,page-faults", "taskset", "-c",
+                  stand_in("hybrid")["FIRST_CPU"], KNOWN, "move", env=stand_in("hybrid"))
+    for count in totals["events"].values():
+        assert count == pytest.approx(15000, abs=2 * START)
+    rows, _ = record(tmp_path, "instructions@100", "move", env=stand_in("hybrid"))
+    assert total(rows, "instructions") == pytest.approx(15000, abs=START)
+
+
+@needs_perf
+def test_an_estimate_is_never_silent(tmp_path):
+    result = nacre("stat", "-e", "instructions", KNOWN, "move", env=stand_in("crowded"))
+    assert "scaled up" in result.stderr
+    record(tmp_path, "instructions@100", "move", env=stand_in("crowded"))
+    assert "estimates" in nacre("report", tmp_path / "run").stdout

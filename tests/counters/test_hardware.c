@@ -1,52 +1,18 @@
-/* The hardware paths. A stand-in for the PMU sits between the library and the kernel: it notes what
- * is asked for, and counts page faults instead. So encodings, presets and conflicts are tested on
+/* The hardware paths. With the stand-in for the PMU, encodings, presets and conflicts are tested on
  * any machine, for processors that libpfm4 is told to assume. The rest needs a real PMU. */
 #include "counters/file_counter.h"
 #include "counters/support.h"
 
-#include <errno.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FAKE_COUNTERS = 6, MOST_DESCRIPTORS = 1024 };
-
-static struct {
-    bool is_on;
-    struct perf_event_attr last;
-    int members[MOST_DESCRIPTORS]; /* of each leader */
-} fake;
-
-long __real_syscall(long number, ...);
-long __wrap_syscall(long number, long a, long b, long c, long d, long e);
-
-long __wrap_syscall(long number, long a, long b, long c, long d, long e)
-{
-    if (number != SYS_perf_event_open || !fake.is_on)
-        return __real_syscall(number, a, b, c, d, e);
-    struct perf_event_attr attributes = {0};
-    const struct perf_event_attr *asked = (void *)a;
-    memcpy(&attributes, asked, asked->size < sizeof attributes ? asked->size : sizeof attributes);
-    attributes.size = sizeof attributes;
-    fake.last = attributes;
-    int leader = (int)d;
-    if (attributes.type != PERF_TYPE_SOFTWARE) {
-        if (leader >= 0 && ++fake.members[leader % MOST_DESCRIPTORS] == FAKE_COUNTERS) {
-            errno = EINVAL;
-            return -1;
-        }
-        attributes.type = PERF_TYPE_SOFTWARE;
-        attributes.config = PERF_COUNT_SW_PAGE_FAULTS;
-    }
-    long descriptor = __real_syscall(number, &attributes, b, c, d, e);
-    if (descriptor >= 0)
-        fake.members[descriptor % MOST_DESCRIPTORS] = 0;
-    return descriptor;
-}
+/* stand_in_pmu.c's. libpfm4 has its own copy of the kernel's header, which clashes with that. */
+extern struct perf_event_attr stand_in_last;
 
 static void pretend(const char *processor)
 {
-    fake.is_on = true;
+    setenv("STAND_IN_PMU", "plain", true);
     setenv("LIBPFM_FORCE_PMU", processor, true);
     assert_int_equal(pfm_initialize(), PFM_SUCCESS);
 }
@@ -58,10 +24,10 @@ static void check_encoding(const char *name)
     assert_int_equal(pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &argument),
                      PFM_SUCCESS);
     assert_ok(event_check(event_named(name)));
-    assert_int_equal(fake.last.type, expected.type);
-    assert_int_equal(fake.last.config, expected.config);
-    assert_int_equal(fake.last.config1, expected.config1);
-    assert_int_equal(fake.last.exclude_user, expected.exclude_user);
+    assert_int_equal(stand_in_last.type, expected.type);
+    assert_int_equal(stand_in_last.config, expected.config);
+    assert_int_equal(stand_in_last.config1, expected.config1);
+    assert_int_equal(stand_in_last.exclude_user, expected.exclude_user);
 }
 
 static bool check_generic_events(void *unused)
@@ -125,8 +91,9 @@ static bool check_skylake(void *unused)
     pretend("skx");
     /* Intel's manual: event 0xC7, with mask 0x10 for 256-bit vectors of doubles. */
     assert_ok(event_check(event_named("FP_ARITH_INST_RETIRED:256B_PACKED_DOUBLE:k")));
-    assert_int_equal(fake.last.config & 0xffff, 0x10c7);
-    assert_true(fake.last.exclude_user && !fake.last.exclude_kernel && fake.last.pinned);
+    assert_int_equal(stand_in_last.config & 0xffff, 0x10c7);
+    assert_true(stand_in_last.exclude_user && !stand_in_last.exclude_kernel &&
+                stand_in_last.pinned);
     return true;
 }
 
@@ -150,7 +117,24 @@ static bool check_presets(void *unused)
     set = set_of(NULL, "cycles:pp", NULL);
     assert_ok(event_set_overflow(set, event_named("cycles:pp"),
                                  &(struct overflow){.threshold = 12345, .handler = ignore}));
-    return fake.last.precise_ip == 2 && fake.last.sample_period == 12345;
+    return stand_in_last.precise_ip == 2 && stand_in_last.sample_period == 12345;
+}
+
+/* AMD's reference: event 0x60 counts the requests to L2, and its masks tell their kinds apart. */
+static bool check_zen(void *unused)
+{
+    (void)unused;
+    pretend("amd64_fam19h_zen3");
+    static const struct {
+        const char *name;
+        uint64_t code;
+    } presets[] = {{"PAPI_L1_DCM", 0xe860}, {"PAPI_L1_LDM", 0xa060}, {"PAPI_L1_STM", 0x4860},
+                   {"PAPI_L1_ICM", 0x1060}, {"PAPI_L1_TCM", 0xf860}, {"PAPI_L1_DCA", 0x0729}};
+    for (size_t i = 0; i < sizeof presets / sizeof *presets; i++) {
+        assert_ok(event_check(event_named(presets[i].name)));
+        assert_int_equal(stand_in_last.config & 0xffff, presets[i].code);
+    }
+    return true;
 }
 
 static void presets_are_weighted_sums_that_share_counters(void **state)
@@ -159,6 +143,7 @@ static void presets_are_weighted_sums_that_share_counters(void **state)
     needs_perf_in_child();
     assert_true(succeeds_in_child(check_presets, NULL));
     assert_true(succeeds_in_child(check_skylake, NULL));
+    assert_true(succeeds_in_child(check_zen, NULL));
 }
 
 enum { LOOPS = 10000000 };

@@ -33,18 +33,32 @@ static uint32_t path_charged(struct reading *reading, uint64_t path_plus_1, uint
                     strings_intern(&reading->source->call_names, NAME_UNSAMPLED));
 }
 
+static void add_growth(struct reading *reading, uint32_t counter, int64_t amount, uint32_t path)
+{
+    location_add_detail(reading->location, reading->location->end,
+                        (struct detail){DETAIL_COUNTER, .flag = READING_HAS_PATH, .operation = 1,
+                                        .id = reading->image->counters[counter], .peer = path,
+                                        .reading = (double)amount});
+}
+
+void run_add_last_growths(struct reading *reading, uint32_t thread)
+{
+    const struct log_process *facts = reading->image->facts;
+    for (uint32_t i = 0; i < facts->last_growth_count; i++) {
+        const struct log_last_growth *growth = &facts->last_growths[i];
+        if (growth->thread == thread)
+            add_growth(reading, growth->counter, growth->amount, path_charged(reading, 0, 0));
+    }
+}
+
 static void take(struct reading *reading, void *state, const struct log_record *record)
 {
     (void)state;
     const uint64_t *numbers = record->mark.numbers;
-    if (record->mark.kind != MARK_COUNTER_GROWTH ||
-        numbers[0] >= reading->image->facts->counter_count)
-        return;
-    location_add_detail(reading->location, reading->location->end,
-                        (struct detail){DETAIL_COUNTER, .flag = READING_HAS_PATH, .operation = 1,
-                                        .id = reading->image->counters[numbers[0]],
-                                        .peer = path_charged(reading, numbers[2], numbers[3]),
-                                        .reading = (double)unfold_sign(numbers[1])});
+    if (record->mark.kind == MARK_COUNTER_GROWTH &&
+        numbers[0] < reading->image->facts->counter_count)
+        add_growth(reading, numbers[0], unfold_sign(numbers[1]),
+                   path_charged(reading, numbers[2], numbers[3]));
 }
 
 const struct mark_reader counter_marks = {1, take, NULL};

@@ -159,6 +159,7 @@ static void take_timed(struct reading *reading, const struct log_record *record)
     if (record->kind == LOG_THREAD_END) {
         reading->location->cpu =
             larger(reading->location->cpu, record->thread.cpu_ns - reading->cpu_origin);
+        run_add_last_growths(reading, record->thread.number);
         end_thread(reading, record->time_ns);
     } else if (record->kind == LOG_ENTER || record->kind == LOG_LEAVE) {
         if (reading->in_call)

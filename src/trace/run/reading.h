@@ -73,6 +73,9 @@ void run_add_finish(struct reading *reading, const struct log_record *record, ti
 /* For a mark on what went by while the thread was stopped. Its `[stopped]` call is open. */
 void run_add_missed(struct reading *reading, const struct log_record *mark);
 
+/* Before a thread's end: what its counters gained unread, if another thread ended the image. */
+void run_add_last_growths(struct reading *reading, uint32_t thread);
+
 /* At the end of an image. */
 void run_resolve_requests(struct reading *reading);
 
