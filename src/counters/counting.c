@@ -260,9 +260,11 @@ int event_set_write(struct event_set *set, const long long *values)
     set->direct = NULL;
     bool was_busy = set_busy(set, true);
     int status = COUNTER_OK;
-    for (int i = 0; set->is_running && status == COUNTER_OK && i < set->part_count; i++)
-        if (set->parts[i].group)
-            status = write_part(&set->parts[i], values);
+    /* Those that can refuse come first, so that a refusal leaves the others as they were. */
+    for (int can_refuse = 1; can_refuse >= 0; can_refuse--)
+        for (int i = 0; set->is_running && status == COUNTER_OK && i < set->part_count; i++)
+            if (set->parts[i].group && (set->parts[i].table->write != NULL) == can_refuse)
+                status = write_part(&set->parts[i], values);
     set_busy(set, was_busy);
     return status;
 }

@@ -155,13 +155,21 @@ int event_find(const char *name, const struct counter_event **event)
     return status;
 }
 
-enum value_type event_present_type(const struct counter_event *event)
+static struct event_facts present_facts(const struct counter_event *event)
 {
-    if (!event->is_awaited)
-        return event->type;
     struct event_facts facts = {0};
     component_table(event->component)->find(event->local_name, &facts);
-    return facts.type;
+    return facts;
+}
+
+enum value_type event_present_type(const struct counter_event *event)
+{
+    return event->is_awaited ? present_facts(event).type : event->type;
+}
+
+bool event_is_still_awaited(const struct counter_event *event)
+{
+    return event->is_awaited && present_facts(event).is_awaited;
 }
 
 const struct counter_event *event_of_code(uint32_t code)

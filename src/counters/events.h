@@ -58,6 +58,7 @@ static inline bool event_is_preset(const struct counter_event *event)
 int event_find(const char *name, const struct counter_event **event);
 /* One that was awaited when it was found may have got another type since. */
 enum value_type event_present_type(const struct counter_event *event);
+bool event_is_still_awaited(const struct counter_event *event);
 /* NULL if no event has the code. */
 const struct counter_event *event_of_code(uint32_t code);
 /* COUNTER_OK if the event can be added to an empty set now; else why not. */

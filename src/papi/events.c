@@ -78,9 +78,23 @@ int PAPI_get_event_component(int code)
     return event_by_code(code, &event) == PAPI_OK ? event->component : reported(PAPI_ENOEVNT);
 }
 
+/* Whether its library has registered events, but not this one. A tool may ask before that. */
+static bool is_unknown_to_its_library(const struct counter_event *event)
+{
+    if (!event_is_still_awaited(event))
+        return false;
+    size_t length = strstr(event->local_name, "::") + strlen("::") - event->local_name;
+    for (const struct counter_event *other = event_first(event->component); other;
+         other = event_next(other))
+        if (strncmp(other->local_name, event->local_name, length) == 0)
+            return true;
+    return false;
+}
+
 static int availability(const struct counter_event *event)
 {
-    if (!component_is_wanted(event->component) || event_check(event) != COUNTER_OK)
+    if (!component_is_wanted(event->component) || event_check(event) != COUNTER_OK ||
+        is_unknown_to_its_library(event))
         return PAPI_ENOEVNT;
     return PAPI_OK;
 }

@@ -39,6 +39,10 @@ static void write_file(void)
     library_lock();
     if (threads)
         regions_file_write(&columns, threads);
+    for (size_t i = 0; threads && i < columns.count; i++)
+        if (__atomic_load_n(&columns.at[i].is_awaited, __ATOMIC_RELAXED))
+            fprintf(stderr, "PAPI: no library had registered %s, so it reads 0 in all regions\n",
+                    columns.at[i].name);
     set_threads_aside();
     library_unlock();
 }
@@ -84,14 +88,33 @@ static int enrol(void)
 
 static long long difference(const struct column *column, long long now, long long before)
 {
-    return column->instant ? now : value_sum(column->type, now, before, -1);
+    enum value_type type = __atomic_load_n(&column->type, __ATOMIC_RELAXED);
+    return column->instant ? now : value_sum(type, now, before, -1);
+}
+
+/* An event reads -1 until its library registers it, which is often inside the first region. */
+static int read_events(long long *values)
+{
+    int status = event_set_read(own->events, values + CLOCK_COLUMNS);
+    for (size_t i = CLOCK_COLUMNS; status == PAPI_OK && i < columns.count; i++) {
+        struct column *column = &columns.at[i];
+        if (!__atomic_load_n(&column->is_awaited, __ATOMIC_ACQUIRE))
+            continue;
+        if (event_is_still_awaited(column->event)) {
+            values[i] = 0;
+        } else {
+            __atomic_store_n(&column->type, event_present_type(column->event), __ATOMIC_RELAXED);
+            __atomic_store_n(&column->is_awaited, false, __ATOMIC_RELEASE);
+        }
+    }
+    return status;
 }
 
 /* Counters start from zero, so the open regions' first values move down by what is lost. */
 static int carry_over(void)
 {
     long long lost[columns.count];
-    int status = event_set_read(own->events, lost + CLOCK_COLUMNS);
+    int status = read_events(lost);
     spin_lock(&own->lock);
     for (struct region *open = own->innermost; open && status == PAPI_OK; open = open->parent)
         for (size_t i = CLOCK_COLUMNS; i < columns.count; i++)
@@ -119,7 +142,7 @@ static int start_counting(void)
 
 static int read_columns(long long *values)
 {
-    int status = own->events ? event_set_read(own->events, values + CLOCK_COLUMNS) : PAPI_OK;
+    int status = own->events ? read_events(values) : PAPI_OK;
     values[COLUMN_CYCLES] = timer_real_cycles();
     values[COLUMN_REAL_NS] = timer_real_ns();
     return status;

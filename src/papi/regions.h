@@ -10,7 +10,8 @@ struct column {
     const char *name;                  /* as the user spelt it */
     const struct counter_event *event; /* NULL for a clock */
     enum value_type type;
-    bool instant; /* its value is wanted, and not its change */
+    bool instant;    /* its value is wanted, and not its change */
+    bool is_awaited; /* no reading has found it registered yet, so its type is not known */
 };
 
 struct columns {

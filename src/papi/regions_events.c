@@ -58,6 +58,7 @@ static int append_events(struct columns *columns, char *list, struct event_set *
                          : PAPI_ECMP_DISABLED;
         if (status == PAPI_OK) {
             column.type = column.event->type;
+            column.is_awaited = column.event->is_awaited;
             if (!append(columns, column))
                 return PAPI_ENOMEM;
         } else if (warns) {

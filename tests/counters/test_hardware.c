@@ -4,6 +4,7 @@
 #include "counters/support.h"
 
 #include <perfmon/pfmlib_perf_event.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -146,6 +147,45 @@ static void presets_are_weighted_sums_that_share_counters(void **state)
     assert_true(succeeds_in_child(check_zen, NULL));
 }
 
+static void touch_on(int cpu, size_t pages)
+{
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    assert_int_equal(sched_setaffinity(0, sizeof only, &only), 0);
+    touch_pages(pages);
+}
+
+static bool check_hybrid(void *unused)
+{
+    (void)unused;
+    pretend("skx");
+    setenv("STAND_IN_PMU", "hybrid", true);
+    setenv("FIRST_CPU", "0", true);
+    setenv("SECOND_CPU", "1", true);
+    struct event_set *set =
+        set_of(NULL, "PAPI_TOT_INS", "page-faults", "PAPI_L1_DCM", "L1D:REPLACEMENT", NULL);
+    long long values[4];
+    assert_ok(event_set_start(set));
+    touch_on(0, 1000);
+    touch_on(1, 2000);
+    assert_ok(event_set_stop(set, values));
+    for (int i = 0; i < 3; i++)
+        assert_faults(values[i], 3000);
+    assert_faults(values[3], 1000);
+    return strstr(PERF->partially_disabled_reason, "one kind of core");
+}
+
+static void presets_count_on_both_kinds_of_core(void **state)
+{
+    (void)state;
+    needs_perf_in_child();
+    cpu_set_t cpus;
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    skip_unless(CPU_ISSET(0, &cpus) && CPU_ISSET(1, &cpus), "it needs CPUs 0 and 1");
+    assert_true(succeeds_in_child(check_hybrid, NULL));
+}
+
 enum { LOOPS = 10000000 };
 
 static void run_two_instructions_a_loop(void)
@@ -193,6 +233,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(encodings_are_those_of_libpfm4),
         cmocka_unit_test(presets_are_weighted_sums_that_share_counters),
+        cmocka_unit_test(presets_count_on_both_kinds_of_core),
         cmocka_unit_test(a_real_pmu_is_read_with_no_system_call),
         cmocka_unit_test(a_real_pmu_interrupts_precisely),
     };

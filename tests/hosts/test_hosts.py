@@ -1,5 +1,6 @@
 """Ranks on several hosts, and under Slurm."""
 
+import json
 import os
 import subprocess
 
@@ -19,7 +20,7 @@ def on_two_hosts(program):
     needs_namespaces("--net", "--mount", "--uts", "--time")
     shell = program("enter_host", "cc", "-static")
 
-    def record(mpi, form, *arguments, variables=(), options=()):
+    def record(mpi, form, *arguments, variables=(), options=(), tool=("record", "-o", "run")):
         if mpi == "openmpi":
             launcher = ["mpirun.openmpi", "--mca", "plm_rsh_agent", shell, "--bind-to", "none",
                         "--host", "a,b"]
@@ -31,12 +32,21 @@ def on_two_hosts(program):
             for name, value in variables:
                 launcher += ["-genv", name, value]
         launcher += ["-n", 2]
-        recorder = [NACRE, "record", "-o", "run", *options]
+        recorder = [NACRE, *tool, *options]
         result = run("unshare", "--net", "--mount", "--uts", TESTS / "hosts" / "two_hosts.sh",
                      *(recorder + launcher if form == "outside" else launcher + recorder),
                      program("steps", f"mpicc.{mpi}"), *arguments, env=OVER_TCP)
         return sorted(map(str.split, result.stdout.splitlines()))
     return record
+
+
+@pytest.mark.parametrize("mpi, form", [("openmpi", "outside"), ("mpich", "inside")])
+def test_stat_adds_ranks_across_hosts(on_two_hosts, tmp_path, mpi, form):
+    lines = on_two_hosts(mpi, form, 1, 0, "late", tool=["stat", "--json", "totals", "-e", "wchar"])
+    assert [line[1] for line in lines] == ["a", "b"]
+    totals = json.loads((tmp_path / "totals").read_text())
+    assert totals["ranks"] == 2
+    assert totals["events"]["io:::wchar"] >= sum(len(" ".join(line)) for line in lines)
 
 
 @pytest.mark.parametrize("form", ["outside", "inside"])

@@ -84,6 +84,14 @@ def test_an_event_that_is_left_out_is_named(tmp_path):
     assert list(documents(tmp_path)[0]["event_definitions"]) == [COUNT]
 
 
+def test_an_event_may_come_inside_a_region_and_is_named_if_it_never_does(tmp_path):
+    late, never = "sde:::work::late", "sde:::work::never"
+    process = obey(tmp_path, "(a", "rlate", "+2", ")a", "(b", "+4", ")b", events=f"{late},{never}")
+    assert [(region[late], region[never]) for region in regions(tmp_path)] == [
+        ("0.5", "0"), ("1", "0")]
+    assert never in process.stderr and late not in process.stderr
+
+
 def test_a_child_reports_its_own_regions(tmp_path):
     obey(tmp_path, "(before", ")before", "f", "(after", "+3", ")after", PMI_RANK="0")
     assert [[(region["name"], region[COUNT])

@@ -24,6 +24,10 @@ target_include_directories(sde_host PRIVATE ${PROJECT_SOURCE_DIR}/include/nacre/
 target_compile_options(sde_publisher PRIVATE -fno-optimize-sibling-calls)
 set_target_properties(sde_publisher sde_plugin PROPERTIES SKIP_BUILD_RPATH ON)
 
+add_executable(sde_publisher_static publisher.c)
+target_include_directories(sde_publisher_static PRIVATE ${PROJECT_SOURCE_DIR}/include/nacre/papi)
+target_link_libraries(sde_publisher_static PRIVATE nacre_sde_static)
+
 nacre_command_test(sde_interfaces test_interfaces.py)
 nacre_command_test(sde_recording test_recording.py)
 nacre_command_test(sde_commands test_commands.py)

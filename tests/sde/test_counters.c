@@ -208,6 +208,17 @@ static void an_event_may_be_added_before_it_is_registered(void **state)
     assert_int_equal(PAPI_event_name_to_code("perf::MISSPELT", &code), PAPI_ENOEVNT);
 }
 
+static void a_query_finds_a_misspelt_name_once_the_library_has_events(void **state)
+{
+    (void)state;
+    OK(PAPI_query_event(code_of("stpes")));
+    OK(papi_sde_create_counter(library, "steps", PAPI_SDE_DELTA, NULL));
+    OK(PAPI_query_event(code_of("steps")));
+    assert_int_equal(PAPI_query_event(code_of("stpes")), PAPI_ENOEVNT);
+    OK(papi_sde_create_counter(library, "stpes", PAPI_SDE_DELTA, NULL));
+    OK(PAPI_query_event(code_of("stpes")));
+}
+
 static void a_real_that_came_late_accumulates_as_a_real(void **state)
 {
     (void)state;
@@ -338,6 +349,7 @@ int main(void)
         TEST(a_callback_may_call_the_library),
         TEST(a_set_holds_any_number_of_events),
         TEST(an_event_may_be_added_before_it_is_registered),
+        TEST(a_query_finds_a_misspelt_name_once_the_library_has_events),
         TEST(a_real_that_came_late_accumulates_as_a_real),
         TEST(an_event_has_its_description),
         TEST(stale_handles_and_unknown_names_are_refused),

@@ -179,3 +179,9 @@ def test_a_damaged_log_does_not_crash_the_report(tmp_path):
         result = nacre("report", recorded.path, *["--json"][:turn % 2], status=None,
                        errors="replace")
         assert result.returncode in (0, 1) and "Sanitizer" not in result.stderr
+
+
+def test_a_static_libsde_is_named_and_no_other(tmp_path, phases):
+    assert not any("statically" in note for note in phases.report["notes"])
+    notes = Run(tmp_path, BUILT / "sde_publisher_static", "phases").report["notes"]
+    assert any("libsde linked in statically" in note for note in notes)

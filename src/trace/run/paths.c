@@ -19,7 +19,7 @@ struct module_names {
     struct loop_finder *finder;
     id_array loops;       /* the finder's, for each of those */
     struct frame *frames; /* the same, with the tree's strings */
-    bool is_missing, is_mpi, is_libc, is_openmp;
+    bool is_missing, hides_sde, is_mpi, is_libc, is_openmp;
 };
 
 struct naming {
@@ -44,6 +44,15 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool defines(const struct symbols *symbols, const char *name)
+{
+    struct function_extent function;
+    for (size_t i = 0; symbols_function(symbols, i, &function); i++)
+        if (function.symbol && strcmp(function.symbol, name) == 0)
+            return true;
+    return false;
+}
+
 static void look_up(void *context, size_t index)
 {
     struct naming *naming = context;
@@ -55,6 +64,7 @@ static void look_up(void *context, size_t index)
     struct symbols *symbols = symbols_open_on_heap(run, module->key, module->path);
     names->finder = loop_finder_new(run, module->key, module->path, symbols);
     names->is_missing = !symbols_found(symbols);
+    names->hides_sde = module->is_program && defines(symbols, "papi_sde_init");
     EACH (span, names->addresses.values) {
         struct source_frame frames[SYMBOLS_MOST_INLINED];
         uint32_t loops[SYMBOLS_MOST_INLINED];
@@ -109,6 +119,11 @@ static void intern_frames(struct trace *trace, struct module_names *names, const
         PUSH(trace->processes.at[trace->first_owned].notes,
              heap_printf("%s was not saved in the run and has since changed "
                          "or gone, so its functions have no names.",
+                         path));
+    if (names->hides_sde)
+        PUSH(trace->processes.at[trace->first_owned].notes,
+             heap_printf("%s has libsde linked in statically, so any software-defined events of "
+                         "its own were not recorded. Link it to libsde.so.",
                          path));
 }
 

@@ -1,6 +1,7 @@
 /* Obeys its arguments, and prints the result of each call. The first character is the verb:
- * ( ) and ? begin, end and read a region; . stops; + adds to sde:::work::count and ::real; and
- * f forks, and lets the child do the rest before the parent does. */
+ * ( ) and ? begin, end and read a region; . stops; + adds to sde:::work::count and ::real;
+ * r registers the latter under another name; and f forks, and lets the child do the rest before the
+ * parent does. */
 #include <papi.h>
 #include <sde_lib.h>
 #include <stdio.h>
@@ -26,6 +27,9 @@ static int obey(char verb, const char *text)
         count += strtol(text, NULL, 10);
         real += strtod(text, NULL) / 4;
         return 0;
+    case 'r':
+        return papi_sde_register_counter(papi_sde_init("work"), text, PAPI_SDE_DELTA,
+                                         PAPI_SDE_double, &real);
     default:
         fflush(stdout);
         return fork() > 0 && wait(NULL) < 0;
