@@ -70,8 +70,8 @@ export function causeOf({ cause, begin, end }) {
 const pathLink = (path) =>
   button(h("span", {}, frameLabel(frameOf(path), true)), () => goToPath(path), { class: "link" });
 
-/** @param {Wait} wait @param {() => void} follow */
-function causeParts(wait, follow) {
+/** @param {Wait} wait */
+function causeParts(wait) {
   const { cause, begin, end } = wait;
   if (!cause) return [h("p", "hint", "No one thread is known to have caused it.")];
   const done = doings(cause, begin, end).slice(0, 4);
@@ -87,7 +87,6 @@ function causeParts(wait, follow) {
     h("ul", { id: "doings", class: "frames" }, rows),
     further && h("p", {}, `It was itself waiting for ${further.name}.`),
     done.length > 0 && excerpt(done[0].path, 2),
-    h("p", {}, button("Go to the cause", follow, { id: "follow", class: "primary" })),
     finding && h("p", "hint", "Over the whole run, waits here lead to ", pathLink(finding.path)),
   ];
 }
@@ -115,6 +114,8 @@ export function spotDetails(spot, follow) {
     h("div", {}, [
       h("h2", {}, headline),
       h("p", "hint", line),
+      wait?.cause &&
+        h("p", {}, button("Go to the cause", follow, { id: "follow", class: "primary" })),
       others && h("p", "hint", `It is the longest of ${others} that lie close together.`),
       caveat && h("p", "hint", caveat),
       ...arrivals.slice(0, 4).map(({ bytes, sender }) => {
@@ -122,7 +123,7 @@ export function spotDetails(spot, follow) {
         return h("p", "hint", `It receives ${size} from ${sender?.name}.`);
       }),
     ]),
-    h("div", {}, wait ? causeParts(wait, follow) : excerpt(sourcePath, 3)),
+    h("div", {}, wait ? causeParts(wait) : excerpt(sourcePath, 3)),
     h("div", {}, [
       h("h3", {}, "Call stack"),
       h(
