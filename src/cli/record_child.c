@@ -1,10 +1,10 @@
 #include "cli/record.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,7 +17,9 @@ static void become_command(char *const command[], char *const environment[], pid
 {
     /* SIGKILL cannot be passed on, but was meant for the program too. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == parent)
+    /* A signal for the group that came before the witness would reach the program twice. */
+    char go;
+    if (getppid() == parent && read(report, &go, sizeof go) > 0)
         execvpe(command[0], command, environment);
     int error = errno;
     _exit(write(report, &error, sizeof error) < 0);
@@ -26,7 +28,7 @@ static void become_command(char *const command[], char *const environment[], pid
 int child_start(struct child *child, char *const command[], char *const environment[])
 {
     int report[2];
-    if (pipe2(report, O_CLOEXEC) != 0)
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, report) != 0)
         return errno;
     sigemptyset(&child->watched);
     sigaddset(&child->watched, SIGCHLD);
@@ -46,11 +48,15 @@ int child_start(struct child *child, char *const command[], char *const environm
     }
     int error = child->pid < 0 ? errno : 0;
     close(report[1]);
-    if (!error && read(report[0], &error, sizeof error) > 0)
-        waitpid(child->pid, NULL, 0);
-    close(report[0]);
-    if (!error)
+    if (!error) {
         child->witness = witness_start(command);
+        send(report[0], "", 1, MSG_NOSIGNAL);
+        if (read(report[0], &error, sizeof error) > 0) {
+            waitpid(child->pid, NULL, 0);
+            witness_stop(&child->witness);
+        }
+    }
+    close(report[0]);
     return error;
 }
 
