@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { SYSCALL_BYTES = 2, SET_NUMBER_BYTES = 5, PAGE_BYTES = 4096, MOST_BYTES_BETWEEN = 32 };
+enum { CALL_BYTES = 5, CODE_OF_RAX = 0, CODE_OF_RSI = 6 };
 
 /* In the `syscall` of x86_64.S. */
 extern const char after_call_by_number[] __attribute__((visibility("hidden")));
@@ -35,11 +36,59 @@ static int argument_move_bytes(const uint8_t *code)
     return form == 0x44 ? prefix + 4 : form == 0x04 || form == 0x45 ? prefix + 3 : 0;
 }
 
-static bool only_moves_arguments(const uint8_t *code, const uint8_t *end)
+static int push_bytes(const uint8_t *code)
 {
-    for (int bytes = 1; code < end && bytes; code += bytes)
-        bytes = argument_move_bytes(code);
-    return code == end;
+    int prefix = code[0] == 0x41;
+    return (code[prefix] & 0xf8) == 0x50 ? prefix + 1 : 0;
+}
+
+/* Returns -1 unless the code does nothing but move and push arguments. */
+static int count_pushes(const uint8_t *code, const uint8_t *end)
+{
+    int pushes = 0;
+    for (int bytes = 1; code < end && bytes; code += bytes) {
+        pushes += push_bytes(code) > 0;
+        bytes = push_bytes(code) ?: argument_move_bytes(code);
+    }
+    return code == end ? pushes : -1;
+}
+
+/* If the code that ends at `after` loads the register from the stack, the word that it has read.
+ * `sp` is the stack pointer there. */
+static const long *loaded_word(const uint8_t *after, int target, greg_t sp, greg_t bp)
+{
+    const uint8_t from_sp[] = {0x48, 0x8b, 0x44 | target << 3, 0x24};
+    const uint8_t from_bp[] = {0x48, 0x8b, 0x45 | target << 3};
+    if (memcmp(after - 1 - sizeof from_sp, from_sp, sizeof from_sp) == 0)
+        return (const long *)(sp + (int8_t)after[-1]);
+    if (memcmp(after - 1 - sizeof from_bp, from_bp, sizeof from_bp) == 0)
+        return (const long *)(bp + (int8_t)after[-1]);
+    return NULL;
+}
+
+/* From 2.41 on, glibc makes a thread's blocking calls in one routine, which is given the number in
+ * rsi and overwrites it. But the routine's caller has that as an argument on its stack. */
+static long number_from_caller(const greg_t *registers)
+{
+    const uintptr_t *sp = (const uintptr_t *)registers[REG_RSP];
+    const uint8_t *call = (const uint8_t *)*sp - CALL_BYTES;
+    for (int between = 0; between <= MOST_BYTES_BETWEEN; between++) {
+        int pushes = count_pushes(call - between, call);
+        const long *number = pushes < 0
+                                 ? NULL
+                                 : loaded_word(call - between, CODE_OF_RSI,
+                                               (greg_t)(sp + 1 + pushes), registers[REG_RBP]);
+        if (number)
+            return *number;
+    }
+    return -1;
+}
+
+static bool ends_shared_routine(const uint8_t *call)
+{
+    static const uint8_t end[] = {0x4c, 0x89, 0x5c, 0x24, 0x08, /* mov %r11, 8(%rsp) */
+                                  0x0f, 0x05, 0xc3};            /* syscall; ret */
+    return memcmp(call + SYSCALL_BYTES + 1 - sizeof end, end, sizeof end) == 0;
 }
 
 long processor_interrupted_call(const ucontext_t *context)
@@ -50,18 +99,24 @@ long processor_interrupted_call(const ucontext_t *context)
     if (registers[REG_RIP] == (greg_t)after_call_by_number)
         return ((const long *)registers[REG_RSP])[-1];
     const uint8_t *call = (const uint8_t *)registers[REG_RIP] - SYSCALL_BYTES;
+    if (ends_shared_routine(call))
+        return number_from_caller(registers);
     /* No function begins with the call, so the bytes just before it are mapped. */
     int readable = (int)((uintptr_t)(call - 1) % PAGE_BYTES) + 1;
     for (int between = 0; between <= MOST_BYTES_BETWEEN; between++) {
         const uint8_t *after = call - between, *set = after - SET_NUMBER_BYTES;
         if (between > SET_NUMBER_BYTES && call - set > readable)
             break;
-        if (!only_moves_arguments(after, call))
+        if (count_pushes(after, call) != 0)
             continue;
         if (set[0] == 0xb8 && set[3] == 0 && set[4] == 0) /* mov $number, %eax */
             return set[1] | set[2] << 8;
         if (memcmp(after - 2, "\x31\xc0", 2) == 0) /* xor %eax, %eax */
             return 0;
+        const long *number =
+            loaded_word(after, CODE_OF_RAX, registers[REG_RSP], registers[REG_RBP]);
+        if (number)
+            return *number;
     }
     return -1;
 }

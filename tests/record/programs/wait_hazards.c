@@ -32,7 +32,24 @@ static struct timespec in_ns(long ns)
     return (struct timespec){time.tv_sec + time.tv_nsec / 1000000000, time.tv_nsec % 1000000000};
 }
 
-enum { WAYS = 12 };
+/* These pass the call's number on the stack, like the libcs that have one function for all blocking
+ * calls. Each takes it as its seventh argument. */
+long call_directly(void *, void *, long, long, long, long, long);
+long call_through_routine(void *, void *, long, long, long, long, long);
+__asm__(".text\n"
+        "call_directly: mov 8(%rsp), %rax; syscall; ret\n"
+        "call_through_routine: mov %rsi, %rcx; push %r9; mov 16(%rsp), %rsi; push %r8\n"
+        "    mov %rdi, %rdx; call routine; add $16, %rsp; ret\n"
+        "routine: mov %rsi, %rax; mov %rdx, %rdi; mov %rcx, %rsi; mov %r11, 8(%rsp); syscall; ret");
+
+static long sleep_by(__typeof__(call_directly) *call, struct timespec *length)
+{
+    long result = call(length, NULL, 0, 0, 0, 0, SYS_nanosleep);
+    errno = (int)-result;
+    return result;
+}
+
+enum { WAYS = 14 };
 
 /* Returns whether it was interrupted. */
 static int wait_in_way(int way, int us)
@@ -53,6 +70,8 @@ static int wait_in_way(int way, int us)
                   : way == 8  ? sem_timedwait(&semaphore, &end)
                   : way == 9  ? sigtimedwait(&no_signals, NULL, &length)
                   : way == 10 ? syscall(SYS_nanosleep, &length, NULL)
+                  : way == 11 ? sleep_by(call_directly, &length)
+                  : way == 12 ? sleep_by(call_through_routine, &length)
                               : recv(sockets[0], &byte, 1, us < 1000 ? MSG_DONTWAIT : 0);
     return result < 0 && errno == EINTR;
 }
