@@ -2,6 +2,7 @@
  * at its own last calls. Who is missing from a collective is found from everyone's count of them.
  */
 #include "analysis/chronicle.h"
+#include "format/mpi_marks.h"
 
 /* A smaller message is commonly buffered, so that its send waits for nobody. */
 enum { LARGE_MESSAGE_BYTES = 64 << 10 };
@@ -41,7 +42,8 @@ static void add_end(awaited_array *awaited, const struct process *process, uint3
     if (process->ends.at[end].channel == NO_CHANNEL || process->ends.at[end].flags)
         return;
     const struct channel *channel = &process->channels.values.at[process->ends.at[end].channel];
-    PUSH(*awaited, (struct awaited){channel->direction, channel->peer, channel->tag, end});
+    PUSH(*awaited, (struct awaited){channel->direction, channel->peer,
+                                    channel->tag & ~TAG_OF_PARTITIONS, end});
 }
 
 /* Keeps the messages whose other end has not been started. */

@@ -22,6 +22,9 @@ enum mpi_mark {
     MARK_NEIGHBOUR,     /* communicator, a rank that its neighbourhood collectives receive from */
 };
 
+/* Added to the tag of a partitioned message, which matches no ordinary one. */
+#define TAG_OF_PARTITIONS (UINT32_C(1) << 31)
+
 /* A non-blocking collective is followed at once by a post, which gives it a request. The post's tag
  * says who waits for whom. */
 enum collective_shape {

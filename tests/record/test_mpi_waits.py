@@ -21,6 +21,7 @@ WAITS = dict(
     started_barrier=("mpi_barrier_wait", "delay_barrier"),
     started_bcast=("mpi_latebroadcast", "delay_12n"),
     persistent_reduce=("mpi_earlyreduce", "delay_n21"),
+    partitions=("mpi_latesender", "delay_latesender"),
     grid_neighbours=("mpi_wait_nxn", "delay_n2n"),
     started_neighbours=("mpi_wait_nxn", "delay_n2n"),
     window_create=("mpi_rma_wait_at_create", "delay_barrier"),
@@ -66,8 +67,8 @@ def recording(request, build, tmp_path_factory):
 
 @pytest.mark.parametrize("case", WAITS)
 def test_a_wait_has_its_length_and_its_cause(recording, case):
-    if case == "persistent_reduce" and case not in recording(0).late:
-        pytest.skip("this MPI has no persistent collectives")
+    if case in ("persistent_reduce", "partitions") and case not in recording(0).late:
+        pytest.skip("this MPI is older than MPI 4")
     # A rank may lose its core between reading the clock and making the call.
     for attempt in (0, 1):
         with contextlib.suppress(AssertionError):

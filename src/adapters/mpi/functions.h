@@ -232,12 +232,16 @@
          *outcount > 0) \
     \
     CALL(Psend_init, \
-         (recvbuf, length, partition_count, type, dest, tag, comm, info, request), , ) \
+         (recvbuf, length, partition_count, type, dest, tag, comm, info, request), , \
+         on_partitioned(REQUEST_SEND, comm, dest, tag, length, bytes_of(partition_count, type), \
+                        *request)) \
     CALL(Precv_init, \
-         (recvbuf, length, partition_count, type, source, tag, comm, info, request), , ) \
-    CALL(Pready, (partition, inspected), , ) \
-    CALL(Pready_range, (partition, last_partition, inspected), , ) \
-    CALL(Pready_list, (length, partitions, inspected), , ) \
+         (recvbuf, length, partition_count, type, source, tag, comm, info, request), , \
+         on_partitioned(REQUEST_RECEIVE, comm, source, tag, length, 0, *request)) \
+    CALL(Pready, (partition, inspected), on_ready(c, inspected, 1), ) \
+    CALL(Pready_range, (partition, last_partition, inspected), \
+         on_ready(c, inspected, last_partition - partition + 1), ) \
+    CALL(Pready_list, (length, partitions, inspected), on_ready(c, inspected, length), ) \
     POLL(Parrived, (inspected, partition, flag), , , *flag) \
     \
     CALL(Comm_dup, (comm, newcomm), on_barrier(c, comm), on_duplicate(comm, *newcomm)) \

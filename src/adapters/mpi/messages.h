@@ -118,13 +118,36 @@ static void on_persistent(enum request_kind kind, MPI_Comm comm, int peer, int t
     count_if_dropped(handles_add(&requests, (uintptr_t)handle, &value));
 }
 
+static void on_partitioned(enum request_kind kind, MPI_Comm comm, int peer, int tag, int partitions,
+                           uint64_t bytes_each, MPI_Request handle)
+{
+    on_persistent(kind, comm, peer, (int)(tag | TAG_OF_PARTITIONS), partitions * bytes_each,
+                  handle);
+    union handle_value *value = handles_find(&requests, (uintptr_t)handle);
+    if (value && kind == REQUEST_SEND)
+        value->request.partitions = partitions;
+}
+
 static void on_start(struct mpi_call *c, int count, const MPI_Request *handles)
 {
     for (int i = 0; handles && i < count; i++) {
         union handle_value *value = handles_find(&requests, (uintptr_t)handles[i]);
-        if (value && value->request.is_persistent)
+        if (!value || !value->request.is_persistent)
+            continue;
+        if (value->request.kind == REQUEST_SEND && value->request.partitions)
+            value->request.unready = value->request.partitions;
+        else
             start_request(c, &value->request);
     }
+}
+
+/* The receiver waits for the last partition, so that is where the send starts. */
+static void on_ready(struct mpi_call *c, MPI_Request handle, int partitions)
+{
+    union handle_value *value = handles_find(&requests, (uintptr_t)handle);
+    if (value && value->request.kind == REQUEST_SEND && partitions > 0 &&
+        __atomic_sub_fetch(&value->request.unready, partitions, __ATOMIC_ACQ_REL) == 0)
+        start_request(c, &value->request);
 }
 
 /* A matched probe takes the message out of the queue, so that is where the receive is posted. */

@@ -318,8 +318,10 @@ static void newer_messages(void)
     else
         CALL(Precv_init, in, 1, 2, MPI_INT, peer, 13, WORLD, MPI_INFO_NULL, &request);
     CALL(Start, &request);
-    if (rank)
+    if (rank) {
         CALL(Pready, 0, request);
+        SENT(2);
+    }
     for (int flag = rank; !flag;)
         CALL(Parrived, request, 0, &flag);
     CALL(Wait, &request, MPI_STATUS_IGNORE);

@@ -156,6 +156,29 @@ APART persistent_reduce(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Request_free(&request);
 }
+
+/* The ordinary message has the same tag, and overtakes the partitioned one. */
+APART partitions(void)
+{
+    int parts[4] = {0};
+    if (rank == 1)
+        MPI_Psend_init(parts, 4, 1, MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, &request);
+    else
+        MPI_Precv_init(parts, 2, 2, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &request);
+    MPI_Start(&request);
+    if (rank == 1) {
+        MPI_Pready_range(0, 1, request);
+        MPI_Pready_list(1, (int[]){2}, request);
+        MPI_Send(&out, 1, MPI_INT, 0, 0, WORLD);
+    } else {
+        MPI_Recv(&in, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+    come();
+    if (rank == 1)
+        MPI_Pready(3, request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Request_free(&request);
+}
 #endif
 
 APART grid_neighbours(void)
@@ -282,6 +305,7 @@ int main(int argc, char **argv)
     RUN(started_bcast);
 #ifdef MPI_SESSION_NULL
     RUN(persistent_reduce);
+    RUN(partitions);
 #endif
     MPI_Cart_create(WORLD, 1, (int[]){2}, (int[]){0}, 0, &line);
     RUN(grid_neighbours);
