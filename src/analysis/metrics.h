@@ -71,6 +71,7 @@ enum wait_kind {
     WAIT_LINKED_KINDS, /* those above pass their cost to a cause */
     WAIT_INIT = WAIT_LINKED_KINDS,
     WAIT_FORK,
+    WAIT_LIFE,  /* for a pthread's creation or its end */
     WAIT_MUTEX, /* these and the rest are blamed without links */
     WAIT_RWLOCK,
     WAIT_RUNTIME_LOCK,

@@ -59,6 +59,12 @@ def test_idle_threads_count_as_neither_waiting_nor_computing(record):
             ("1", "begin", 1), ("1", "end", 1), ("2", "begin", 2), ("2", "end", 2)]]
 
 
+def test_the_critical_path_follows_a_join_but_not_to_a_helper(record):
+    rows = record("idle_pool").rows
+    assert total(rows, "critical_path", "work") > 0.14
+    assert total(rows, "critical_path", "pthread_create") > 0
+
+
 def test_uncontended_locks_leave_no_record(record):
     assert {row.path[-1] for row in record("uncontended").rows
             if row.metric == "visits"} == {"pthread_create", "pthread_join"}

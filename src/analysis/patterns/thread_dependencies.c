@@ -1,5 +1,5 @@
 /* Ties threads to their creators, to those that they join, and to those that wake them, for the
- * forecasts. Locks and barriers are tied where their waits are found. */
+ * forecasts and the critical path. Locks and barriers are tied where their waits are found. */
 #include "analysis/course.h"
 #include "analysis/patterns/pattern.h"
 
@@ -10,8 +10,12 @@ static const ticks longest_wake_up_ns = 200000, longest_silence_ns = 25000000;
 /* Every thread is looked at for each wait, which short ones are not worth. */
 static const ticks least_wait_ns_a_thread = 5000;
 
+/* A helper that is told to stop and then joined was not what the run had waited for. So the
+ * critical path goes to a thread only if the join lasts one part in so many of its life. */
+enum { LEAST_JOINED_SHARE = 10 };
+
 struct instant {
-    uint32_t thread;
+    uint32_t thread, event;
     ticks time;
 };
 
@@ -24,6 +28,18 @@ static const struct detail *life_detail(const struct location *location, uint32_
     const struct detail *detail = &location->details.at[event_reference(location, event)];
     return detail->kind >= DETAIL_THREAD_CREATE && detail->kind <= DETAIL_THREAD_WAIT ? detail
                                                                                       : NULL;
+}
+
+/* Waits of no length: no metric counts them, and they pass on no delay. */
+static void lead_critical_path(struct timeline *timeline, uint32_t event, struct place cause)
+{
+    struct replay replay = {.timeline = timeline, .call.event = event};
+    replay_wait(&replay, event, WAIT_LIFE, 0, cause);
+}
+
+static bool was_awaited(const struct location *joined, const struct call *join)
+{
+    return (joined->end - join->enter) * LEAST_JOINED_SHARE > joined->end - event_time(joined, 0);
 }
 
 static void tie_life(const struct trace *trace, struct timeline *timeline, uint32_t event,
@@ -42,6 +58,14 @@ static void tie_life(const struct trace *trace, struct timeline *timeline, uint3
     tie.time = smaller(tie.time, call.leave);
     if (!begins || location->kind != LOCATION_WORKER)
         course_tie(timeline, &call, tie);
+    if (!trace->is_sampled)
+        return;
+    struct place place = {timeline->process, cause.thread, begins ? cause.event : NONE};
+    if (begins && location->kind != LOCATION_WORKER)
+        lead_critical_path(timeline, event, place);
+    else if (!begins &&
+             was_awaited(&trace->processes.at[place.process].threads.at[place.thread], &call))
+        lead_critical_path(timeline, event_leave(location, call.event), place);
 }
 
 static void tie_lives(struct analysis *analysis, const struct process *process)
@@ -57,7 +81,7 @@ static void tie_lives(struct analysis *analysis, const struct process *process)
                     continue;
                 if (detail->kind == DETAIL_THREAD_CREATE || detail->kind == DETAIL_THREAD_END)
                     *ENTRY(moments, detail->kind, detail->value) =
-                        (struct instant){timeline->thread, event_time(location, event)};
+                        (struct instant){timeline->thread, event, event_time(location, event)};
                 else if (pass == 1)
                     tie_life(analysis->trace, timeline, event, detail, &moments);
             }
