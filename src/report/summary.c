@@ -300,7 +300,7 @@ void report_verdict(FILE *out, const struct profile *profile)
     print_headline(out, profile, &overview);
     fputs(words_efficiency(profile, &overview), out);
     print_uses(out, profile, &overview);
-    if (profile->standings.count && profile->trace->rank_count > 1) {
+    if (profile->standings.count && profile->trace->rank_count) {
         hang_print(out, profile);
     } else if (overview.findings.count) {
         print_with_gain(out, profile->trace, &overview, overview.findings.at);

@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import pathlib
 import signal
 
 import pytest
 
 from cluster import background, eventually, needs_namespaces, report
-from support import NACRE, TESTS, mpirun, nacre
+from support import NACRE, TESTS, compile_program, mpirun, nacre
 
 LONG_ENOUGH = 0.4
 
@@ -88,6 +89,19 @@ def test_a_process_that_is_killed_while_blocked_has_waited_until_then():
         job.wait()
     [stand] = report()["standings"]
     assert stand["state"] == "killed" and stand["most_seconds"] > LONG_ENOUGH
+
+
+def test_the_verdict_says_where_a_lone_rank_stood():
+    source = pathlib.Path("alone.c")
+    source.write_text("""#include <mpi.h>
+        #include <unistd.h>
+        int main(void) {
+            MPI_Init(0, 0);
+            alarm(1);
+            return MPI_Probe(0, 5, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        }""")
+    alone = compile_program("mpicc.mpich", source, "./alone")
+    assert "rank 0: in MPI_Probe" in nacre("record", alone, status=-signal.SIGALRM).stderr
 
 
 def test_a_job_that_has_ended_stands_nowhere():
