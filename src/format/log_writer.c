@@ -18,6 +18,8 @@ enum {
     CHUNK_MOST_BYTES = 1 << 20,
     GROWTH_DIVISOR = 8,  /* a chunk is this part of its stream so far, which bounds the waste */
     SAMPLES_DIVISOR = 8, /* the part of the size limit that is kept for samples */
+    /* The first chunks of the definitions and of the first thread, which every log has. */
+    SPARE_BLOCKS = 2,
 };
 
 /* Writing zeros reserves the disk, so that touching the mapping cannot raise SIGBUS, and fills the
@@ -86,10 +88,12 @@ static int create_in_place(struct log_file *file, const char *path)
     memcpy(file->path, path, length + 1);
     file->path[length] = UNPUBLISHED_MARK;
     void *memory = NULL;
-    int error = extend(file, O_CREAT | O_EXCL, LOG_BLOCK_BYTES, &memory);
+    int error =
+        extend(file, O_CREAT | O_EXCL, (size_t)(1 + SPARE_BLOCKS) * LOG_BLOCK_BYTES, &memory);
     if (error && error != EEXIST)
         unlink(file->path);
     file->header = error ? NULL : memory;
+    file->spare_blocks = SPARE_BLOCKS;
     return error;
 }
 
@@ -128,6 +132,7 @@ int log_file_create(struct log_file *file, const char *path, uint64_t limit_byte
     file->definitions.file = file;
     *file->header = (struct log_header){.magic = LOG_MAGIC,
                                         .version = FORMAT_VERSION,
+                                        .file_bytes = file->claimed_bytes,
                                         .rank = UINT32_MAX,
                                         .world_size = UINT32_MAX};
     return 0;
@@ -214,6 +219,14 @@ static void start_chunk(struct log_writer *writer, struct chunk_header *chunk, s
     writer->mapped_bytes += size;
 }
 
+static void *take_spare_block(struct log_file *file)
+{
+    if (__atomic_load_n(&file->spare_blocks, __ATOMIC_RELAXED) <= 0)
+        return NULL;
+    ptrdiff_t left = __atomic_sub_fetch(&file->spare_blocks, 1, __ATOMIC_RELAXED);
+    return left < 0 ? NULL : (char *)file->header + (SPARE_BLOCKS - left) * LOG_BLOCK_BYTES;
+}
+
 bool log_writer_grow(struct log_writer *writer, size_t bytes)
 {
     struct log_file *file = writer->file;
@@ -225,8 +238,8 @@ bool log_writer_grow(struct log_writer *writer, size_t bytes)
 
     int saved_errno = errno;
     uint64_t mask = swap_signal_mask(UINT64_MAX);
-    void *memory = NULL;
-    int error = extend(file, 0, size, &memory);
+    void *memory = size == LOG_BLOCK_BYTES ? take_spare_block(file) : NULL;
+    int error = memory ? 0 : extend(file, 0, size, &memory);
     if (error || !memory)
         note_failure(file, error);
     else

@@ -34,7 +34,8 @@ struct log_file {
     uint64_t limit_bytes;
     uint64_t claimed_bytes;
     uint32_t stream_count;
-    bool trace_stopped; /* near the limit: what room is left is for the profile */
+    int32_t spare_blocks; /* mapped with the header and not yet chunks, if positive */
+    bool trace_stopped;   /* near the limit: what room is left is for the profile */
     bool broken;
     bool defining; /* the lock of what follows */
     struct log_writer definitions;

@@ -33,6 +33,7 @@ static struct binding *bindings[MODULE_ENTRIES];
 
 /* Every runtime has it, and it is not wrapped. */
 static const char landmark[] = "GOMP_single_start";
+extern bool GOMP_single_start(void) __attribute__((weak, visibility("default")));
 
 static const struct gomp_runtime *runtime_at(void *function)
 {
@@ -122,6 +123,9 @@ const struct gomp_runtime *gomp_find_runtime(uintptr_t code)
 
 __attribute__((constructor)) static void find_linked_runtime(void)
 {
+    /* A lookup that fails would start up the program's allocator. */
+    if (!GOMP_single_start)
+        return;
     int saved_errno = errno;
     gomp_linked_runtime = runtime_at(dlsym(RTLD_NEXT, landmark));
     dlerror();
