@@ -94,5 +94,10 @@ uint64_t snapshot_cost_us(void)
 
 bool snapshot_is_safe_while_communicating(void)
 {
-    return syscall(SYS_faccessat, AT_FDCWD, "/dev/infiniband", F_OK) != 0;
+    static const char *const pinning_devices[] = {
+        "/dev/infiniband", "/dev/cxi0", "/dev/hfi1_0", "/dev/kgni0", "/dev/nvidiactl", "/dev/kfd"};
+    for (size_t i = 0; i < sizeof pinning_devices / sizeof *pinning_devices; i++)
+        if (syscall(SYS_faccessat, AT_FDCWD, pinning_devices[i], F_OK) == 0)
+            return false;
+    return true;
 }

@@ -23,5 +23,5 @@ void snapshot_take(struct callback_reading *readings, size_t count, long patienc
 /* About how long a copy holds up the program, with the page faults that come after it. */
 uint64_t snapshot_cost_us(void);
 
-/* Older kernels let a network card write to the wrong one of two copies of a page. */
+/* Older kernels let a network card or a GPU write to the wrong one of two copies of a page. */
 bool snapshot_is_safe_while_communicating(void);
