@@ -328,8 +328,7 @@ int command_record(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     struct module_saver *saver = module_saver_start(recording.absolute_run, &recording.job);
     status = child_wait(&child);
-    if (WIFSIGNALED(status))
-        death_note(recording.absolute_run, child.pid);
+    death_note(recording.absolute_run, child.pid, status);
     /* Whoever read our standard error may be gone, and that must not change how we end. */
     signal(SIGPIPE, SIG_IGN);
     sum_up(&recording, module_saver_finish(saver), was_warned);

@@ -79,8 +79,8 @@ bool recorder_find(char library[PATH_MAX], struct error *error);
 int child_start_recorded(struct child *child, char *const command[],
                          const struct injection *injection);
 
-/* record_death.c: notes in its log that a process on this host has just been killed. */
-void death_note(const char *run, pid_t pid);
+/* record_death.c: notes in its log how a process on this host has just ended. */
+void death_note(const char *run, pid_t pid, int status);
 
 /* record_modules.c: saves the modules that the logs name, while the job runs. */
 

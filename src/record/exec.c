@@ -32,7 +32,8 @@ int execveat(int folder, const char *path, char *const argv[], char *const envp[
     char *name##_room[name##_size + 1];                                                            \
     char **(name) = name##_size ? daemons_rewrite(words, name##_room) : (char **)(words)
 
-static void check_program(const char *path)
+/* Volatile, or the compiler believes libc's header that the path cannot be null. */
+static void check_program(const char *volatile path)
 {
     int saved_errno = errno;
     if (*recorder_run() && path)

@@ -51,7 +51,7 @@ def test_waits_at_a_high_rate(build, case):
 
 def test_a_late_sample_ends_no_wait(build):
     result = nacre("record", "--rate", 2000, build("wait_hazards.c", "-pthread"), "late_samples")
-    assert result.stdout.split() == ["0"] * 12
+    assert result.stdout.split() == ["0"] * 14
 
 
 @pytest.mark.parametrize("case", RUNTIME_CASES)
@@ -60,6 +60,16 @@ def test_runtimes_and_the_loader(build, case):
     (program.parent / "private").mkdir(exist_ok=True)
     shutil.copy(build("plugin.c", "-shared", "-fPIC"), program.parent / "private/libplugin.so")
     check_undisturbed(program, case, options=["--rate", 5000])
+
+
+@pytest.mark.parametrize("has_tool", [False, True])
+def test_dlsym_keeps_its_callers_scope(build, has_tool):
+    library = build("lookups.c", "-shared", "-fPIC", "-DLIBRARY", "-ldl")
+    command = [build("lookups.c", "-ldl"), shutil.copy(library, "./plugin.so")]
+    env = dict(LD_PRELOAD=str(library), ASAN_OPTIONS="verify_asan_link_order=0") if has_tool else {}
+    expected = run(*command, env=env).stdout
+    assert f"wrapped {has_tool:d}" in expected
+    assert nacre("record", *command, env=env).stdout == expected
 
 
 @pytest.mark.parametrize("options", [[], ["--rate", 5000]])

@@ -200,10 +200,11 @@ int versioned_pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
     TIMED_LOCK(pthread_mutex_clocklock, !looks_taken(mutex), mutex, clock, until);
 }
 
-/* glibc refuses a bad time or clock even when the lock is free, so those calls get no try. */
-static bool is_valid(clockid_t clock, const struct timespec *until)
+/* glibc refuses a bad time or clock even when the lock is free, so those calls get no try. Its
+ * header rules out a null time, which it accepts. */
+static bool is_valid(clockid_t clock, const struct timespec *volatile until)
 {
-    return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && until->tv_nsec >= 0 &&
+    return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && until && until->tv_nsec >= 0 &&
            until->tv_nsec < 1000000000;
 }
 

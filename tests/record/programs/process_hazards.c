@@ -253,6 +253,24 @@ static void patched_mmap(void)
     *code = first;
 }
 
+/* libc's headers forbid these, but libc and the kernel do not. */
+static void null_arguments(void)
+{
+    static void *volatile null;
+    static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+    /* NOLINTBEGIN(clang-analyzer-core.NonNullParamChecker) */
+    printf("%d ", execve(null, null, null));
+    printf("%d\n", pthread_rwlock_timedrdlock(&lock, null));
+    /* NOLINTEND(clang-analyzer-core.NonNullParamChecker) */
+    work();
+}
+
+static void raw_exit(void)
+{
+    work();
+    syscall(SYS_exit_group, 0);
+}
+
 int main(int argc, char **argv)
 {
     self = argv[0];
@@ -263,6 +281,8 @@ int main(int argc, char **argv)
     CASE(work);
     CASE(forked);
     CASE(patched_mmap);
+    CASE(raw_exit);
+    CASE(null_arguments);
     CASE(raw_fork);
     CASE(vforked);
     CASE(failed_exec);
