@@ -94,6 +94,10 @@ def test_a_cancelled_region(constructs, tmp_path):
     recording.expect_sums()
 
 
+def test_what_follows_a_league_is_not_idleness(constructs, tmp_path):
+    assert visits(record_unchanged(tmp_path, *constructs, "league"), "usleep") == 1
+
+
 def test_nested_teams_hang_under_both_forks(constructs, tmp_path):
     recording = record_unchanged(tmp_path, *constructs, "nested")
     naps = [row for row in recording.rows if row.metric == "visits" and row.path[-1] == "usleep"]

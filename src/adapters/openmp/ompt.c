@@ -101,7 +101,10 @@ static void on_parallel_begin(struct task *parent, const void *frame, uint64_t *
 static void on_parallel_end(uint64_t *team, struct task *parent, int flags, const void *code)
 {
     (void)team, (void)parent, (void)code;
-    if (!(flags & PARALLEL_IS_LEAGUE))
+    /* A league is not recorded as a team, but its last barrier has begun a call. */
+    if (flags & PARALLEL_IS_LEAGUE)
+        openmp_begin_alone();
+    else
         openmp_join(UNWIND_CALLER());
 }
 

@@ -194,6 +194,14 @@ NOINLINE static void killed(void)
     add(1);
 }
 
+NOINLINE static void league(void)
+{
+#pragma omp teams num_teams(2)
+    add(1);
+    usleep(1000);
+    add(1);
+}
+
 int main(int count, char **words)
 {
     static const struct {
@@ -201,7 +209,8 @@ int main(int count, char **words)
         void (*run)(void);
     } cases[] = {{"regions", regions}, {"loops", loops},         {"locks", locks},
                  {"tasks", tasks},     {"nested", nested},       {"pthreads", pthreads},
-                 {"killed", killed},   {"recursive", recursive}, {"cancelled", cancelled}};
+                 {"killed", killed},   {"recursive", recursive}, {"cancelled", cancelled},
+                 {"league", league}};
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(words[1], cases[i].name) == 0)
             cases[i].run();
