@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 /* A thread that takes short naps for ever, as libraries' helpers do, would flood the log. After
- * this many in a row they are folded like failed polls. */
-enum { NAPS_KEPT = 1000, NAP_MOST_TICKS = 10000 * ROUGH_TICKS_PER_US };
+ * this many in a row they are folded like failed polls. A nap may turn out long only because the
+ * cores are busy, so a long one makes room for just a few more. */
+enum { NAPS_KEPT = 1000, NAPS_AFTER_LONG = 20, NAP_MOST_TICKS = 10000 * ROUGH_TICKS_PER_US };
 
 static __thread unsigned naps_in_a_row;
 
@@ -28,7 +29,7 @@ static void end(struct thread *thread)
     if (!thread || !call_resume(thread))
         return;
     if (clock_ticks() - thread->enter_ticks > NAP_MOST_TICKS)
-        naps_in_a_row = 0;
+        naps_in_a_row -= naps_in_a_row < NAPS_AFTER_LONG ? naps_in_a_row : NAPS_AFTER_LONG;
     else if (naps_in_a_row < NAPS_KEPT)
         naps_in_a_row++;
 
