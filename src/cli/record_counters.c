@@ -105,8 +105,12 @@ static void make_plan(void *context)
 {
     struct counter_choice *choice = context;
     event_array events = {0};
+    name_array sde_names = {0};
     for (size_t i = 0; i < choice->list_count; i++)
-        events_resolve(choice->lists[i], &events, &(name_array){0});
+        events_resolve(choice->lists[i], &events, &sde_names);
+    if (sde_names.count)
+        complain(0, "every software-defined event is recorded anyway, so their names after -e are "
+                    "neither needed nor checked");
     if (core_kind_count() > 1)
         check_that_all_fit(events);
     struct counter_plan *plan = NEW(struct counter_plan, 1);

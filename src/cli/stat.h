@@ -13,8 +13,9 @@ enum { STAT_MOST_EVENTS = 64 };
 struct tally {
     char host[72];
     uint32_t ranks, count;
-    double missed_share; /* of the time, by the event that had the fewest turns on the hardware */
-    double seconds;      /* of the longest */
+    uint32_t lacks_kernel; /* some event would also count there, if that were allowed */
+    double missed_share;   /* of the time, by the event that had the fewest turns on the hardware */
+    double seconds;        /* of the longest */
     struct tally_entry {
         char name[160], units[16];
         uint32_t is_machine_wide, is_level;

@@ -1,5 +1,6 @@
 #include "cli/stat.h"
 #include "counters/event_set.h"
+#include "counters/perf_encoding.h"
 #include "counters/timers.h"
 
 #include <string.h>
@@ -62,6 +63,17 @@ static bool includes_own_work(const struct counter_event *event)
     return kind_of(event) == FILES && !event_is_machine_wide(event);
 }
 
+/* The clocks take no notice of the mode. */
+static bool is_kept_to_user_mode(const struct counter_event *event)
+{
+    struct perf_encoding encoding = {0};
+    if (kind_of(event) != PERF || strcmp(event->units, "ns") == 0 ||
+        component_describe(PERF_EVENT_COMPONENT)->available_domains & DOMAIN_KERNEL)
+        return false;
+    return event_is_preset(event) ||
+           (perf_encode(event->local_name, &encoding, NULL) == COUNTER_OK && !encoding.domain);
+}
+
 struct counting *counting_start(event_array events)
 {
     if (events.count > STAT_MOST_EVENTS)
@@ -118,6 +130,7 @@ void counting_finish(struct counting *counting, struct tally *tally)
         snprintf(entry->units, sizeof entry->units, "%s", event->units);
         entry->is_machine_wide = event_is_machine_wide(event);
         entry->is_level = event->instant;
+        tally->lacks_kernel |= is_kept_to_user_mode(event);
         entry->value = values[kind_of(event)][next[kind_of(event)]++];
         if (includes_own_work(event))
             entry->value -= values[OWN_FILES][next[OWN_FILES]++];

@@ -64,6 +64,10 @@ void tally_print(FILE *out, const struct tally *tally, const char *whose)
     EACH (figure, figures)
         print_line(out, words_value(UNIT_READING, figure->value), "", figure->ratio->name,
                    figure->ratio->meaning);
+    if (tally->lacks_kernel)
+        fputs("Events in the kernel are left out: they need kernel.perf_event_paranoid at 1 or "
+              "less.\n",
+              out);
     if (tally->missed_share >= 1)
         fputs("Some hardware events never got a counter, so their values are too low.\n", out);
     else if (is_estimate(tally))
@@ -85,8 +89,9 @@ void tally_print_json(FILE *out, void *context)
     EACH (figure, figures)
         json_object_set_new(derived, figure->ratio->name, json_real(figure->value));
     json_t *all =
-        json_pack("{si sf sb so so}", "ranks", (int)tally->ranks, "seconds", tally->seconds,
-                  "multiplexed", (int)is_estimate(tally), "events", events, "derived", derived);
+        json_pack("{si sf sb sb so so}", "ranks", (int)tally->ranks, "seconds", tally->seconds,
+                  "multiplexed", (int)is_estimate(tally), "user_mode_only",
+                  (int)tally->lacks_kernel, "events", events, "derived", derived);
     json_dumpf(all, out, JSON_INDENT(1));
     fputc('\n', out);
     json_decref(all);

@@ -110,6 +110,7 @@ static void take_file(struct collection *collection, const char *path)
     END(tally.host);
     uint32_t host = strings_intern(&collection->hosts, tally.host);
     collection->sum->ranks++;
+    collection->sum->lacks_kernel |= tally.lacks_kernel;
     collection->sum->missed_share = larger(collection->sum->missed_share, tally.missed_share);
     collection->sum->seconds = larger(collection->sum->seconds, tally.seconds);
     for (size_t i = 0; i < tally.count; i++) {

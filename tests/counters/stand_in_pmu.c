@@ -4,7 +4,8 @@
  *
  *   plain      every event counts all the time
  *   crowded    an event counts only on the CPU that FIRST_CPU names, as if it took turns
- *   hybrid     that CPU is of one kind, and the one in SECOND_CPU of another */
+ *   hybrid     that CPU is of one kind, and the one in SECOND_CPU of another
+ *   denied     as plain, but nothing may be counted in the kernel */
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -27,6 +28,10 @@ static long open_event(const char *mode, const struct perf_event_attr *asked, lo
     memcpy(&attributes, asked, asked->size < sizeof attributes ? asked->size : sizeof attributes);
     attributes.size = sizeof attributes;
     stand_in_last = attributes;
+    if (strcmp(mode, "denied") == 0 && !attributes.exclude_kernel) {
+        errno = EACCES;
+        return -1;
+    }
     if (attributes.type != PERF_TYPE_SOFTWARE) {
         if (leader >= 0 && ++members[leader % MOST_DESCRIPTORS] == COUNTERS) {
             errno = EINVAL;
@@ -34,7 +39,7 @@ static long open_event(const char *mode, const struct perf_event_attr *asked, lo
         }
         const char *own =
             getenv(attributes.config >> 32 == SECOND_PMU ? "SECOND_CPU" : "FIRST_CPU");
-        if (own && strcmp(mode, "plain") != 0)
+        if (own && (strcmp(mode, "crowded") == 0 || strcmp(mode, "hybrid") == 0))
             cpu = strtol(own, NULL, 10);
         bool is_cycles = attributes.type == PERF_TYPE_HARDWARE &&
                          (uint32_t)attributes.config == PERF_COUNT_HW_CPU_CYCLES;

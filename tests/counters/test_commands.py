@@ -35,7 +35,7 @@ def record(folder, events, case, *options, env=None):
 def stand_in(mode):
     """The environment for stand_in_pmu.c."""
     cpus = sorted(os.sched_getaffinity(0))
-    if mode != "plain" and len(cpus) < 2:
+    if mode in ("crowded", "hybrid") and len(cpus) < 2:
         pytest.skip("there is only one CPU")
     return {"LD_PRELOAD": str(KNOWN.with_name("libstand_in_pmu.so")), "STAND_IN_PMU": mode,
             "FIRST_CPU": str(cpus[0]), "SECOND_CPU": str(cpus[-1]),
@@ -272,3 +272,10 @@ def test_an_estimate_is_never_silent(tmp_path):
     assert "scaled up" in result.stderr
     record(tmp_path, "instructions@100", "move", env=stand_in("crowded"))
     assert "estimates" in nacre("report", tmp_path / "run").stdout
+
+
+@needs_perf
+@pytest.mark.parametrize("events, is_told", [("page-faults", True), ("task-clock,faults:u", False)])
+def test_stat_says_when_the_kernel_is_left_out(events, is_told):
+    result = nacre("stat", "-e", events, "true", env=stand_in("denied"))
+    assert ("kernel are left out" in result.stderr) == is_told
