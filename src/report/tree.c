@@ -55,8 +55,9 @@ static void add_callers(struct table *table, struct column *column, double least
     for (uint32_t path = 1; path < tree->paths.count; path++)
         if (by_path[path] != 0)
             PUSH(climbers, (struct climber){path, 0, by_path[path]});
-    while (totals.count < table->view.nodes.values.count)
+    do
         PUSH(totals, 0);
+    while (totals.count < table->view.nodes.values.count);
     while (climbers.count) {
         EACH (climber, climbers) {
             uint32_t below = climber->node;
