@@ -23,11 +23,13 @@ void processor_keep_interruption(ucontext_t *context)
         context->uc_mcontext.gregs[REG_RCX] = 0;
 }
 
-/* The length of a move that loads an argument from a register or the stack; else 0. */
+/* The length of a move that loads an argument from a register, the stack or a constant; else 0. */
 static int argument_move_bytes(const uint8_t *code)
 {
     int prefix = (code[0] & 0xf0) == 0x40;
     uint8_t rex = prefix ? code[0] : 0, opcode = code[prefix], operands = code[prefix + 1];
+    if (rex == 0x41 && opcode == 0xba) /* mov $constant, %r10d */
+        return prefix + SET_NUMBER_BYTES;
     if (opcode == 0x89 && operands >= 0xc0)
         return (operands & 7) || (rex & 1) ? prefix + 2 : 0;
     if (opcode != 0x8b || !((operands & 0x38) || (rex & 4)))
@@ -103,14 +105,19 @@ long processor_interrupted_call(const ucontext_t *context)
         return number_from_caller(registers);
     /* No function begins with the call, so the bytes just before it are mapped. */
     int readable = (int)((uintptr_t)(call - 1) % PAGE_BYTES) + 1;
-    for (int between = 0; between <= MOST_BYTES_BETWEEN; between++) {
+    /* RHEL 8's sigtimedwait sets ecx, and ends with mov %ecx, %eax. */
+    bool is_through_ecx = memcmp(call - 2, "\x89\xc8", 2) == 0;
+    const uint8_t *moves_end = is_through_ecx ? call - 2 : call;
+    for (int between = (int)(call - moves_end); between <= MOST_BYTES_BETWEEN; between++) {
         const uint8_t *after = call - between, *set = after - SET_NUMBER_BYTES;
         if (between > SET_NUMBER_BYTES && call - set > readable)
             break;
-        if (count_pushes(after, call) != 0)
+        if (count_pushes(after, moves_end) != 0)
             continue;
-        if (set[0] == 0xb8 && set[3] == 0 && set[4] == 0) /* mov $number, %eax */
+        if (set[0] == 0xb8 + is_through_ecx && set[3] == 0 && set[4] == 0) /* mov $number, ... */
             return set[1] | set[2] << 8;
+        if (is_through_ecx)
+            continue;
         if (memcmp(after - 2, "\x31\xc0", 2) == 0) /* xor %eax, %eax */
             return 0;
         const long *number =
