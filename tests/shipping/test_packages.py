@@ -1,6 +1,7 @@
 """Each way to build Nacre gives one that works. These build all of it, several times."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -52,24 +53,35 @@ def test_the_tarball_on_glibc_2_28_and_nothing_else(folder):
     check_recorder_needs_glibc_alone(folder / "moved")
 
     tools = BUILD / "packages/tarball/tools"
+    compiler = tools / "bin/x86_64-conda-linux-gnu-gcc"
     shutil.copytree(tools / "x86_64-conda-linux-gnu/sysroot/lib64", folder / "lib64", symlinks=True,
                     ignore=shutil.ignore_patterns("*.a", "gconv", "locale"))
     assert (folder / "lib64/libc-2.28.so").exists()
-    compile_program(tools / "bin/x86_64-conda-linux-gnu-gcc", BUSY, folder / "old")
-    inside = ["unshare", "--map-root-user", "--mount", "sh", "-c", ENTER, folder,
-              "/moved/bin/nacre"]
-    run(*inside, "record", "-o", "run", "/old", **AS_ORDINARY_USER)
-    assert "keep_busy  busy.c:" in run(*inside, "report", "run", **AS_ORDINARY_USER).stdout
+
+    def old_nacre(*words):
+        return run("unshare", "--map-root-user", "--mount", "sh", "-c", ENTER, folder,
+                   "/moved/bin/nacre", *words, **AS_ORDINARY_USER).stdout
+
+    compile_program(compiler, BUSY, folder / "old")
+    old_nacre("record", "-o", "run", "/old")
+    assert re.search(r"keep_busy +busy\.c:", old_nacre("report", "run"))
+
+    # Repeating an interrupted call depends on the very instructions of libc.
+    waits = TESTS / "record/programs/wait_hazards.c"
+    compile_program(compiler, waits, folder / "waits", "-pthread")
+    assert set(old_nacre("record", "--rate", 2000, "/waits", "late_samples").split()) == {"0"}
 
 
-@pytest.mark.parametrize("compiler, mpis", [("clang", ""), ("gcc", "mpich")])
-def test_a_clone_says_what_is_left_out(folder, compiler, mpis):
+@pytest.mark.parametrize("compiler, mpis, build_type", [
+    ("clang", "", "RelWithDebInfo"), ("gcc", "mpich", "Release")])
+def test_a_clone_says_what_is_left_out(folder, compiler, mpis, build_type):
     run("git", "clone", ROOT.as_uri(), folder / "clone")
-    said = build("cmake", "-S", folder / "clone", "-B", folder / "clone/build", "-G", "Ninja",
-                 f"-DCMAKE_C_COMPILER={compiler}", f"-DNACRE_MPIS={mpis}", "-DNACRE_WERROR=ON")
+    said = build("cmake", "-S", folder / "clone", "-B", folder / "clone/build", "-DNACRE_WERROR=ON",
+                 f"-DCMAKE_C_COMPILER={compiler}", f"-DNACRE_MPIS={mpis}",
+                 f"-DCMAKE_BUILD_TYPE={build_type}")
     assert "Left out: the MPI calls of openmpi" in said
     assert ("Left out: the MPI calls of mpich" in said) == (mpis == "")
-    build("cmake", "--build", folder / "clone/build")
+    build("cmake", "--build", folder / "clone/build", "--parallel", "2")
     build("cmake", "--install", folder / "clone/build", "--prefix", folder / "first")
     shutil.rmtree(folder / "clone")
     prefix = (folder / "first").rename(folder / "moved")
