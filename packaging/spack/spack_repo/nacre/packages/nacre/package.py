@@ -34,14 +34,14 @@ class Nacre(CMakePackage):
     depends_on("otf2@3:")
     depends_on("zlib-api")
     depends_on("zycore-c")
-    depends_on("zydis@4")
+    depends_on("zydis@4 cflags=-fPIC")  # an archive, which goes into libnacre.so
     depends_on("mpi", when="+mpi")
 
     def cmake_args(self):
         if self.spec.satisfies("~mpi"):
             return [self.define("NACRE_MPIS", "")]
         mpi = self.spec["mpi"]
-        is_open_mpi = mpi.name in ("openmpi", "hpcx-mpi", "spectrum-mpi")
+        is_open_mpi = mpi.name in ("openmpi", "fujitsu-mpi", "hpcx-mpi", "nvhpc", "spectrum-mpi")
         return [
             self.define("NACRE_MPIS", "openmpi" if is_open_mpi else "mpich"),
             self.define("NACRE_MPI_INCLUDE_DIRS", mpi.headers.directories),
