@@ -141,7 +141,12 @@ bool launched_join(const struct team **team, struct error *error)
     char module[PATH_MAX];
     struct error cause = {
         "it offers neither PMIx nor PMI (with srun, add --mpi=pmix or --mpi=pmi2)"};
-    if (name && installation_find(name, module, &cause))
+    if (name && !installation_find(name, module, &cause))
+        return error_set(error,
+                         "cannot join the launcher's %u processes: this build of Nacre has no %s "
+                         "for its MPI; use no launcher",
+                         job.size, name);
+    if (name)
         *team = team_join(module, job.size, &cause);
     return *team || error_set(error,
                               "cannot join the launcher's %u processes: %s; use the mpirun of Open "

@@ -88,5 +88,6 @@ def test_a_clone_says_what_is_left_out(folder, compiler, mpis, build_type):
     check_main_job(prefix, folder)
 
     program = compile_program("mpicc.openmpi", TESTS / "report/late_rank.c", folder / "ranks")
-    run(prefix / "bin/nacre", "record", "-o", folder / "run", *mpirun("openmpi", 2), program)
+    run(prefix / "bin/nacre", "record", "-o", folder / "run", *mpirun("openmpi", 2), program,
+        "world", 1)
     assert "libmpi.so" in run(prefix / "bin/nacre", "report", folder / "run").stdout
