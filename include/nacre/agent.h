@@ -319,6 +319,9 @@ enum nacre_answer {
     /* The runtime's state is half-built, or too deep for the room. The path keeps what was found
      * further in, with what this step holds, and begins with [partial]. The report counts these. */
     NACRE_PARTIAL,
+    /* The step holds the outermost bichord, as at the base of a coroutine. The path is whole, and
+     * whatever lies beyond on the stack is no part of it. */
+    NACRE_ROOT,
 };
 
 enum { NACRE_NAME_SIZE = 512, NACRE_FILE_SIZE = 2048 };

@@ -42,7 +42,8 @@ static bool ask_for_step(struct logical_walk *walk, struct nacre_bichord *bichor
     if (answer == NACRE_NATIVE)
         return true;
     bool is_usable = is_sound(&step, walk->shown.frame_count - first, room);
-    walk->is_partial = answer != NACRE_PAIRED || !is_usable;
+    walk->has_root = answer == NACRE_ROOT;
+    walk->is_partial = (answer != NACRE_PAIRED && !walk->has_root) || !is_usable;
     if (!is_usable)
         return false;
 
@@ -86,7 +87,7 @@ void bichords_find(struct logical_walk *walk, struct stack_origin origin,
                                       .frames = frames,
                                       .frame_count = count};
     walk->origin = origin;
-    walk->is_partial = false;
+    walk->is_partial = walk->has_root = false;
     walk->ip_count = 0;
     walk->blame = NULL;
     walk->witness = NULL;
@@ -96,7 +97,7 @@ void bichords_find(struct logical_walk *walk, struct stack_origin origin,
 
     uint32_t begun = 0;
     struct nacre_bichord *bichord = walk->bichords;
-    for (uint32_t first = 0; first < count && !walk->is_partial;) {
+    for (uint32_t first = 0; first < count && !walk->is_partial && !walk->has_root;) {
         *bichord = (struct nacre_bichord){NACRE_NO_AGENT, 1, 1, &frames[first], &no_ip};
         if (frames[first].agent) {
             if (!ask_for_step(walk, bichord, first, &begun))
@@ -107,9 +108,9 @@ void bichords_find(struct logical_walk *walk, struct stack_origin origin,
     }
     walk->bichord_count = bichord - walk->bichords;
     end_agents(walk, begun);
+    walk->is_partial |= !is_complete && !walk->has_root;
     walk->digest += digest_term(MOST_LOGICAL_FRAMES + PATH_MOST_FRAMES, (uintptr_t)walk->blame,
                                 (uint64_t)walk->bichord_count << 1 | walk->is_partial);
-    walk->is_partial |= !is_complete;
 }
 
 static bool is_page_readable(struct logical_walk *walk, uintptr_t page)

@@ -22,7 +22,7 @@ struct logical_walk {
     struct stack_origin origin;
     void *states[NACRE_MOST_AGENTS];
 
-    bool is_partial;
+    bool is_partial, has_root; /* either ends the stepping */
     uint32_t bichord_count, ip_count;
     const char *blame;
     const uintptr_t *witness; /* of the last step */

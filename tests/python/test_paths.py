@@ -49,6 +49,25 @@ def test_children_of_multiprocessing_have_their_paths(tmp_path, python):
     assert len({row.rank for row in probes}) == 4
 
 
+def test_a_greenlet_is_the_root_of_its_paths(tmp_path):
+    need_module("greenlet")
+    probes = check_probes(tmp_path, SYSTEM, PROGRAMS / "greenlets.py")
+    assert {names(row)[0] for row in probes} == {"<module>", "work"}
+
+
+@each(FAMILIES)
+def test_a_subinterpreter_lies_under_the_line_that_entered_it(tmp_path, python):
+    _, rows = record(tmp_path, python.path, "-S", PROGRAMS / "subinterpreters.py")
+    paths = {row.thread: [name.rpartition(".")[2] for name in names(row)[:-1]] for row in rows
+             if row.metric == "visits" and row.path[-1].name in SLEEPS}
+    if python.minor < 11:
+        assert paths == {0: ["[partial]"], 1: ["[partial]"]}
+    else:
+        inside = ["outer", "<module>", "inner"]
+        assert paths == {0: ["<module>", *inside],
+                         1: ["_bootstrap", "_bootstrap_inner", "run", *inside]}
+
+
 def test_a_virtual_environment_with_its_own_copy_works(tmp_path):
     support.run(SYSTEM, "-m", "venv", "--copies", "--without-pip", tmp_path / "venv")
     assert check_probes(tmp_path, tmp_path / "venv/bin/python", "-c",

@@ -16,6 +16,12 @@ static const struct nacre_host *recorder;
 static const char *const glue_paths[] = {"/lib-dynload/", "/libffi.", "/libffi-", "/_cffi_backend.",
                                          "/mpi4py/MPI."};
 
+/* A greenlet runs on top of whatever was on the stack when it first started. */
+static bool is_greenlet(const struct nacre_module *module)
+{
+    return strstr(module->path, "greenlet.cpython") != NULL;
+}
+
 /* Stands for an interpreter that runs no Python code, as when it starts or ends. */
 static const struct nacre_logical_ip interpreter_ip = {1, 0};
 
@@ -37,7 +43,8 @@ static bool meet(const struct nacre_host *host, const struct nacre_module *modul
     for (size_t i = 0; count && i < sizeof glue_paths / sizeof *glue_paths; i++)
         if (strstr(module->path, glue_paths[i]))
             return true;
-    return python_is_command(module) && !host->find_symbol(module, "PyEval_EvalCode", NULL);
+    return (count && is_greenlet(module)) ||
+           (python_is_command(module) && !host->find_symbol(module, "PyEval_EvalCode", NULL));
 }
 
 static uint32_t claim(const struct nacre_module *module, uintptr_t address)
@@ -50,7 +57,7 @@ static uint32_t claim(const struct nacre_module *module, uintptr_t address)
             return i << KIND_BITS | KIND_LOOP;
         return python_owns(recorder, python, address) ? i << KIND_BITS | KIND_INTERPRETER : 0;
     }
-    return module ? KIND_GLUE : 0;
+    return !module ? 0 : is_greenlet(module) ? KIND_GREENLET : KIND_GLUE;
 }
 
 static void begin(struct nacre_walk *walk)
@@ -59,7 +66,7 @@ static void begin(struct nacre_walk *walk)
     state->python = NULL;
     state->next_group = state->stack.group_count = 0;
     state->stack.is_whole = true;
-    state->stand_in = UINT32_MAX;
+    state->stand_in = state->stack.base = UINT32_MAX;
     for (uint32_t i = 0; i < walk->frame_count; i++) {
         enum python_kind kind = python_kind_of(walk, i);
         if (kind < KIND_INTERPRETER)
@@ -110,7 +117,7 @@ static enum nacre_answer step(struct nacre_walk *walk, struct nacre_step *bichor
     while (next < limit && next != state->stand_in && walk->frames[next].agent == walk->agent)
         next++;
     bichord->physical_count = next - bichord->first;
-    return NACRE_PAIRED;
+    return next > stack->base ? NACRE_ROOT : NACRE_PAIRED;
 }
 
 static bool end_walk(struct nacre_walk *walk, struct nacre_cursor cursor)

@@ -143,7 +143,7 @@ read_with_care(struct nacre_walk *walk, const struct python_interpreter *python,
 bool python_code_read(struct nacre_walk *walk, const struct python_interpreter *python,
                       uintptr_t address, struct python_code *code)
 {
-    if (walk->is_interrupted)
+    if (walk)
         return read_with_care(walk, python, address, code);
     return is_code(NULL, python, address) &&
            read_code(NULL, python->layout, (const char *)address, code);

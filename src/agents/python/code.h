@@ -32,6 +32,7 @@ struct python_code {
     int64_t length, set_up_length;
 };
 
+/* `walk` is NULL if the interpreter is in order, and the address is that of a live frame's code. */
 bool python_code_read(struct nacre_walk *walk, const struct python_interpreter *python,
                       uintptr_t address, struct python_code *code);
 

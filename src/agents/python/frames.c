@@ -1,5 +1,6 @@
 #include "agents/python/frames.h"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@ enum {
     /* While the loop links or unlinks its frame, no more than so many native frames are inside. */
     MOST_SET_UP_CALLS = 2,
     PROLOGUE_BYTES = 1024,
+    MOST_SEARCHED_BYTES = 4096,
 };
 
 struct reader {
@@ -19,6 +21,8 @@ struct reader {
     struct address_range copied;       /* what the stack's page holds */
     struct python_code code;           /* the last one read */
     uint32_t steps;                    /* bounds a chain that half-written links have made a ring */
+    bool is_wary;                      /* a pointer may lead anywhere */
+    bool must_copy; /* the thread's state and frame stack may be freed meanwhile */
     bool is_too_deep;
     bool is_guess; /* the first frame may be no live one at all */
 };
@@ -26,12 +30,13 @@ struct reader {
 struct frame {
     uintptr_t code, previous, instruction;
     uint8_t owner;
+    bool seems_suspended;
 };
 
 /* Memory that no other thread frees, or NULL if it is not there. */
-static inline const char *view(struct nacre_walk *walk, uintptr_t address, size_t size)
+static inline const char *view(const struct reader *reader, uintptr_t address, size_t size)
 {
-    return !walk->is_interrupted || walk->host->is_readable(walk, address, size)
+    return !reader->is_wary || reader->walk->host->is_readable(reader->walk, address, size)
                ? (const char *)address
                : NULL;
 }
@@ -59,8 +64,7 @@ static const char *view_copy(struct reader *reader, uintptr_t address, size_t si
 
 static inline const char *view_own_state(struct reader *reader, uintptr_t address, size_t size)
 {
-    return reader->stack->thread == THREAD_MAIN ? view(reader->walk, address, size)
-                                                : view_copy(reader, address, size);
+    return reader->must_copy ? view_copy(reader, address, size) : view(reader, address, size);
 }
 
 /* The agent's frame, from `from` outward, in whose part of the stack an address lies. If there is
@@ -98,11 +102,10 @@ static inline bool read_frame(struct reader *reader, uintptr_t address, struct f
     const struct nacre_walk *walk = reader->walk;
     if (!address || address % sizeof address || ++reader->steps > 2 * PYTHON_MOST_FRAMES)
         return false;
-    bool stays = layout->pairing == PAIR_BY_COUNT ||
-                 (reader->stack->thread != THREAD_MAIN &&
-                  holder_of(walk, first_unpaired(reader->stack), address) < walk->frame_count);
-    const char *bytes = stays ? view(reader->walk, address, layout->frame.size)
-                              : view_own_state(reader, address, layout->frame.size);
+    bool stays = layout->pairing == PAIR_BY_COUNT || !reader->must_copy ||
+                 holder_of(walk, first_unpaired(reader->stack), address) < walk->frame_count;
+    const char *bytes = stays ? view(reader, address, layout->frame.size)
+                              : view_copy(reader, address, layout->frame.size);
     if (!bytes)
         return false;
     frame->code = python_word(bytes, layout->frame.code) & ~(uintptr_t)layout->frame.code_tag_mask;
@@ -111,6 +114,9 @@ static inline bool read_frame(struct reader *reader, uintptr_t address, struct f
                              ? (uintptr_t)python_int(bytes, layout->frame.instruction)
                              : python_word(bytes, layout->frame.instruction);
     frame->owner = layout->frame.owner ? bytes[layout->frame.owner] : 0;
+    frame->seems_suspended =
+        layout->frame.saved_stack &&
+        python_int(bytes, layout->frame.saved_stack) != layout->frame.while_running;
     return true;
 }
 
@@ -122,8 +128,9 @@ static inline bool add_frame(struct reader *reader, const struct frame *frame)
     struct python_code *code = &reader->code;
     if (frame->owner >= PYTHON_OWNER_ENTRY)
         return true;
-    if (!frame->code || (frame->code != code->address &&
-                         !python_code_read(reader->walk, reader->python, frame->code, code)))
+    if (!frame->code ||
+        (frame->code != code->address && !python_code_read(reader->is_wary ? reader->walk : NULL,
+                                                           reader->python, frame->code, code)))
         return false;
     int64_t offset = (int64_t)(frame->instruction * layout->frame.instruction_unit);
     if (!layout->frame.instruction_unit) {
@@ -176,21 +183,51 @@ static bool close_group(struct reader *reader, uint32_t physical)
            add_group(reader, physical, reader->stack->ip_count - first_ungrouped(reader->stack));
 }
 
+static bool has_subinterpreters(const struct reader *reader)
+{
+    return reader->python->newest_interpreter() != reader->python->main_interpreter();
+}
+
+/* Up to the base of a greenlet that has enough of them for so many Python frames, or the root. */
+static uint32_t count_loops(const struct nacre_walk *walk, uint32_t wanted)
+{
+    uint32_t loops = 0;
+    for (uint32_t i = 0; i < walk->frame_count; i++) {
+        if (python_kind_of(walk, i) == KIND_GREENLET && loops && loops >= wanted)
+            break;
+        loops += python_kind_of(walk, i) == KIND_LOOP;
+    }
+    return loops;
+}
+
+/* A generator through which an exception is thrown is linked in with no loop of its own, and joins
+ * the frame that it delegates to. One that is being traced looks the same, but has a loop. */
 static bool pair_by_count(struct reader *reader, uintptr_t address)
 {
     const struct nacre_walk *walk = reader->walk;
-    uint32_t loops = 0, physical = next_loop(walk, 0);
-    for (uint32_t i = physical; i < walk->frame_count; i++)
-        loops += python_kind_of(walk, i) == KIND_LOOP;
-    for (struct frame frame; address; address = frame.previous)
+    struct python_stack *stack = reader->stack;
+    uint32_t running = 0;
+    for (struct frame frame; address; address = frame.previous) {
         if (!read_frame(reader, address, &frame) || !add_frame(reader, &frame))
             break;
+        if (running && frame.seems_suspended)
+            stack->groups[running - 1].count++;
+        else
+            stack->groups[running++].count = 1;
+    }
     if (address && !reader->is_too_deep)
         return false;
-    if (loops == reader->stack->ip_count + 1 && may_be_bare(walk, physical))
+    uint32_t physical = next_loop(walk, 0), loops = count_loops(walk, running);
+    uint32_t spare = may_be_bare(walk, physical);
+    bool is_traced = loops - running > spare && loops - stack->ip_count <= spare;
+    if (is_traced)
+        running = stack->ip_count;
+    if (spare && loops == running + 1)
         physical = next_loop(walk, physical + 1);
-    for (uint32_t i = 0; i < reader->stack->ip_count; i++, physical = next_loop(walk, physical + 1))
-        if (!add_group(reader, physical, 1))
+    else if (loops > running && has_subinterpreters(reader))
+        return false; /* nothing tells whose loops are missing */
+    for (uint32_t i = 0; i < running; i++, physical = next_loop(walk, physical + 1))
+        if (!add_group(reader, physical, is_traced ? 1 : stack->groups[i].count))
             return false;
     return !address;
 }
@@ -236,9 +273,12 @@ static bool pair_by_c_frame(struct reader *reader, uintptr_t c_frame, uintptr_t 
 {
     const struct nacre_walk *walk = reader->walk;
     const struct python_layout *layout = reader->layout;
-    for (uint32_t physical = holder_of(walk, 0, c_frame); c_frame != reader->root_c_frame;) {
+    for (uint32_t physical = holder_of(walk, first_unpaired(reader->stack), c_frame);
+         c_frame != reader->root_c_frame;) {
         if (physical == walk->frame_count)
             return false;
+        if (python_kind_of(walk, physical) == KIND_GREENLET)
+            break;
         const struct nacre_physical_frame *holder = &walk->frames[physical];
         bool is_new = may_be_bare(walk, physical) && !innermost && !reader->stack->group_count &&
                       holder->address - reader->python->loop[0].start < PROLOGUE_BYTES;
@@ -272,18 +312,37 @@ static bool pair_by_c_frame(struct reader *reader, uintptr_t c_frame, uintptr_t 
     return true;
 }
 
-/* Starts from the frame that the thread's state names, unless another is given. */
-static bool pair(struct reader *reader, uintptr_t instead)
+/* Goes on from the frame that the thread's state names, unless another is given. */
+static bool pair_chain(struct reader *reader, uintptr_t instead)
 {
     const struct python_layout *layout = reader->layout;
-    reader->stack->ip_count = reader->stack->group_count = reader->steps = 0;
+    reader->steps = reader->stack->ip_count;
     reader->is_too_deep = false;
     reader->is_guess = instead;
-    bool is_paired = layout->pairing == PAIR_BY_COUNT ? pair_by_count(reader, reader->innermost)
-                     : layout->pairing == PAIR_BY_C_FRAME
-                         ? pair_by_c_frame(reader, reader->innermost, instead)
-                         : pair_by_entry_frame(reader, instead ? instead : reader->innermost);
-    return is_paired && comes_next(reader, reader->walk->frame_count);
+    return layout->pairing == PAIR_BY_COUNT ? pair_by_count(reader, reader->innermost)
+           : layout->pairing == PAIR_BY_C_FRAME
+               ? pair_by_c_frame(reader, reader->innermost, instead)
+               : pair_by_entry_frame(reader, instead ? instead : reader->innermost);
+}
+
+/* Whether no loop is left before the root, or before the base of a greenlet. */
+static bool reaches_base(struct reader *reader)
+{
+    const struct nacre_walk *walk = reader->walk;
+    uint32_t base = reader->stack->group_count ? first_unpaired(reader->stack) : next_loop(walk, 0);
+    while (base < walk->frame_count && python_kind_of(walk, base) != KIND_GREENLET)
+        base++;
+    if (!comes_next(reader, base))
+        return false;
+    reader->stack->base = base;
+    return true;
+}
+
+static bool pair(struct reader *reader, uintptr_t instead)
+{
+    reader->stack->ip_count = reader->stack->group_count = 0;
+    reader->stack->base = UINT32_MAX;
+    return pair_chain(reader, instead) && reaches_base(reader);
 }
 
 /* The loop switches between Python frames with two stores, in whatever order the compiler likes.
@@ -305,11 +364,17 @@ static bool pair_from_registers(struct reader *reader)
     return pair(reader, best);
 }
 
-static bool read_thread(struct reader *reader)
+/* In a tail-calling interpreter, each instruction is a function one frame inside the loop. */
+static bool may_be_switching(const struct reader *reader)
 {
     const struct nacre_walk *walk = reader->walk;
+    return reader->layout->pairing != PAIR_BY_COUNT && walk->is_sample && python_kind_of(walk, 0) &&
+           next_loop(walk, 0) <= 1;
+}
+
+static bool read_state(struct reader *reader, uintptr_t address)
+{
     const struct python_layout *layout = reader->layout;
-    uintptr_t address = reader->python->thread_state();
     size_t last =
         layout->thread.stack_limit ? layout->thread.stack_limit : layout->thread.innermost;
     const char *thread = address ? view_own_state(reader, address, last + sizeof address) : NULL;
@@ -317,14 +382,74 @@ static bool read_thread(struct reader *reader)
         return false;
     reader->innermost = python_word(thread, layout->thread.innermost);
     reader->root_c_frame = address + layout->thread.root_c_frame;
-    /* In a tail-calling interpreter, each instruction is a function one frame inside the loop. */
-    bool may_be_switching = layout->pairing != PAIR_BY_COUNT && walk->is_sample &&
-                            python_kind_of(walk, 0) && next_loop(walk, 0) <= 1;
-    if (may_be_switching)
+    if (may_be_switching(reader))
         reader->popped = (struct address_range){python_word(thread, layout->thread.stack_top),
                                                 python_word(thread, layout->thread.stack_limit)};
-    return pair(reader, 0) ||
-           (may_be_switching && !reader->is_too_deep && pair_from_registers(reader));
+    return true;
+}
+
+/* If the word is a state of this thread whose frames come next, pairs those. */
+static bool pair_if_state(struct reader *reader, uintptr_t word)
+{
+    struct python_stack *stack = reader->stack;
+    uint32_t ip_count = stack->ip_count, group_count = stack->group_count;
+    uintptr_t owner;
+    if (word < PYTHON_PAGE_BYTES || word % sizeof word ||
+        !reader->walk->host->read(&owner, word + reader->layout->thread.owner, sizeof owner) ||
+        owner != (uintptr_t)pthread_self())
+        return false;
+    if (read_state(reader, word) && pair_chain(reader, 0) && stack->group_count > group_count)
+        return true;
+    stack->ip_count = ip_count;
+    stack->group_count = group_count;
+    return false;
+}
+
+/* A loop is passed its thread's state, so that lies on the stack in its frame or close by. */
+static bool pair_next_state(struct reader *reader)
+{
+    const struct nacre_walk *walk = reader->walk;
+    uintptr_t *known = reader->stack->states;
+    if (pair_if_state(reader, reader->python->thread_state()))
+        return true;
+    for (int i = 0; i < PYTHON_KNOWN_STATES; i++)
+        if (pair_if_state(reader, known[i]))
+            return true;
+    uint32_t loop = next_loop(walk, first_unpaired(reader->stack));
+    if (loop + MOST_SET_UP_CALLS >= walk->frame_count)
+        return false;
+    uintptr_t start = walk->frames[loop > MOST_SET_UP_CALLS ? loop - MOST_SET_UP_CALLS : 0].sp;
+    size_t size = walk->frames[loop + MOST_SET_UP_CALLS].cfa - start;
+    const char *words = size <= MOST_SEARCHED_BYTES ? view(reader, start, size) : NULL;
+    for (size_t at = 0; words && at + sizeof start <= size; at += sizeof start)
+        if (pair_if_state(reader, python_word(words, at))) {
+            memmove(known + 1, known, (PYTHON_KNOWN_STATES - 1) * sizeof *known);
+            known[0] = python_word(words, at);
+            return true;
+        }
+    return false;
+}
+
+/* A thread has a state in each interpreter that it has entered, and Python names only one. */
+static bool pair_across_interpreters(struct reader *reader)
+{
+    reader->is_wary = reader->must_copy = true;
+    reader->stack->ip_count = reader->stack->group_count = 0;
+    while (pair_next_state(reader))
+        if (reaches_base(reader))
+            return true;
+    reader->is_too_deep = false;
+    return false;
+}
+
+static bool read_thread(struct reader *reader)
+{
+    if (read_state(reader, reader->python->thread_state()) &&
+        (pair(reader, 0) ||
+         (may_be_switching(reader) && !reader->is_too_deep && pair_from_registers(reader))))
+        return true;
+    return !reader->is_too_deep && reader->layout->thread.owner && has_subinterpreters(reader) &&
+           pair_across_interpreters(reader);
 }
 
 void python_stack_read(struct nacre_walk *walk, const struct python_interpreter *python,
@@ -332,7 +457,12 @@ void python_stack_read(struct nacre_walk *walk, const struct python_interpreter 
 {
     if (stack->thread == THREAD_NEW)
         stack->thread = syscall(SYS_gettid) == getpid() ? THREAD_MAIN : THREAD_OTHER;
-    struct reader reader = {walk, python, python->layout, .stack = stack};
+    struct reader reader = {walk,
+                            python,
+                            python->layout,
+                            .stack = stack,
+                            .is_wary = walk->is_interrupted,
+                            .must_copy = stack->thread != THREAD_MAIN};
     stack->ip_count = stack->group_count = 0;
     stack->is_whole = read_thread(&reader);
     /* Frames that led nowhere may be left over from earlier calls, unless there were too many. */

@@ -4,7 +4,7 @@
 
 #include "agents/python/code.h"
 
-enum { PYTHON_MOST_FRAMES = 2048, PYTHON_PAGE_BYTES = 4096 };
+enum { PYTHON_MOST_FRAMES = 2048, PYTHON_PAGE_BYTES = 4096, PYTHON_KNOWN_STATES = 4 };
 
 /* The Python frames that one native frame runs. */
 struct python_group {
@@ -14,8 +14,11 @@ struct python_group {
 /* One for each thread. The arrays have the innermost first. */
 struct python_stack {
     uint32_t ip_count, group_count;
+    uint32_t base; /* of a greenlet: the physical frame that began it. Otherwise beyond the last */
     bool is_whole; /* otherwise the last group, if there is one, is where the reading ended */
     enum { THREAD_NEW, THREAD_MAIN, THREAD_OTHER } thread;
+    uintptr_t
+        states[PYTHON_KNOWN_STATES]; /* that it has had in any interpreter, the latest first */
     struct python_group groups[PYTHON_MOST_FRAMES];
     struct nacre_logical_ip ips[PYTHON_MOST_FRAMES];
     char page[PYTHON_PAGE_BYTES + 128]; /* room for a copy, with the rest of its last frame */

@@ -123,13 +123,18 @@ bool python_recognise(const struct nacre_host *host, const struct nacre_module *
         .thread_state =
             (uintptr_t(*)(void))host->find_symbol(module, "PyGILState_GetThisThreadState", NULL),
         .is_finalizing = (int (*)(void))is_finalizing,
+        .main_interpreter =
+            (uintptr_t(*)(void))host->find_symbol(module, "PyInterpreterState_Main", NULL),
+        .newest_interpreter =
+            (uintptr_t(*)(void))host->find_symbol(module, "PyInterpreterState_Head", NULL),
         .code_type = host->find_symbol(module, "PyCode_Type", NULL),
         .runtime = symbol_range(host, module, "_PyRuntime"),
         .loop = {symbol_range(host, module, "_PyEval_EvalFrameDefault")},
         .loop_part_count = 1,
     };
     if (!python->layout || !python->thread_state || !python->is_finalizing ||
-        !python->loop[0].start || !has_usual_objects(host, python)) {
+        !python->main_interpreter || !python->newest_interpreter || !python->loop[0].start ||
+        !has_usual_objects(host, python)) {
         tell_unknown(host, module);
         return false;
     }

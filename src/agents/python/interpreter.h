@@ -21,9 +21,10 @@ struct python_interpreter {
     const struct nacre_module *module;
     const struct python_layout *layout;
 
-    /* Neither needs the GIL: they read a flag, and the first then calls pthread_getspecific. */
+    /* None needs the GIL: they read a word, and the first then calls pthread_getspecific. */
     uintptr_t (*thread_state)(void);
     int (*is_finalizing)(void);
+    uintptr_t (*main_interpreter)(void), (*newest_interpreter)(void);
 
     uintptr_t code_type, code_type_name;
     struct address_range runtime; /* the static state, which holds the GIL */
@@ -49,7 +50,7 @@ bool python_owns(const struct nacre_host *host, const struct python_interpreter 
                  uintptr_t address);
 
 /* The kinds of frame that the agent claims. Above them is the number of their interpreter. */
-enum python_kind { KIND_GLUE = 1, KIND_INTERPRETER, KIND_LOOP, KIND_BITS = 2 };
+enum python_kind { KIND_GLUE = 1, KIND_GREENLET, KIND_INTERPRETER, KIND_LOOP, KIND_BITS = 3 };
 
 static inline enum python_kind python_kind_of(const struct nacre_walk *walk, uint32_t frame)
 {

@@ -40,6 +40,7 @@ struct python_layout {
     struct {
         uint16_t innermost; /* a frame, or a C frame */
         uint16_t stack_top, stack_limit, root_c_frame;
+        uint16_t owner; /* what pthread_self gives in its thread */
     } thread;
     struct {
         uint16_t innermost, previous;
@@ -50,6 +51,8 @@ struct python_layout {
         uint16_t instruction;
         uint16_t instruction_unit; /* the bytes that it counts in, or 0 if it is a pointer */
         uint16_t code_tag_mask;
+        uint16_t saved_stack; /* where callers may be suspended: 32 bits, which while it runs are */
+        int16_t while_running;
         uint16_t size; /* up to the end of the last of these fields */
     } frame;
     struct {

@@ -70,6 +70,11 @@ static void check_frames(const struct python_layout *layout)
     FIELD(frame.previous, PyFrameObject, f_back);
     FIELD(frame.instruction, PyFrameObject, f_lasti);
     SAME(layout->frame.size, END_OF(PyFrameObject, f_lasti));
+#if PY_MINOR_VERSION == 9
+    FIELD(frame.saved_stack, PyFrameObject, f_stacktop);
+#elif PY_MINOR_VERSION == 10
+    FIELD(frame.saved_stack, PyFrameObject, f_stackdepth);
+#endif
 }
 #else
 static void check_frames(const struct python_layout *layout)
@@ -79,6 +84,7 @@ static void check_frames(const struct python_layout *layout)
     SAME(layout->frame.size, END_OF(_PyInterpreterFrame, owner));
     SAME(PYTHON_OWNER_THREAD, FRAME_OWNED_BY_THREAD);
     SAME(PYTHON_OWNER_GENERATOR, FRAME_OWNED_BY_GENERATOR);
+    FIELD(thread.owner, PyThreadState, thread_id);
     FIELD(thread.stack_top, PyThreadState, datastack_top);
     FIELD(thread.stack_limit, PyThreadState, datastack_limit);
 #if PY_MINOR_VERSION <= 12

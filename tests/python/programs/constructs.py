@@ -107,12 +107,17 @@ def random_lines(seed):
     exec(compile(f"def f(x):{body}\nf(0)", f"random{seed}.py", "exec"), {"probe": probe})
 
 
+def tracer(frame, event, argument):
+    probe()
+    return tracer
+
+
 def main():
     list(delegate())
     for _ in delegate():
         pass
-    # These two versions unlink the callers while they throw through a delegate.
-    thrown = generator() if sys.version_info[1] in (9, 10) else delegate()
+    # This version loses the callers while it throws through a delegate.
+    thrown = generator() if sys.version_info[1] == 9 else delegate()
     next(thrown)
     thrown.throw(KeyError)
     thrown.close()
@@ -121,6 +126,9 @@ def main():
     [probe() for _ in range(2)]
     sorted([1], key=lambda x: probe())
     exceptions()
+    sys.settrace(tracer)
+    list(map(lambda x: x, [1]))
+    sys.settrace(None)
     descend(250)
     odd_names()
     reused_addresses()
