@@ -56,8 +56,8 @@ SPECIALISED bool read_bytes(struct nacre_walk *walk, uintptr_t address, struct c
 }
 
 /* A program that embeds Python may have its own copy of the type, made by the loader. */
-SPECIALISED bool is_code(struct nacre_walk *walk, const struct python_interpreter *python,
-                         uintptr_t address)
+static bool is_code(struct nacre_walk *walk, const struct python_interpreter *python,
+                    uintptr_t address)
 {
     if (!is_there(walk, address, python->layout->code.size))
         return false;
@@ -67,86 +67,86 @@ SPECIALISED bool is_code(struct nacre_walk *walk, const struct python_interprete
             python_word((const char *)type, PYTHON_TYPE_NAME) == python->code_type_name);
 }
 
-static inline uint64_t mix(uint64_t a, uint64_t b)
+bool python_code_is_sound(struct nacre_walk *walk, const struct python_interpreter *python,
+                          uintptr_t address)
 {
-    __uint128_t product = (__uint128_t)(a ^ 0x9e3779b97f4a7c15) * (b ^ 0xc2b2ae3d27d4eb4f);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    const struct python_layout *layout = python->layout;
+    const char *object = (const char *)address;
+    struct contents unused;
+    return is_code(walk, python, address) &&
+           read_string(walk, layout, python_word(object, layout->code.file), &unused) &&
+           read_string(walk, layout, python_word(object, layout->code.name), &unused) &&
+           read_bytes(walk, python_word(object, layout->code.line_table), &unused);
 }
 
-static inline uint64_t hash_block(uint64_t sum, const char *block)
+/* Two polynomials, of a block's first words and of its second. */
+struct hash {
+    uint64_t first, second;
+};
+
+static inline struct hash hash_words(struct hash sum, uint64_t first, uint64_t second)
 {
-    return sum * 9 + mix(python_word(block, 0), python_word(block, sizeof sum));
+    const uint64_t factor = 0x9e3779b97f4a7c15;
+    return (struct hash){(sum.first + first) * factor, (sum.second + second) * factor};
+}
+
+static inline struct hash hash_block(struct hash sum, const char *block)
+{
+    return hash_words(sum, python_word(block, 0), python_word(block, sizeof sum.first));
 }
 
 /* Whole blocks are quickest. They are counted from the end, so the last may take in some of the
  * header. A change there only makes two pointers for one line. */
-SPECIALISED uint64_t hash(uint64_t sum, struct contents contents)
+SPECIALISED struct hash hash_all(struct hash sum, struct contents contents)
 {
     if (__builtin_expect(contents.is_apart, 0)) {
         for (size_t i = 0; i < contents.size; i++)
-            sum = mix(sum, (uint8_t)contents.data[i]);
+            sum = hash_words(sum, (uint8_t)contents.data[i], 0);
         return sum;
     }
-    sum += contents.size;
     for (ptrdiff_t end = contents.size; end > 0; end -= BLOCK_BYTES)
         sum = hash_block(sum, contents.data + end - BLOCK_BYTES);
     return sum;
 }
 
 /* A recorded call cannot spare the time for all of a long line table. */
-SPECIALISED uint64_t hash_ends(uint64_t sum, struct contents table)
+SPECIALISED struct hash hash_ends(struct hash sum, struct contents table)
 {
-    if (table.size <= 4 * BLOCK_BYTES)
-        return hash(sum, table);
     const char *last = table.data + table.size - BLOCK_BYTES;
-    sum = hash_block(hash_block(sum + table.size, table.data), table.data + BLOCK_BYTES);
+    sum = hash_block(hash_block(sum, table.data), table.data + BLOCK_BYTES);
     return hash_block(hash_block(sum, last - BLOCK_BYTES), last);
 }
 
 /* Python's allocator gives new code, and its strings, the very addresses that it has just freed. So
  * only contents tell the two apart. */
-SPECIALISED bool read_code(struct nacre_walk *walk, const struct python_layout *layout,
-                           const char *object, struct python_code *code)
+void python_code_fingerprint(const struct python_layout *layout, struct nacre_logical_ip *ips,
+                             uint32_t count, bool is_hurried)
 {
-    struct contents file, name, table;
-    uintptr_t file_address = python_word(object, layout->code.file);
-    if (file_address != code->file || !file_address) {
-        if (!read_string(walk, layout, file_address, &file))
-            return false;
-        code->file = file_address;
-        code->file_hash = hash(0, file);
+    uintptr_t last_code = 0, last_file = 0;
+    uint64_t fingerprint = 0;
+    struct hash of_file = {0};
+    for (struct nacre_logical_ip *ip = ips; ip < ips + count; ip++) {
+        const char *object = (const char *)ip->module;
+        uintptr_t file = python_word(object, layout->code.file);
+        struct contents text, table;
+        if (file != last_file && read_string(NULL, layout, file, &text))
+            of_file = hash_all((struct hash){text.size, 1}, text);
+        if (ip->module != last_code &&
+            read_string(NULL, layout, python_word(object, layout->code.name), &text) &&
+            read_bytes(NULL, python_word(object, layout->code.line_table), &table)) {
+            struct hash sum =
+                hash_all(hash_words(of_file, python_int(object, layout->code.first_line),
+                                    text.size << 32 | table.size),
+                         text);
+            sum = is_hurried && table.size > 4 * BLOCK_BYTES ? hash_ends(sum, table)
+                                                             : hash_all(sum, table);
+            __uint128_t product = (__uint128_t)sum.first * sum.second;
+            fingerprint = (uint64_t)(product >> 64) ^ (uint64_t)product;
+        }
+        last_code = ip->module;
+        last_file = file;
+        ip->offset |= fingerprint << PYTHON_OFFSET_BITS;
     }
-    if (!read_string(walk, layout, python_word(object, layout->code.name), &name) ||
-        !read_bytes(walk, python_word(object, layout->code.line_table), &table))
-        return false;
-    uint64_t first_line = python_int(object, layout->code.first_line);
-    uint64_t sum = hash(code->file_hash + (first_line << 32), name);
-    sum = walk ? hash(sum, table) : hash_ends(sum, table);
-    code->address = (uintptr_t)object;
-    code->fingerprint = sum ^ sum >> 32;
-    if (!layout->frame.instruction_unit) {
-        code->length = python_word(object, PYTHON_OBJECT_LENGTH) * PYTHON_INSTRUCTION_BYTES;
-        code->set_up_length =
-            (int64_t)python_int(object, layout->code.first_traceable) * PYTHON_INSTRUCTION_BYTES;
-    }
-    return true;
-}
-
-static __attribute__((noinline, nonnull)) bool
-read_with_care(struct nacre_walk *walk, const struct python_interpreter *python, uintptr_t address,
-               struct python_code *code)
-{
-    return is_code(walk, python, address) &&
-           read_code(walk, python->layout, (const char *)address, code);
-}
-
-bool python_code_read(struct nacre_walk *walk, const struct python_interpreter *python,
-                      uintptr_t address, struct python_code *code)
-{
-    if (walk)
-        return read_with_care(walk, python, address, code);
-    return is_code(NULL, python, address) &&
-           read_code(NULL, python->layout, (const char *)address, code);
 }
 
 /* Returns the length. A byte of a file's name that was not UTF-8 comes back as it was. */

@@ -20,29 +20,17 @@ static inline int32_t python_int(const char *structure, size_t offset)
     return number;
 }
 
-/* Starts each walk as zeros, and then holds the last code that was read. */
-struct python_code {
-    uintptr_t address;
-    uint64_t fingerprint; /* tells it from what had the address before */
-
-    uintptr_t file;
-    uint64_t file_hash;
-
-    /* In bytes, where the object holds its instructions: their length, and that of their set-up. */
-    int64_t length, set_up_length;
-};
-
-/* `walk` is NULL if the interpreter is in order, and the address is that of a live frame's code. */
-bool python_code_read(struct nacre_walk *walk, const struct python_interpreter *python,
-                      uintptr_t address, struct python_code *code);
+/* Whether all that the functions below read of a code object is there. With no `walk`, pointers
+ * are taken on trust and only the type is tested. */
+bool python_code_is_sound(struct nacre_walk *walk, const struct python_interpreter *python,
+                          uintptr_t address);
 
 enum { PYTHON_OFFSET_BITS = 26 };
 
-static inline struct nacre_logical_ip python_code_ip(const struct python_code *code,
-                                                     uint64_t offset)
-{
-    return nacre_logical_ip_of(code->address, code->fingerprint << PYTHON_OFFSET_BITS | offset);
-}
+/* Each pointer comes as sound code and an offset in it. Above the offset, this puts what tells the
+ * code from any that had its address before. */
+void python_code_fingerprint(const struct python_layout *layout, struct nacre_logical_ip *ips,
+                             uint32_t count, bool is_hurried);
 
 /* For a pointer that this walk has found. */
 bool python_code_describe(const struct python_interpreter *python, struct nacre_logical_ip ip,

@@ -19,7 +19,7 @@ struct reader {
     uintptr_t innermost, root_c_frame; /* from the thread's state */
     struct address_range popped;       /* the unused part of its frame stack, if that matters */
     struct address_range copied;       /* what the stack's page holds */
-    struct python_code code;           /* the last one read */
+    uintptr_t sound_code;              /* the last that was tested */
     uint32_t steps;                    /* bounds a chain that half-written links have made a ring */
     bool is_wary;                      /* a pointer may lead anywhere */
     bool must_copy; /* the thread's state and frame stack may be freed meanwhile */
@@ -125,28 +125,34 @@ static inline bool read_frame(struct reader *reader, uintptr_t address, struct f
 static inline bool add_frame(struct reader *reader, const struct frame *frame)
 {
     const struct python_layout *layout = reader->layout;
-    struct python_code *code = &reader->code;
+    const char *code = (const char *)frame->code;
     if (frame->owner >= PYTHON_OWNER_ENTRY)
         return true;
-    if (!frame->code ||
-        (frame->code != code->address && !python_code_read(reader->is_wary ? reader->walk : NULL,
-                                                           reader->python, frame->code, code)))
+    /* From 3.13 a frame may run something other than code. */
+    bool is_plain = code && !reader->is_wary &&
+                    python_word(code, PYTHON_OBJECT_TYPE) == reader->python->code_type;
+    if (!code ||
+        (!is_plain && frame->code != reader->sound_code &&
+         !python_code_is_sound(reader->is_wary ? reader->walk : NULL, reader->python, frame->code)))
         return false;
+    reader->sound_code = frame->code;
     int64_t offset = (int64_t)(frame->instruction * layout->frame.instruction_unit);
     if (!layout->frame.instruction_unit) {
         offset = (int64_t)(frame->instruction - frame->code - layout->code.size);
-        if (offset > code->length)
+        if (offset > (int64_t)python_word(code, PYTHON_OBJECT_LENGTH) * PYTHON_INSTRUCTION_BYTES)
             return false;
     }
     if (offset < -PYTHON_INSTRUCTION_BYTES || offset >= 1 << PYTHON_OFFSET_BITS)
         return false;
-    if (!layout->frame.instruction_unit && offset < code->set_up_length &&
+    if (!layout->frame.instruction_unit &&
+        offset <
+            (int64_t)python_int(code, layout->code.first_traceable) * PYTHON_INSTRUCTION_BYTES &&
         frame->owner != PYTHON_OWNER_GENERATOR)
         return true;
     reader->is_too_deep = reader->stack->ip_count == PYTHON_MOST_FRAMES;
     if (!reader->is_too_deep)
         reader->stack->ips[reader->stack->ip_count++] =
-            python_code_ip(code, offset < 0 ? 0 : offset);
+            nacre_logical_ip_of(frame->code, offset < 0 ? 0 : offset);
     return !reader->is_too_deep;
 }
 
@@ -469,4 +475,5 @@ void python_stack_read(struct nacre_walk *walk, const struct python_interpreter 
     if (!stack->is_whole)
         add_group(&reader, next_loop(walk, first_unpaired(stack)),
                   reader.is_too_deep ? stack->ip_count - first_ungrouped(stack) : 0);
+    python_code_fingerprint(python->layout, stack->ips, first_ungrouped(stack), !walk->is_sample);
 }
