@@ -7,12 +7,16 @@
 
 enum { AT_BARRIER, ELSEWHERE, LULL_KINDS };
 
+/* A burst that spins for a turn now and then is idle for some of these parts, and busy for the
+ * rest. */
+enum { PARTS = 1024 };
+
 static const enum metric delays[LULL_KINDS] = {METRIC_DELAY_OMP_BARRIER, METRIC_DELAY_OMP_TEAM};
 
 /* The teams of one master. */
 struct crew {
     ticks now;
-    int busy, idle[LULL_KINDS];
+    int64_t busy, idle[LULL_KINDS];    /* in parts of a thread */
     double owed[LULL_KINDS];           /* by a thread that had always been busy */
     uint32_t waiting_path[LULL_KINDS]; /* of the latest lull */
     ticks deserted;                    /* for how long no thread was busy */
@@ -27,6 +31,7 @@ struct hand {
     id_array masters;  /* of the teams that it is in, or NONE */
     struct crew *crew; /* NULL unless it is busy or in a lull */
     const struct lull *lull;
+    int64_t spinning;  /* parts of the present burst */
     struct crew start; /* the crew when this state began */
     sum_table debts;   /* by pair(kind, waiting path) and activity */
 };
@@ -36,6 +41,7 @@ struct sweep {
     const struct process *process;
     struct crew *crews; /* by master */
     struct hand *hands; /* by thread */
+    bool has_spins;
 };
 
 static void advance(struct crew *crew, ticks now)
@@ -44,12 +50,58 @@ static void advance(struct crew *crew, ticks now)
     crew->now += step;
     crew->deserted += crew->busy ? 0 : step;
     for (int kind = 0; crew->busy && kind < LULL_KINDS; kind++)
-        crew->owed[kind] += (double)step * crew->idle[kind] / crew->busy;
+        crew->owed[kind] += (double)step * (double)crew->idle[kind] / (double)crew->busy;
 }
 
-static int *count_of(const struct hand *hand)
+static int kind_of(const struct lull *lull)
 {
-    return hand->lull ? &hand->crew->idle[hand->lull->kind != WAIT_OMP_BARRIER] : &hand->crew->busy;
+    return lull->kind == WAIT_OMP_BARRIER ? AT_BARRIER : ELSEWHERE;
+}
+
+static void count_in(const struct hand *hand, int64_t sign)
+{
+    struct crew *crew = hand->crew;
+    if (hand->lull) {
+        crew->idle[kind_of(hand->lull)] += sign * PARTS;
+    } else {
+        crew->idle[ELSEWHERE] += sign * hand->spinning;
+        crew->busy += sign * (PARTS - hand->spinning);
+    }
+}
+
+static bool is_spin(const struct analysis *analysis, uint32_t path)
+{
+    return analysis->trace->tree.paths.at[path].role == ROLE_OMP_SAMPLED_WAIT;
+}
+
+static bool has_spins(const struct analysis *analysis, const struct process *process)
+{
+    EACH_TIMELINE (timeline, analysis, process)
+        EACH (key, timeline->values.map.keys)
+            if (key->a == METRIC_SAMPLES && is_spin(analysis, key->b))
+                return true;
+    return false;
+}
+
+static int64_t spinning_parts(struct sweep *sweep, const struct hand *hand)
+{
+    struct tally *tally = tally_get(sweep->analysis, 0);
+    span_add(sweep->analysis, hand->timeline, hand->stretch.first, hand->stretch.last, tally);
+    double spun = 0;
+    for (size_t i = 0; i < tally->count; i++) {
+        const struct pool *pool = pool_of(sweep->analysis, tally->listed[i]);
+        for (size_t k = 0; k < (pool ? pool->shares.count : 1); k++) {
+            uint32_t path = pool ? pool->shares.at[k].path : tally->listed[i];
+            if (!is_spin(sweep->analysis, path))
+                continue;
+            spun +=
+                (double)tally->by_activity[tally->listed[i]] * (pool ? pool->shares.at[k].part : 1);
+            hand->crew->waiting_path[ELSEWHERE] = path;
+        }
+    }
+    return smaller(
+        PARTS,
+        (int64_t)(0.5 + PARTS * spun / (double)larger(1, hand->stretch.end - hand->stretch.begin)));
 }
 
 static void add_debt(struct sweep *sweep, struct hand *hand, int kind, double debt)
@@ -68,7 +120,7 @@ static void end_state(struct sweep *sweep, struct hand *hand)
     if (!crew)
         return;
     advance(crew, hand->until);
-    --*count_of(hand);
+    count_in(hand, -1);
     if (hand->lull)
         timeline_add(hand->timeline, METRIC_DELAY_UNEXPLAINED,
                      event_path(hand->timeline->location, hand->lull->call),
@@ -112,9 +164,10 @@ static void begin_state(struct sweep *sweep, struct hand *hand)
         return;
     struct crew *crew = hand->crew = &sweep->crews[LAST(hand->masters)];
     advance(crew, stretch->begin);
-    ++*count_of(hand);
+    hand->spinning = sweep->has_spins && !stretch->is_call ? spinning_parts(sweep, hand) : 0;
+    count_in(hand, 1);
     if (lulls)
-        crew->waiting_path[count_of(hand) - crew->idle] = event_reference(location, stretch->last);
+        crew->waiting_path[kind_of(hand->lull)] = event_reference(location, stretch->last);
     hand->start = *crew;
 }
 
@@ -127,6 +180,8 @@ static void pay_debts(const struct analysis *analysis, struct hand *hand)
                           KEY_OF(hand->debts, debt).b, *debt);
     EACH (debt, by_path.values) {
         struct key key = KEY_OF(by_path, debt);
+        if (is_spin(analysis, key.b))
+            continue; /* that part of the thread was not busy */
         uint32_t samples = map_find(&timeline->values.map, METRIC_SAMPLES, key.b);
         struct blame blame = {
             .path = key.b,
@@ -156,7 +211,13 @@ static void play(const struct sweep *sweep, uint32_t *winners, size_t node)
 void lulls_blame(struct analysis *analysis, const struct process *process, const lull_array *lulls)
 {
     size_t count = process->threads.count;
-    struct sweep sweep = {analysis, process, NEW(struct crew, count), NEW(struct hand, count)};
+    bool spins = has_spins(analysis, process), has_lulls = spins;
+    for (size_t i = 0; i < count; i++)
+        has_lulls |= lulls[i].count > 0;
+    if (!has_lulls)
+        return;
+    struct sweep sweep = {analysis, process, NEW(struct crew, count), NEW(struct hand, count),
+                          spins};
     uint32_t *winners = NEW(uint32_t, 2 * count);
     for (size_t i = 0; i < count; i++) {
         struct hand *hand = &sweep.hands[i];

@@ -1,6 +1,7 @@
 /* A lull is a wait of a team's thread for which no one moment of another thread is the cause: for a
  * task to be made or to end, or for its turn. It is blamed on whatever the rest of the team was
- * running meanwhile, in equal parts. For recorded runs only. */
+ * running meanwhile, in equal parts. So is the spinning for a turn that only samples show. For
+ * recorded runs only. */
 #pragma once
 
 #include "analysis/analysis.h"

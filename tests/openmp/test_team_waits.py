@@ -78,6 +78,8 @@ def test_spinning_for_an_earlier_iteration_is_waiting(waits, tmp_path):
         pytest.skip("the spinning thread was given too little CPU")
     spinning = recording.total("time", "!$omp ordered depend")
     assert recording.overview["time"]["waiting"] >= 0.99 * spinning > 0
+    assert recording.total("delay_ompteam", "nap") > 0.5 * spinning
+    assert recording.total("delay_ompteam", "!$omp ordered depend") == 0
 
 
 @pytest.mark.parametrize("policy", ["passive", "active"])

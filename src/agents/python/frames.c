@@ -335,11 +335,16 @@ static bool pair_chain(struct reader *reader, uintptr_t instead)
 static bool reaches_base(struct reader *reader)
 {
     const struct nacre_walk *walk = reader->walk;
-    uint32_t base = reader->stack->group_count ? first_unpaired(reader->stack) : next_loop(walk, 0);
-    while (base < walk->frame_count && python_kind_of(walk, base) != KIND_GREENLET)
-        base++;
-    if (!comes_next(reader, base))
-        return false;
+    bool has_bare = false;
+    uint32_t base = first_unpaired(reader->stack);
+    for (; base < walk->frame_count; base++) {
+        enum python_kind kind = python_kind_of(walk, base);
+        if (kind == KIND_GREENLET && (has_bare || reader->stack->group_count))
+            break;
+        if (kind == KIND_LOOP && (has_bare || !may_be_bare(walk, base)))
+            return false;
+        has_bare |= kind == KIND_LOOP;
+    }
     reader->stack->base = base;
     return true;
 }

@@ -28,7 +28,6 @@ struct teams {
     TABLE(struct barrier) barriers; /* by team and ordinal */
     bool is_second_pass;
     lull_array *lulls; /* by thread */
-    bool has_lulls;
 };
 
 /* The run time of the tasks that a thread took up inside a call. */
@@ -56,7 +55,6 @@ static void add_lull(struct teams *teams, enum wait_kind kind, ticks length)
 {
     const struct replay *replay = &teams->replay;
     PUSH(teams->lulls[replay->timeline->thread], (struct lull){replay->call.event, kind, length});
-    teams->has_lulls = true;
 }
 
 /* For a call that is either all waiting or all overhead. */
@@ -215,7 +213,7 @@ static void find_waits(struct analysis *analysis, const struct process *process)
         }
     }
     TABLE_RELEASE(teams.barriers);
-    if (teams.has_lulls)
+    if (analysis->trace->is_sampled)
         lulls_blame(analysis, process, teams.lulls);
     for (size_t thread = 0; thread < process->threads.count; thread++)
         RELEASE(teams.lulls[thread]);
