@@ -1,4 +1,4 @@
-"""Runs the hazards in more ways than the tests have time for. See docs/control.md."""
+"""Runs the hazards in more ways than the tests have time for. See docs/architecture.md."""
 
 import argparse
 import concurrent.futures
