@@ -67,7 +67,11 @@ static int run_command(int argc, char **argv)
         print_usage(launched_follows() ? stdout : stderr);
         return EXIT_USAGE;
     }
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+    bool is_help = strcmp(argv[1], "help") == 0;
+    if (is_help && argc > 2) {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    } else if (is_help || strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
         print_usage(stdout);
         return 0;
     }
@@ -78,6 +82,9 @@ static int run_command(int argc, char **argv)
     for (int i = 0; i < COMMAND_COUNT; i++)
         if (strcmp(argv[1], commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1);
+    if (strchr(argv[1], '/'))
+        return complain(EXIT_USAGE, "'%s' is not a command; to measure it: nacre record %s",
+                        argv[1], argv[1]);
     return complain(EXIT_USAGE, "'%s' is not a command; try 'nacre --help'", argv[1]);
 }
 

@@ -118,3 +118,10 @@ def test_no_color_is_honoured_on_a_terminal(words):
     shown = run("script", "-qc", command, "/dev/null", stdin=subprocess.DEVNULL,
                 env=dict(NO_COLOR="1", TERM="xterm-256color")).stdout
     assert shown and "\x1b" not in shown
+
+
+def test_a_newcomers_guesses_lead_somewhere():
+    assert nacre("help").stdout == nacre("--help").stdout
+    assert nacre("help", "record").stdout == nacre("record", "--help").stdout
+    assert "'nonsense' is not a command" in nacre("help", "nonsense", status=2).stderr
+    assert "nacre record ./app" in nacre("./app", status=2).stderr
