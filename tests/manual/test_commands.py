@@ -1,0 +1,126 @@
+"""Runs the commands of the README and of the tutorial, as the Markdown has them.
+
+A block of `sh` is run, and a plain block after it is what it prints. The checkout that they see has
+the build under test as its own, and a solver with fewer steps.
+"""
+
+import collections
+import json
+import os
+import re
+import shutil
+
+import pytest
+from pages import README, blocks, read
+from support import BUILD, ROOT, nacre, run
+
+TUTORIAL = ROOT / "docs" / "tutorial.md"
+END_OF_BLOCK = "\f"
+# Nothing needs building again, and the tests cannot run inside themselves.
+PRELUDE = """set -e
+exec 2>&1
+make() { if [ "$1" = test ]; then command make -n test; else command make -o all "$@"; fi; }
+"""
+
+Step = collections.namedtuple("Step", "commands shown printed")
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    top = tmp_path_factory.mktemp("checkout")
+    shutil.copy(ROOT / "Makefile", top)
+    for folder in "scripts", "examples":
+        shutil.copytree(ROOT / folder, top / folder)
+    main = top / "examples" / "solver" / "main.c"
+    shortened, count = re.subn(r"STEPS = \d+", "STEPS = 300", read(main))
+    assert count == 1
+    main.write_text(shortened)
+
+    (top / "build" / "release").mkdir(parents=True)
+    for name in "bin", "cmake_install.cmake":
+        (top / "build" / "release" / name).symlink_to(BUILD.resolve() / name)
+    (top / "mpi").mkdir()
+    for name in "mpicc", "mpirun":
+        (top / "mpi" / name).symlink_to(shutil.which(f"{name}.openmpi"))
+    return top
+
+
+def follow(page, checkout, *path):
+    """Types a page's commands into one shell, which has `path` before the system's."""
+    found = blocks(page)
+    typed = [(block.text, after.text if after and not after.language else "")
+             for block, after in zip(found, found[1:] + [None]) if block.language == "sh"]
+    script = PRELUDE + "".join(f"{text}printf '{END_OF_BLOCK}'\n" for text, _ in typed)
+    search = ":".join(map(str, [*path, checkout / "mpi", os.environ["PATH"]]))
+    printed = run("bash", "-c", script, cwd=checkout, env=dict(
+        HOME=str(checkout), PATH=search, MAKEFLAGS="", OMPI_MCA_mpi_yield_when_idle="1")).stdout
+    return [Step(*step, text) for step, text in zip(typed, printed.split(END_OF_BLOCK))]
+
+
+@pytest.fixture(scope="module")
+def readme(checkout):
+    run("mpicc.openmpi", "-O2", "-g", *(checkout / "examples" / "solver").glob("*.c"), "-lm", "-o",
+        checkout / "app")
+    return follow(README, checkout)
+
+
+@pytest.fixture(scope="module")
+def tutorial(checkout):
+    return follow(TUTORIAL, checkout, BUILD.resolve() / "bin")
+
+
+def wording(text):
+    """Its lines, less the figures and spacing, which change from run to run."""
+    figure = r"[-+]?\d[\d.,]*(%| [mun]?s\b)?"
+    return [" ".join(re.sub(figure, "#", line).split()) for line in text.splitlines() if line]
+
+
+def check_wording(steps, run_directory):
+    report = json.loads(nacre("report", run_directory, "--json").stdout)
+    if sum(thread["core_wait_seconds"] for thread in report["threads"]) > report["seconds"] / 10:
+        pytest.skip("other work took the cores, which changes the findings")
+    assert any(step.shown for step in steps)
+    for step in steps:
+        assert set(wording(step.shown)) - set(wording(step.printed)) == set(), step.printed
+
+
+def test_the_readme_installs_and_records_a_program(readme, checkout):
+    assert (checkout / ".local" / "bin" / "nacre").exists()
+    assert "refine_mesh" in (checkout / "run.html").read_text(encoding="utf-8")
+    assert "solver: 2 ranks" in readme[0].printed and "app: 4 ranks" in readme[1].printed
+
+
+def test_the_demo_prints_what_the_readme_shows(readme, checkout):
+    check_wording(readme, next(checkout.glob("build/release/demo-*/run")))
+
+
+def test_the_tutorial_prints_what_it_shows_of_the_first_run(tutorial, checkout):
+    check_wording([step for step in tutorial if "after" not in step.commands],
+                  checkout / "solver" / "before")
+
+
+def test_the_tutorials_fix_shares_the_work_and_keeps_the_result(tutorial, checkout):
+    def ranks_that_refine(name):
+        lines = nacre("report", checkout / "solver" / name, "--tsv", "--flat", "--metric",
+                      "samples").stdout.splitlines()
+        rows = [line.split("\t") for line in lines]
+        samples = {row[2]: float(row[4]) for row in rows if row[1] == "refine_mesh"}
+        return {rank for rank in samples if samples[rank] > sum(samples.values()) / 10}
+
+    assert ranks_that_refine("before") == {"1"} and ranks_that_refine("after") == {"0", "1"}
+    first, second = re.findall(r"Mean temperature.*", "".join(step.printed for step in tutorial))
+    assert first == second
+
+
+def test_the_tutorial_shows_the_patch_that_it_applies():
+    shown, = [block.text for block in blocks(TUTORIAL) if block.language == "diff"]
+    assert shown in read(ROOT / "examples" / "solver" / "share_spot.patch")
+
+
+def test_the_lines_that_the_output_names_are_the_solvers():
+    named = {"mesh.c:45": "heat +=", "mesh.c:41": "for (int part", "main.c:25": "refine_mesh(",
+             "halo.c:17": "MPI_Recv(", "relax.c:14": "mesh->next[row][column] ="}
+    for place, code in named.items():
+        file, line = place.split(":")
+        assert place in read(README) and place in read(TUTORIAL)
+        assert code in read(ROOT / "examples" / "solver" / file).splitlines()[int(line) - 1]
