@@ -1,5 +1,6 @@
 #include "base/whole_file.h"
 
+#include "base/interruption.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@ enum { MOST_NAMES_TRIED = 1000 };
 struct draft {
     const char *target; /* where it goes, past any link */
     char *name;         /* NULL if the target is written directly */
+    struct last_act removal;
     FILE *out;
     void (*print)(FILE *, void *);
     void *context;
@@ -49,7 +51,7 @@ static int create_beside(struct draft *draft, const char *path)
     int folder_length = (int)(basename(draft->target) - draft->target);
     for (int i = 0; i < MOST_NAMES_TRIED; i++) {
         draft->name = heap_printf("%.*s.nacre-%d-%d", folder_length, draft->target, getpid(), i);
-        int fd = open(draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int fd = create_draft(draft->name, &draft->removal);
         if (fd >= 0)
             return fd;
         if (errno != EEXIST)
@@ -65,6 +67,7 @@ void whole_file_check(const char *path)
         return;
     close(create_beside(&draft, path));
     unlink(draft.name);
+    last_act_remove(&draft.removal);
 }
 
 static void print_draft(void *context)
@@ -99,6 +102,7 @@ void whole_file_write(const char *path, void (*print)(FILE *out, void *context),
         cause = errno;
     if (draft.name && (!is_printed || cause))
         unlink(draft.name);
+    last_act_remove(&draft.removal);
     if (!is_printed)
         fail("%s", error.text);
     if (cause)

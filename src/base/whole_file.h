@@ -1,5 +1,6 @@
 /* Writes a file whole or not at all: an earlier file of that name stays until the new one is
- * complete. Both functions run under a heap's guard, and fail with the path and the cause. */
+ * complete, and Ctrl-C leaves no part of it. Both functions run under a heap's guard, and fail with
+ * the path and the cause. */
 #pragma once
 
 #include <stdio.h>

@@ -23,5 +23,5 @@ int complain(int status, const char *format, ...) __attribute__((format(printf, 
 /* Runs `work` under a heap of its own, and words its failure. Returns the exit status. */
 int run_guarded(void (*work)(void *), void *context);
 
-/* Analyses a run, and prints its main finding in a few lines. */
-bool print_verdict(FILE *out, const char *run, struct error *error);
+/* Analyses a run, and prints its main finding in a few lines on standard error. */
+bool print_verdict(const char *run, struct error *error);

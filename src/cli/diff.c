@@ -3,6 +3,7 @@
 #include "base/whole_file.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/reading.h"
 #include "report/nearest.h"
 #include "trace/workers.h"
@@ -45,6 +46,7 @@ struct request {
 static void print(const struct diff *diff, const struct request *request)
 {
     if (request->html) {
+        progress_yield_to(request->html);
         diff_write_page(request->html, diff, stderr);
     } else if (request->format == 'j') {
         diff_print_json(stdout, diff);

@@ -21,7 +21,9 @@ static const char help[] =
 
 static void show(struct trace *trace, void *lines)
 {
+    trace_stage(trace, "matching messages and aligning clocks", 0);
     clocks_align(trace);
+    trace_stage(trace, "writing events", 0);
     report_events(stdout, trace, *(bool *)lines);
 }
 

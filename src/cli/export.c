@@ -58,6 +58,7 @@ static void export_profile(struct trace *trace, struct request *request)
     bool has_values = metric == METRIC_NONE;
     EACH (row, request->profile->rows)
         has_values |= row->metric == metric;
+    progress_yield_to(request->path);
     whole_file_write(request->path, print_profile, request);
     if (!has_values)
         complain(0, "%s is 0 throughout, so %s has no stacks", metric_of_trace(trace, metric).name,
@@ -67,13 +68,11 @@ static void export_profile(struct trace *trace, struct request *request)
 
 static void export_trace(struct trace *trace, const struct request *request)
 {
-    progress_show(trace->meter);
     trace_stage(trace, "matching messages and aligning clocks", 0);
     struct matching *matching = clocks_align(trace);
     if (request->has_window)
         matching = excerpt_cut(matching, request->window);
     request->format->write_trace(request->path, matching, request->report.lines);
-    progress_hide();
     EACH (note, trace->notes.texts)
         if (workers_leads(trace))
             complain(0, "%s", *note);

@@ -60,7 +60,6 @@ static void read_trace(void *context)
         reading->path = newest_run();
     progress_show(reading->options.meter);
     struct trace *trace = trace_read(reading->path, &reading->options);
-    progress_hide();
     reading->show(trace, reading->context);
 }
 
@@ -72,9 +71,7 @@ struct trace *read_another(const struct trace *first, const char *path,
     options.admit = first->admit;
     heap_trim();
     progress_show(options.meter);
-    struct trace *trace = trace_read(path, &options);
-    progress_hide();
-    return trace;
+    return trace_read(path, &options);
 }
 
 const struct profile *analyse_with(struct trace *trace, const struct excerpt *excerpt,
@@ -82,7 +79,7 @@ const struct profile *analyse_with(struct trace *trace, const struct excerpt *ex
 {
     progress_show(trace->meter);
     const struct profile *profile = analyse(trace, excerpt, planner);
-    progress_hide();
+    trace_stage(trace, "writing the results", 0);
     return workers_leads(trace) ? profile : NULL;
 }
 
@@ -136,14 +133,15 @@ int read_and_show(int count, char **arguments, const struct trace_options *optio
     return done ? 0 : EXIT_BAD_INPUT;
 }
 
-static void show_verdict(struct trace *trace, void *out)
+static void show_verdict(struct trace *trace, void *unused)
 {
-    report_verdict(out, analyse_to_show(trace, NULL));
+    (void)unused;
+    report_verdict(stderr, analyse_to_show(trace, NULL));
 }
 
-bool print_verdict(FILE *out, const char *run, struct error *error)
+bool print_verdict(const char *run, struct error *error)
 {
-    return run_reading((struct reading){run, {0}, show_verdict, out}, error);
+    return run_reading((struct reading){run, {0}, show_verdict, NULL}, error);
 }
 
 int take_view_option(struct trace_options *options, const char *value)

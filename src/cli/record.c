@@ -1,6 +1,8 @@
 /* nacre record: runs a command with the recorder loaded into it. */
 #include "cli/record.h"
+#include "base/interruption.h"
 #include "cli/commands.h"
+#include "cli/progress.h"
 #include "format/run_directory.h"
 #include "launch/injection.h"
 #include "launch/plug_ins.h"
@@ -209,15 +211,18 @@ static int start_command(const struct recording *recording, struct child *child)
     return child_start_recorded(child, recording->command, &injection);
 }
 
-static void print_next_command(const char *run)
+/* It is also a last act. */
+static void print_next_command(const void *name)
 {
-    char quoted[4 * PATH_MAX + 8], *end = quoted;
+    const char *run = name;
+    char line[4 * PATH_MAX + 64], *end = stpcpy(line, "For the full report:  nacre report ");
     const char *quote = is_plain_word(run) ? "" : "'";
     end = stpcpy(stpcpy(end, quote), *run == '-' ? "./" : "");
     for (const char *c = run; *c; c++)
         end = stpcpy(end, *c == '\'' ? "'\\''" : (char[]){*c, 0});
-    stpcpy(end, quote);
-    fprintf(stderr, "For the full report:  nacre report %s\n", quoted);
+    end = stpcpy(stpcpy(end, quote), "\n");
+    if (write(STDERR_FILENO, line, end - line) < 0)
+        return;
 }
 
 static void remove_empty_run(const struct recording *recording)
@@ -233,23 +238,34 @@ static void say(void *unused, const char *sentence)
     complain(0, "%s", sentence);
 }
 
-static void sum_up(const struct recording *recording, bool has_logs, bool was_warned)
+static void sum_up(const struct recording *recording, struct module_saver *saver, bool was_warned)
 {
+    static const struct work_meter saving = {.stage = "saving the program's symbols"};
+    bool is_rank = *recording->job.key, speaks = !is_rank || recording->job.rank == 0;
+    /* The logs are whole by now, so whoever has no patience for the rest loses little. */
+    struct last_act advice = {print_next_command, recording->run, NULL};
+    if (speaks) {
+        interruption_hold();
+        last_act_add(&advice);
+        interruption_allow();
+        progress_show(&saving);
+    }
+    bool has_logs = module_saver_finish(saver);
+    progress_hide();
     struct error error;
+    bool is_readable = has_logs && (is_rank || print_verdict(recording->run, &error));
+    last_act_remove(&advice);
     if (!has_logs) {
         if (!was_warned && !run_list_unmeasured(recording->run, say, NULL))
             complain(0, "nothing was recorded: the recorder ran in no process of %s",
                      recording->command[0]);
         remove_empty_run(recording);
-    } else if (*recording->job.key) {
-        if (recording->job.rank == 0) {
-            run_list_unmeasured(recording->run, say, NULL);
-            print_next_command(recording->run);
-        }
-    } else if (print_verdict(stderr, recording->run, &error)) {
-        print_next_command(recording->run);
-    } else {
+    } else if (!is_readable) {
         complain(0, "%s", error.text);
+    } else if (speaks) {
+        if (is_rank)
+            run_list_unmeasured(recording->run, say, NULL);
+        print_next_command(recording->run);
     }
 }
 
@@ -331,6 +347,6 @@ int command_record(int argc, char **argv)
     death_note(recording.absolute_run, child.pid, status);
     /* Whoever read our standard error may be gone, and that must not change how we end. */
     signal(SIGPIPE, SIG_IGN);
-    sum_up(&recording, module_saver_finish(saver), was_warned);
+    sum_up(&recording, saver, was_warned);
     return child_imitate_end(status);
 }

@@ -3,6 +3,7 @@
 #include "base/whole_file.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/reading.h"
 #include "report/html/page.h"
 #include "report/nearest.h"
@@ -59,6 +60,7 @@ static void write_page(const struct profile *profile, const struct request *requ
     if (request->view || request->metric || request->report.lines)
         page.first_view = heap_printf("view=explore&mode=%s&lines=%d", modes[request->report.view],
                                       request->report.lines);
+    progress_yield_to(request->html);
     page_write(request->html, &page, stderr);
     report_gaps(stderr, profile);
 }

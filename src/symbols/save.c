@@ -1,6 +1,7 @@
 /* Puts a module's snapshot into a run, whole or not at all. */
 #include "symbols/symbols.h"
 
+#include "base/interruption.h"
 #include "symbols/extract.h"
 #include "symbols/snapshot.h"
 
@@ -31,26 +32,28 @@ static void wait_for_turn(int folder_fd, const char *target)
 }
 
 /* Sets errno on failure. */
-static bool write_atomically(int folder_fd, const struct elf_file *module, const char *key,
-                             const char *path)
+static bool write_atomically(const char *folder, const char *target, const struct elf_file *module,
+                             const char *key, const char *path)
 {
     /* Process ids repeat across hosts, and mkstemp would hide the file from the user's group. */
     uint64_t unique;
     if (getrandom(&unique, sizeof unique, GRND_NONBLOCK) != sizeof unique)
         unique = getpid();
-    char temporary[NAME_MAX];
-    snprintf(temporary, sizeof temporary, ".%s.%" PRIx64, key, unique);
-    int fd = openat(folder_fd, temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    char temporary[PATH_MAX + NAME_MAX];
+    snprintf(temporary, sizeof temporary, "%s/.%s.%" PRIx64, folder, key, unique);
+    struct last_act removal;
+    int fd = create_draft(temporary, &removal);
     if (fd < 0)
         return false;
 
     bool written = extract_write(module, key, path, fd);
-    if (close(fd) == 0 && written && renameat(folder_fd, temporary, folder_fd, key) == 0)
-        return true;
+    written = close(fd) == 0 && written && rename(temporary, target) == 0;
     int cause = errno;
-    unlinkat(folder_fd, temporary, 0);
+    if (!written)
+        unlink(temporary);
+    last_act_remove(&removal);
     errno = cause;
-    return false;
+    return written;
 }
 
 bool symbols_save(const char *folder, const char *key, const char *path, struct error *error)
@@ -70,7 +73,7 @@ bool symbols_save(const char *folder, const char *key, const char *path, struct 
     bool ok = folder_fd >= 0;
     if (ok) {
         wait_for_turn(folder_fd, target);
-        ok = exists(target) || write_atomically(folder_fd, &module, key, path);
+        ok = exists(target) || write_atomically(folder, target, &module, key, path);
     }
     if (!ok)
         error_set(error, "cannot save %s in %s: %s", path, folder, strerror(errno));

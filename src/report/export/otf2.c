@@ -1,17 +1,17 @@
 /* An OTF2 archive. It is written into a hidden folder, and moved into place when it is whole. Under
  * a launcher each worker writes the events that it owns, through an archive of its own in there. */
+#include "base/interruption.h"
 #include "format/run_directory.h"
 #include "report/export/otf2_writer.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { EVENT_CHUNK_BYTES = 1 << 18, MOST_BYTES_A_MEMBER = 10, OPEN_FOLDERS = 8 };
+enum { EVENT_CHUNK_BYTES = 1 << 18, MOST_BYTES_A_MEMBER = 10 };
 
 /* The anchor comes last, since it makes the rest an archive. */
 static const char *const endings[] = {"", ".def", ".otf2"};
@@ -21,6 +21,7 @@ struct draft {
     const char *path, *folder, *name;
     const char *hidden;
     bool made_folder;
+    struct last_act removal;
 };
 
 static _Noreturn void refuse(const struct draft *draft, const char *cause)
@@ -46,6 +47,22 @@ static char *part_in(const struct draft *draft, const char *folder, size_t part)
     return heap_printf("%s/%s%s", folder, draft->name, endings[part]);
 }
 
+/* A folder that has got the archive stays. */
+static void remove_folders(const void *context)
+{
+    const struct draft *draft = context;
+    if (draft->hidden)
+        remove_tree(draft->hidden);
+    if (draft->made_folder)
+        rmdir(draft->folder);
+}
+
+static void clear_away(struct draft *draft)
+{
+    remove_folders(draft);
+    last_act_remove(&draft->removal);
+}
+
 static void make_hidden_folder(struct draft *draft)
 {
     if (run_exists(draft->folder) && draft->folder == draft->path)
@@ -56,26 +73,16 @@ static void make_hidden_folder(struct draft *draft)
             refuse(draft, heap_printf("%s exists, and is not replaced",
                                       part_in(draft, draft->folder, part)));
     char *hidden = heap_printf("%s/.nacre-XXXXXX", draft->folder);
+    draft->removal = (struct last_act){remove_folders, draft, NULL};
+    interruption_hold();
     draft->made_folder = mkdir(draft->folder, 0777) == 0;
-    if ((!draft->made_folder && errno != EEXIST) || !mkdtemp(hidden))
-        refuse(draft, strerror(errno));
-    draft->hidden = hidden;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
-/* A folder that has got the archive stays. */
-static void clear_away(const struct draft *draft)
-{
+    draft->hidden = draft->made_folder || errno == EEXIST ? mkdtemp(hidden) : NULL;
+    int cause = errno;
     if (draft->hidden)
-        nftw(draft->hidden, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    if (draft->made_folder)
-        rmdir(draft->folder);
+        last_act_add(&draft->removal);
+    interruption_allow();
+    if (!draft->hidden)
+        refuse(draft, strerror(cause));
 }
 
 void otf2_check(const char *path)
@@ -232,6 +239,22 @@ static void collect_events(const struct draft *draft)
     }
 }
 
+static void move_into_place(const struct draft *draft)
+{
+    const char *from[COUNT_OF(endings)], *to[COUNT_OF(endings)];
+    for (size_t part = 0; part < COUNT_OF(endings); part++) {
+        from[part] = part_in(draft, folder_of_worker(draft, 0), part);
+        to[part] = part_in(draft, draft->folder, part);
+    }
+    int cause = 0;
+    interruption_hold();
+    for (size_t part = 0; !cause && part < COUNT_OF(endings); part++)
+        cause = rename(from[part], to[part]) == 0 ? 0 : errno;
+    interruption_allow();
+    if (cause)
+        refuse(draft, strerror(cause));
+}
+
 static void write_draft(void *context)
 {
     struct draft *draft = context;
@@ -254,9 +277,7 @@ static void write_draft(void *context)
     otf2_write_definitions(writer);
     OTF2_Archive_Close(writer->archive);
     collect_events(draft);
-    for (size_t part = 0; part < COUNT_OF(endings); part++)
-        move(draft, part_in(draft, folder_of_worker(draft, 0), part),
-             part_in(draft, draft->folder, part));
+    move_into_place(draft);
 }
 
 void otf2_write(const char *path, const struct matching *matching, bool lines)

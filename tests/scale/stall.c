@@ -1,0 +1,32 @@
+/* Preloaded, it stalls the thread that closes or renames a file whose path holds $STALL_AT. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void stall_at(const char *path)
+{
+    const char *part = getenv("STALL_AT");
+    if (!part || !strstr(path, part))
+        return;
+    dprintf(STDERR_FILENO, "stalled\n");
+    for (;;)
+        pause();
+}
+
+int fclose(FILE *stream)
+{
+    char link[64], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fileno(stream));
+    if (readlink(link, path, sizeof path - 1) > 0)
+        stall_at(path);
+    return ((typeof(fclose) *)dlsym(RTLD_NEXT, "fclose"))(stream);
+}
+
+int rename(const char *old, const char *new)
+{
+    stall_at(old);
+    return ((typeof(rename) *)dlsym(RTLD_NEXT, "rename"))(old, new);
+}
