@@ -19,6 +19,7 @@ struct rank {
 static struct rank *ranks;
 static uint32_t rank_count;
 static uint64_t events;
+static uint32_t communicators = 1;
 static unsigned short seed[3];
 
 static uint32_t below(uint32_t limit)
@@ -58,19 +59,29 @@ static void compute(struct rank *rank, int depth, uint32_t choices)
         WRITE(rank, Leave, called[level]);
 }
 
-static void meet(enum region region)
+/* No two communicators have the same members, if there are ranks enough. */
+static bool is_member(const struct rank *rank, uint32_t communicator)
+{
+    return rank - ranks < 2 || !(communicator * 2654435761U >> (rank - ranks) % 32 & 1);
+}
+
+static void meet(enum region region, uint32_t communicator)
 {
     uint64_t last = 0;
     EACH (rank) {
+        if (!is_member(rank, communicator))
+            continue;
         WRITE(rank, Enter, region);
         if (region == ALLREDUCE)
             WRITE(rank, MpiCollectiveBegin);
         last = rank->now > last ? rank->now : last;
     }
     EACH (rank) {
+        if (!is_member(rank, communicator))
+            continue;
         wait_for(rank, last);
         if (region == ALLREDUCE)
-            WRITE(rank, MpiCollectiveEnd, OTF2_COLLECTIVE_OP_ALLREDUCE, WORLD,
+            WRITE(rank, MpiCollectiveEnd, OTF2_COLLECTIVE_OP_ALLREDUCE, communicator,
                   OTF2_UNDEFINED_UINT32, 8, 8);
         WRITE(rank, Leave, region);
     }
@@ -125,7 +136,7 @@ static void halo_step(uint64_t step, int depth, uint32_t choices)
         compute(rank, depth, choices);
     exchange(2);
     if (step % 10 == 9)
-        meet(ALLREDUCE);
+        meet(ALLREDUCE, WORLD);
 }
 
 static void halo(uint64_t step)
@@ -166,7 +177,15 @@ static void collectives(uint64_t step)
     (void)step;
     EACH (rank)
         compute(rank, 2, 1);
-    meet(ALLREDUCE);
+    meet(ALLREDUCE, WORLD);
+}
+
+static void new_groups(uint64_t step)
+{
+    (void)step;
+    EACH (rank)
+        compute(rank, 2, 1);
+    meet(ALLREDUCE, communicators++);
 }
 
 static void define(OTF2_GlobalDefWriter *writer)
@@ -195,9 +214,15 @@ static void define(OTF2_GlobalDefWriter *writer)
     }
     DEFINE(Group, 0, EMPTY, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
            rank_count, members);
-    DEFINE(Group, 1, EMPTY, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
-           rank_count, members);
-    DEFINE(Comm, WORLD, EMPTY, 1, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+    for (uint32_t id = WORLD; id < communicators; id++) {
+        uint32_t size = 0;
+        EACH (rank)
+            if (is_member(rank, id))
+                members[size++] = rank - ranks;
+        DEFINE(Group, id + 1, EMPTY, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI,
+               OTF2_GROUP_FLAG_NONE, size, members);
+        DEFINE(Comm, id, EMPTY, id + 1, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+    }
     free(members);
 }
 
@@ -223,10 +248,10 @@ static void write_trace(const char *folder, void (*take_step)(uint64_t), double 
         rank->writer = OTF2_Archive_GetEvtWriter(archive, rank - ranks);
         WRITE(rank, Enter, MAIN);
     }
-    meet(INIT);
+    meet(INIT, WORLD);
     for (uint64_t step = 0; (double)events < wanted; step++)
         take_step(step);
-    meet(FINALIZE);
+    meet(FINALIZE, WORLD);
     EACH (rank) {
         WRITE(rank, Leave, MAIN);
         must(OTF2_Archive_CloseEvtWriter(archive, rank->writer) == OTF2_SUCCESS);
@@ -246,7 +271,8 @@ int main(int argc, char **argv)
         void (*step)(uint64_t);
     } shapes[] = {{"halo", halo},        {"deep", deep},
                   {"paths", many_paths}, {"all-to-all", all_to_all},
-                  {"chain", chain},      {"collectives", collectives}};
+                  {"chain", chain},      {"collectives", collectives},
+                  {"groups", new_groups}};
     rank_count = argc == 5 ? strtoul(argv[3], NULL, 10) : 0;
     for (size_t i = 0; rank_count > 1 && i < sizeof shapes / sizeof *shapes; i++)
         if (strcmp(argv[2], shapes[i].name) == 0) {

@@ -1,12 +1,56 @@
 #include "analysis/links.h"
 
+/* A location's last point with a group. These form a list by time, in which each is known by its
+ * number plus 1. */
+struct group_point {
+    struct interval from_here;
+    uint32_t earlier, later;
+};
+
 /* Goes forward over a location's points, and remembers the last one with each partner. */
 struct partners {
     const struct trace *trace;
     const struct timeline *timeline;
     uint32_t points, waits; /* how many it has passed */
-    TABLE(struct interval) single, groups;
+    TABLE(struct interval) single;
+    TABLE(struct group_point) groups;
+    uint32_t latest_group;
 };
+
+static void pass_group(struct partners *partners, uint32_t group, struct interval from_here)
+{
+    struct group_point *point = ENTRY(partners->groups, group, 0);
+    struct group_point *all = partners->groups.values.at;
+    uint32_t own = point - all + 1, latest = partners->latest_group;
+    point->from_here = from_here;
+    if (own == latest)
+        return;
+    if (point->later)
+        all[point->later - 1].earlier = point->earlier;
+    if (point->earlier)
+        all[point->earlier - 1].later = point->later;
+    if (latest)
+        all[latest - 1].later = own;
+    *point = (struct group_point){from_here, latest, 0};
+    partners->latest_group = own;
+}
+
+/* Looks no further back than `best`, since a program may have had any number of groups. */
+static void keep_later_group(const struct partners *partners, uint32_t process,
+                             struct interval *best)
+{
+    for (uint32_t next = partners->latest_group; next;) {
+        const struct group_point *point = &partners->groups.values.at[next - 1];
+        if (best->start != NONE && point->from_here.start <= best->start)
+            return;
+        if (group_rank(&partners->trace->groups.at[KEY_OF(partners->groups, point).a], process) !=
+            NONE) {
+            *best = point->from_here;
+            return;
+        }
+        next = point->earlier;
+    }
+}
 
 static void pass_waits_before(struct partners *partners, uint32_t event)
 {
@@ -34,7 +78,7 @@ static struct interval interval_before(struct partners *partners, uint32_t event
         pass_waits_before(partners, point->event + 1);
         struct interval from_here = {partners->points, partners->waits, 0};
         if (point->scope == SCOPE_GROUP)
-            *ENTRY(partners->groups, point->partner, 0) = from_here;
+            pass_group(partners, point->partner, from_here);
         else
             *ENTRY(partners->single, point->partner, point->scope) = from_here;
     }
@@ -50,11 +94,8 @@ static struct interval interval_before(struct partners *partners, uint32_t event
     if (kind == WAIT_N_TO_ONE &&
         (found = map_find(&partners->single.map, process, SCOPE_ROOT)) != NONE)
         keep_later(&best, &partners->single.values.at[found]);
-    EACH (last, partners->groups.values)
-        if (!is_team && (best.start == NONE || last->start > best.start) &&
-            group_rank(&partners->trace->groups.at[KEY_OF(partners->groups, last).a], process) !=
-                NONE)
-            best = *last;
+    if (!is_team)
+        keep_later_group(partners, process, &best);
     best.end_wait = partners->waits;
     return best;
 }
