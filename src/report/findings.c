@@ -1,6 +1,7 @@
 /* Groups the blame by cause, and keeps the causes that are worth a reader's time. */
 #include "report/placement.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A cause must cost this much of all the ranks' time, and make its function this much longer. Equal
@@ -19,8 +20,15 @@ struct candidate {
     double seconds_each; /* the delay itself: the waiting for each rank that waited */
 };
 
+struct cause {
+    enum finding_kind kind;
+    struct subject subject;
+    uint32_t plain;
+};
+
 struct grouping {
     const struct profile *profile;
+    const struct subject *subjects;
     struct placing *placing;
     TABLE(struct candidate) candidates;         /* by kind and plain path */
     sum_table lines, waits, processes, threads; /* by candidate, and each of these */
@@ -35,10 +43,10 @@ static bool outweighs(double *heaviest, double weight)
     return true;
 }
 
-/* Returns its candidate. */
-static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
-                          struct subject subject)
+/* Which finding a blame would be part of. */
+static struct cause cause_of(const struct grouping *grouping, const struct blame *blame)
 {
+    struct subject subject = grouping->subjects[blame->path];
     const struct path *paths = grouping->profile->trace->tree.paths.at;
     enum finding_kind kind = blame->kind == WAIT_OMP_IDLE                      ? FINDING_SERIAL
                              : role_is_absence(paths[blame->path].role)        ? FINDING_OFF_CPU
@@ -51,11 +59,25 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
         kind = placed;
         subject = (struct subject){PATH_ROOT, PATH_ROOT};
     }
-    struct candidate *candidate = ENTRY(grouping->candidates, kind,
-                                        kind == FINDING_OFF_CPU ? NONE : paths[subject.path].plain);
+    return (struct cause){kind, subject,
+                          kind == FINDING_OFF_CPU ? PATH_ROOT : paths[subject.path].plain};
+}
+
+static double least_seconds(const struct overview *overview, enum finding_kind kind)
+{
+    return (kind == FINDING_SERIAL ? least_share_if_serial : least_share_of_run) *
+           overview->working;
+}
+
+/* Returns its candidate. */
+static uint32_t add_blame(struct grouping *grouping, const struct blame *blame)
+{
+    struct cause cause = cause_of(grouping, blame);
+    struct subject subject = cause.subject;
+    struct candidate *candidate = ENTRY(grouping->candidates, cause.kind, cause.plain);
     uint32_t id = candidate - grouping->candidates.values.at;
     struct finding *finding = &candidate->finding;
-    finding->kind = kind;
+    finding->kind = cause.kind;
     finding->seconds += blame->seconds;
     finding->direct_seconds += blame->seconds * blame->direct_share;
     candidate->seconds_each += blame->seconds / blame->victim_count;
@@ -79,8 +101,29 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame,
     return id;
 }
 
+/* Returns each blame's candidate, or NONE. Most causes are far too small to be findings, and their
+ * totals alone show that. */
+static uint32_t *add_large_causes(struct grouping *grouping, const struct overview *overview)
+{
+    const struct profile *profile = grouping->profile;
+    double *totals = NEW(double, profile->trace->tree.plain_paths.count);
+    uint32_t *ids = NEW(uint32_t, profile->blames.count);
+    for (size_t i = 0; i < profile->blames.count; i++) {
+        const struct blame *blame = &profile->blames.at[i];
+        struct cause cause = cause_of(grouping, blame);
+        /* Serial code has more to come, from the rows. */
+        totals[ids[i] = cause.plain] +=
+            cause.kind == FINDING_SERIAL ? INFINITY : fabs(blame->seconds);
+    }
+    double least = least_seconds(overview, FINDING_CODE);
+    for (size_t i = 0; i < profile->blames.count; i++)
+        ids[i] = totals[ids[i]] < least ? NONE : add_blame(grouping, &profile->blames.at[i]);
+    heap_free(totals);
+    return ids;
+}
+
 /* The cost of idle threads is known exactly, so the analysis has not looked for blame. */
-static void add_serial_code(struct grouping *grouping, const struct subject *subjects)
+static void add_serial_code(struct grouping *grouping)
 {
     const struct trace *trace = grouping->profile->trace;
     EACH (row, grouping->profile->rows) {
@@ -91,7 +134,7 @@ static void add_serial_code(struct grouping *grouping, const struct subject *sub
             row->path,         row->process,          row->thread,      .kind = WAIT_OMP_IDLE,
             .victim_count = 1, .seconds = row->value, .direct_share = 1};
         if (role != ROLE_OFF_CPU || placing_judge(grouping->placing, &blame) == FINDING_CODE)
-            add_blame(grouping, &blame, subjects[row->path]);
+            add_blame(grouping, &blame);
     }
 }
 
@@ -99,8 +142,10 @@ static void add_serial_code(struct grouping *grouping, const struct subject *sub
 static void name_victims(struct grouping *grouping, const uint32_t *candidate_of)
 {
     EACH (blame, grouping->profile->blames) {
-        struct candidate *candidate =
-            &grouping->candidates.values.at[candidate_of[blame - grouping->profile->blames.at]];
+        uint32_t id = candidate_of[blame - grouping->profile->blames.at];
+        if (id == NONE)
+            continue;
+        struct candidate *candidate = &grouping->candidates.values.at[id];
         struct finding *finding = &candidate->finding;
         if (blame->waiting_path == finding->waiting_path && blame->kind == finding->wait &&
             outweighs(&candidate->heaviest_blame, blame->seconds)) {
@@ -185,19 +230,16 @@ static int by_seconds(const void *a, const void *b)
 void findings_find(struct overview *overview, const struct profile *profile,
                    const struct subject *subjects)
 {
-    struct grouping grouping = {profile, .placing = placing_new(overview, profile, subjects)};
-    uint32_t *candidate_of = NEW(uint32_t, profile->blames.count);
-    for (size_t i = 0; i < profile->blames.count; i++)
-        candidate_of[i] =
-            add_blame(&grouping, &profile->blames.at[i], subjects[profile->blames.at[i].path]);
-    add_serial_code(&grouping, subjects);
+    struct grouping grouping = {profile, subjects,
+                                .placing = placing_new(overview, profile, subjects)};
+    uint32_t *candidate_of = add_large_causes(&grouping, overview);
+    add_serial_code(&grouping);
     name_victims(&grouping, candidate_of);
     name_processes(&grouping);
     EACH (candidate, grouping.candidates.values) {
         const struct finding *finding = &candidate->finding;
         bool is_serial = finding->kind == FINDING_SERIAL;
-        double least_share = is_serial ? least_share_if_serial : least_share_of_run;
-        if (finding->seconds > 0 && finding->seconds >= least_share * overview->working &&
+        if (finding->seconds > 0 && finding->seconds >= least_seconds(overview, finding->kind) &&
             (is_serial || finding->kind == FINDING_OFF_CPU || finding->subject.path == PATH_ROOT ||
              candidate->seconds_each >=
                  least_share_of_function * own_time(profile, subjects, finding)))
