@@ -24,6 +24,7 @@ struct log {
     struct log_process process;
     void *bytes;
     size_t size;
+    bool is_copy;
     struct log_chunk *chunks; /* by stream and sequence */
     size_t chunk_count;
     struct stream_index *streams, definitions;

@@ -38,7 +38,8 @@ static bool map_descriptor(struct log *log, int descriptor, const char *path,
     if (header->version > FORMAT_VERSION)
         return error_set(error, "%s has format version %u, newer than this release reads (%d)",
                          path, header->version, FORMAT_VERSION);
-    void *bytes = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    void *bytes =
+        log->is_copy ? MAP_FAILED : mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED)
         bytes = read_whole(descriptor, file.st_size);
     if (bytes == MAP_FAILED)
@@ -453,9 +454,11 @@ static bool read_log(struct log *log, const char *path, struct error *error)
     return true;
 }
 
-struct log *log_open(const char *path, struct error *error)
+static struct log *open_as(bool is_copy, const char *path, struct error *error)
 {
     struct log *log = calloc(1, sizeof *log);
+    if (log)
+        log->is_copy = is_copy;
     if (!log) {
         error_set(error, "out of memory while reading %s", path);
     } else if (!read_log(log, path, error)) {
@@ -463,6 +466,16 @@ struct log *log_open(const char *path, struct error *error)
         return NULL;
     }
     return log;
+}
+
+struct log *log_open(const char *path, struct error *error)
+{
+    return open_as(false, path, error);
+}
+
+struct log *log_open_copy(const char *path, struct error *error)
+{
+    return open_as(true, path, error);
 }
 
 void log_close(struct log *log)

@@ -193,6 +193,9 @@ struct log_stream;
 
 /* Reads the header and the process's definitions, and keeps no descriptor open. */
 struct log *log_open(const char *path, struct error *error);
+
+/* The same from a copy in memory, which does not count against the kernel's limit on mappings. */
+struct log *log_open_copy(const char *path, struct error *error);
 void log_close(struct log *log);
 
 /* Valid until log_close. */

@@ -3,8 +3,14 @@
 #include "base/files.h"
 #include "format/run_directory.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 /* At the peak of the analysis; see docs/large-traces.md. */
 enum { MEMORY_PER_LOG_BYTE = 12 };
+
+/* Linux allows a process this many mappings unless it is told otherwise. */
+enum { USUAL_MAPPINGS = 65530, SMALL_LOG_BYTES = 64 << 10 };
 
 static void release_listing(void *listing)
 {
@@ -21,6 +27,31 @@ static void add_note(void *trace, const char *sentence)
     strings_intern(&((struct trace *)trace)->notes, sentence);
 }
 
+/* Each log takes a mapping, and a quarter of those are left for the analysis. */
+static size_t most_mapped_logs(size_t wanted)
+{
+    FILE *file = wanted > USUAL_MAPPINGS / 4 ? fopen("/proc/sys/vm/max_map_count", "re") : NULL;
+    char text[32];
+    size_t mappings =
+        file && fgets(text, sizeof text, file) ? strtoul(text, NULL, 10) : USUAL_MAPPINGS;
+    if (file)
+        fclose(file);
+    return mappings / 4 * 3;
+}
+
+/* Whether the small logs must be copied, to leave the mappings to the large ones. */
+static bool lacks_mappings(const char *run, const struct run_listing *listing)
+{
+    size_t most = most_mapped_logs(listing->log_count), large = 0;
+    for (size_t i = 0; listing->log_count > most && i < listing->log_count; i++)
+        large += file_bytes(listing->logs[i]) > SMALL_LOG_BYTES;
+    if (large > most)
+        fail("%s has %zu large logs, and this host can map %zu; ask its administrator for "
+             "'sysctl vm.max_map_count=%zu'",
+             run, large, most, 2 * listing->log_count);
+    return listing->log_count > most;
+}
+
 static void open_logs(struct run *run)
 {
     struct trace *trace = run->trace;
@@ -33,8 +64,10 @@ static void open_logs(struct run *run)
         fail("%s: no process was recorded: %s", trace->source, LAST(trace->notes.texts));
     if (listing->log_count == 0)
         fail("%s: no process was recorded in this run", trace->source);
+    bool copies = lacks_mappings(trace->source, listing);
     for (size_t i = 0; i < listing->log_count; i++) {
-        struct log *log = log_open(listing->logs[i], &error);
+        bool is_copied = copies && file_bytes(listing->logs[i]) <= SMALL_LOG_BYTES;
+        struct log *log = (is_copied ? log_open_copy : log_open)(listing->logs[i], &error);
         if (!log) {
             strings_intern(&trace->notes, heap_printf("A log was left out: %s.", error.text));
             continue;
@@ -81,6 +114,7 @@ static uint64_t weigh(void *context, uint32_t process)
 static void read_events(void *run, struct process *process)
 {
     run_read_events(run, process);
+    ((struct run *)run)->trace->meter->done++;
 }
 
 void run_read(struct trace *trace)
@@ -95,7 +129,7 @@ void run_read(struct trace *trace)
     run_identify_communicators(&run);
     run_define_sde(&run);
     workers_divide(trace, weigh, &run);
-    trace_stage(trace, "reading events", 0);
+    trace_stage(trace, "reading events", trace->end_owned - trace->first_owned);
     workers_each(trace, read_events, &run);
     run_line_up_clocks(&run);
     trace_stage(trace, "naming functions and lines", 0);
