@@ -55,7 +55,7 @@ class Bench:
         try:
             result = subprocess.run(words, cwd=self.folder, env={**ENVIRONMENT, **(env or {})},
                                     stdin=subprocess.DEVNULL, capture_output=True, text=True,
-                                    errors="replace", timeout=600)
+                                    errors="replace", timeout=900)
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Unavailable(f"{error}; try scripts/install-deps bench") from error
         if result.returncode != 0:

@@ -14,6 +14,7 @@ import applications
 import comparing
 import control
 import exports
+import extremes
 import counters
 import libc
 import openmp
@@ -23,6 +24,7 @@ import python
 import recording
 import sde
 import slowdowns
+import starting
 from harness import Bench, Figure, Unavailable
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
@@ -50,6 +52,18 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "report": analysis.usual,
     "shapes": analysis.shapes,
     "scale": analysis.scale,
+    "long-run": extremes.long_run,
+    "many-ranks": extremes.ranks,
+    "many-threads": extremes.threads,
+    "many-paths": extremes.paths,
+    "many-processes": extremes.processes,
+    "many-communicators": extremes.communicators,
+    "many-events": extremes.events,
+    "many-generated-ranks": extremes.generated_ranks,
+    "many-groups": extremes.groups,
+    "start": starting.recorded,
+    "small-inputs": starting.small_inputs,
+    "lammps-report": starting.lammps_report,
     "own-format": analysis.own_format,
     "page": page.costs,
     "predictions": comparing.predictions,
