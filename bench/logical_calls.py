@@ -3,7 +3,7 @@
 import sys
 import time
 
-from mpi4py import MPI  # type: ignore[import]
+from mpi4py import MPI
 
 CALLS, ROUNDS = 20000, 9
 
