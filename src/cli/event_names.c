@@ -1,6 +1,7 @@
 #include "cli/event_names.h"
 
-#include "counters/component.h"
+#include "cli/commands.h"
+#include "counters/core_kinds.h"
 #include "counters/perf_open.h"
 #include "format/sde_marks.h"
 #include "report/nearest.h"
@@ -83,6 +84,8 @@ void events_resolve(const char *list, event_array *events, name_array *sde_names
             refuse_name(word, status);
         if ((status = event_check(named.event)) != COUNTER_OK)
             event_refuse(named.event, status);
+        if (!core_kinds_all_count(named.event))
+            complain(0, "%s counts on one kind of core only; bind the program to that kind", word);
         bool is_new = true;
         EACH (earlier, *events)
             is_new &= earlier->event != named.event;

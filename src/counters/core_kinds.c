@@ -1,8 +1,8 @@
 #include "counters/core_kinds.h"
 
 #include "counters/file_counter.h"
+#include "counters/perf_open.h"
 
-#include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -35,6 +35,15 @@ bool core_kinds_share(const struct perf_encoding *encoding)
 {
     return (encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE) &&
            !(encoding->config >> PMU_SHIFT);
+}
+
+bool core_kinds_all_count(const struct counter_event *event)
+{
+    struct perf_encoding encoding;
+    return event->component != PERF_EVENT_COMPONENT || event_is_preset(event) ||
+           core_kind_count() == 1 ||
+           perf_encode(event->local_name, &encoding, NULL) != COUNTER_OK ||
+           !perf_needs_hardware(&encoding) || core_kinds_share(&encoding);
 }
 
 struct perf_encoding core_kind_encoding(struct perf_encoding encoding, size_t kind)

@@ -12,5 +12,8 @@ size_t core_kind_count(void);
 /* Whether every kind of core has the event under the same number. */
 bool core_kinds_share(const struct perf_encoding *encoding);
 
+/* False for a vendor's event on a hybrid processor. */
+bool core_kinds_all_count(const struct counter_event *event);
+
 /* A shared event as one kind counts it. Kind 0 takes any event, and leaves it as it is. */
 struct perf_encoding core_kind_encoding(struct perf_encoding encoding, size_t kind);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static const struct preset {
     const char *name, *description, *definitions;
@@ -27,18 +28,10 @@ size_t preset_count(void)
     return PRESETS;
 }
 
-static bool counts_on_every_core(const struct counter_event *event)
-{
-    struct perf_encoding encoding;
-    return core_kind_count() == 1 ||
-           (perf_encode(event->local_name, &encoding, NULL) == COUNTER_OK &&
-            core_kinds_share(&encoding));
-}
-
 static bool can_count_each(const struct event_term *terms, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!counts_on_every_core(terms[i].event) || event_check(terms[i].event) != COUNTER_OK)
+        if (!core_kinds_all_count(terms[i].event) || event_check(terms[i].event) != COUNTER_OK)
             return false;
     return true;
 }
@@ -84,6 +77,10 @@ static void resolve(size_t index)
                                     .code = EVENT_PRESET | index,
                                     .component = PERF_EVENT_COMPONENT};
     if (!perf_has_hardware())
+        return;
+    /* Where there is no L3, the events of the last cache count L2. */
+    bool lacks_cache = strstr(preset->name, "_L3_") && sysconf(_SC_LEVEL3_CACHE_SIZE) == 0;
+    if (lacks_cache)
         return;
     char text[EVENT_NAME_MAX], *rest;
     snprintf(text, sizeof text, "%s", preset->definitions);

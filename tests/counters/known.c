@@ -177,6 +177,8 @@ static void use_two_cpus(void)
     move_to("SECOND_CPU");
     touch_5000(NULL);
     touch_5000(NULL);
+    /* The kernel may forget the time for which an event was waiting when its task ended. */
+    move_to("FIRST_CPU");
 }
 
 /* Three processes run while the machine's energy counter grows by 700. */

@@ -264,6 +264,9 @@ def test_both_kinds_of_core_count(tmp_path):
         assert count == pytest.approx(15000, abs=2 * START)
     rows, _ = record(tmp_path, "instructions@100", "move", env=stand_in("hybrid"))
     assert total(rows, "instructions") == pytest.approx(15000, abs=START)
+    vendors = nacre("stat", "-e", "L1D:REPLACEMENT", "true",
+                    env={**stand_in("hybrid"), "LIBPFM_FORCE_PMU": "skx"})
+    assert "one kind of core" in vendors.stderr
 
 
 @needs_perf
