@@ -11,7 +11,10 @@
 enum { MOST_PROBES = 96 };
 
 /* A branch that is further above a loop's body is taken for an `if`. */
-enum { MOST_LINES_TO_BODY = 3 };
+enum { MOST_LINES_TO_BODY = 3, MOST_LINES_TO_SHARED_BODY = 100 };
+
+/* Comments and continuation lines may lie between a loop's line and its body's first. */
+enum { MOST_LINES_WITHOUT_CODE = 12, MOST_BYTES_LISTED = 1 << 16 };
 
 /* A scope is a function, or a call that was inlined at a place. A place is a line in a scope. */
 struct place {
@@ -20,6 +23,7 @@ struct place {
     uint32_t file, line;
     uint32_t loop;  /* that is named after it, */
     uint32_t owner; /* and that it was seen in; 0 for none */
+    bool is_work;   /* a loop with no other inside has it */
 };
 
 struct named_loop {
@@ -39,6 +43,7 @@ struct loop_finder {
     struct symbols *symbols;
     struct module_code *code;
     bool wants_loops, has_tried_file;
+    struct function_extent unlisted; /* the function under study, until all its places are known */
     nest_table saved;
     TABLE(struct function_loops) functions; /* by start */
     struct strings texts;
@@ -62,6 +67,8 @@ struct survey {
     uint32_t schedule; /* see scheduling_place */
     uint32_t region;   /* the place of the OpenMP region that the function is, or NONE */
     bool has_own_test; /* an exit that lies in no such row */
+    bool has_inner;
+    uint32_t inner; /* in a region, the place of its first inner loop; or NONE */
     uint64_t size;
 };
 
@@ -88,7 +95,8 @@ static uint32_t intern_places(struct loop_finder *finder, uint64_t function,
                                     depth ? text_id(finder, frames[depth].function) : function);
         uint32_t file = text_id(finder, frames[depth].file), line = frames[depth].line;
         struct place *place = ENTRY(finder->places, scope, pair(file, line));
-        *place = (struct place){scope, depth, id, file, line, place->loop, place->owner};
+        *place =
+            (struct place){scope, depth, id, file, line, place->loop, place->owner, place->is_work};
         id = place - finder->places.values.at;
     }
     return id;
@@ -141,10 +149,15 @@ static struct survey *survey_nest(struct loop_finder *finder, uint64_t function,
             at += step;
         }
     }
-    for (size_t i = nest->loops.count; i-- > 1;)
-        EACH (probe, surveys[i].body)
-            if (nest->loops.at[i].parent)
-                PUSH(surveys[nest->loops.at[i].parent].body, *probe);
+    for (size_t i = nest->loops.count; i-- > 1;) {
+        struct survey *outer = &surveys[nest->loops.at[i].parent];
+        outer->has_inner = true;
+        EACH (probe, surveys[i].body) {
+            place_of(finder, probe->place)->is_work |= !surveys[i].has_inner;
+            if (outer != surveys)
+                PUSH(outer->body, *probe);
+        }
+    }
     EACH (clue, nest->clues)
         take_clue(finder, function, *clue, &surveys[clue->loop]);
     return surveys;
@@ -204,16 +217,32 @@ static uint32_t testing_place(const struct loop_finder *finder, struct survey *s
     return place_of(finder, best)->line ? best : NONE;
 }
 
+/* Whether another loop's work lies on a place, or between it and a later line. */
+static bool has_work_from(const struct loop_finder *finder, const struct place *place,
+                          uint32_t end_line)
+{
+    for (uint32_t line = place->line; line < end_line; line++) {
+        if (line - place->line > MOST_LINES_TO_SHARED_BODY)
+            return false;
+        uint32_t id = map_find(&finder->places.map, place->scope, pair(place->file, line));
+        if (id != NONE && place_of(finder, id)->is_work)
+            return true;
+    }
+    return false;
+}
+
 /* The place in a scope at which the loop's code starts, or NONE. A region's line is also on
- * whatever has no other. */
+ * whatever has no other, and an earlier loop's on what this one reuses of it. */
 static uint32_t first_place(const struct loop_finder *finder, uint32_t scope,
                             const struct survey *survey)
 {
-    uint32_t first = NONE;
+    uint32_t inner = seen_from(finder, survey->inner, scope), first = inner;
     EACH (probe, survey->body) {
         uint32_t place = seen_from(finder, probe->place, scope);
         if (place != NONE && place != survey->region && place_of(finder, place)->line &&
-            (first == NONE || place_of(finder, place)->line < place_of(finder, first)->line))
+            (first == NONE || place_of(finder, place)->line < place_of(finder, first)->line) &&
+            (inner == NONE || place_of(finder, place)->is_work ||
+             !has_work_from(finder, place_of(finder, place), place_of(finder, inner)->line)))
             first = place;
     }
     return first;
@@ -229,8 +258,36 @@ static uint32_t guarding_place(const struct loop_finder *finder, const struct su
         uint32_t first = first_place(finder, place->scope, survey);
         if (first != NONE && (!outer_loop || place->loop != outer_loop) &&
             place->file == place_of(finder, first)->file &&
-            place_of(finder, first)->line - place->line - 1 < most_lines)
+            place_of(finder, first)->line - place->line - 1 < most_lines &&
+            (survey->inner == NONE || !has_work_from(finder, place, place_of(finder, first)->line)))
             return id;
+    }
+    return NONE;
+}
+
+static void list_places(struct loop_finder *finder)
+{
+    struct function_extent function = finder->unlisted;
+    finder->unlisted = (struct function_extent){0};
+    if (function.end - function.start <= MOST_BYTES_LISTED)
+        for (uint64_t at = function.start; at < function.end;
+             at += larger(1, symbols_bytes_on_line(finder->symbols, at)))
+            look_up(finder, function.start, at);
+}
+
+/* With no branch on a directive's line, the loop's set-up still has it, though far outside the
+ * loop. So it is the nearest line above the body that has any code, unless that is another loop's.
+ * Else NONE. */
+static uint32_t setting_place(struct loop_finder *finder, uint32_t first, uint32_t outer_loop)
+{
+    list_places(finder);
+    struct place body = *place_of(finder, first);
+    for (uint32_t up = 1; up <= MOST_LINES_WITHOUT_CODE && up < body.line; up++) {
+        uint32_t id = map_find(&finder->places.map, body.scope, pair(body.file, body.line - up));
+        if (id == NONE)
+            continue;
+        const struct place *place = place_of(finder, id);
+        return place->is_work || (outer_loop && place->loop == outer_loop) ? NONE : id;
     }
     return NONE;
 }
@@ -239,7 +296,7 @@ static uint32_t guarding_place(const struct loop_finder *finder, const struct su
  * vector loops, and in those that GCC shares out for OpenMP. The loop's line is then on a branch
  * before it: with Clang the nearest, and with GCC the one that skips an empty range, which alone is
  * signed, or else on one after it. */
-static uint32_t naming_place(const struct loop_finder *finder, struct survey *survey,
+static uint32_t naming_place(struct loop_finder *finder, struct survey *survey, bool is_outermost,
                              uint32_t outer_loop)
 {
     bool may_be_shared = survey->region != NONE;
@@ -249,13 +306,21 @@ static uint32_t naming_place(const struct loop_finder *finder, struct survey *su
     uint32_t first = first_place(finder, place_of(finder, test)->scope, survey);
     bool is_vectorised = survey->vector &&
                          (!survey->has_own_test || (test == survey->vector_place && test != first));
-    bool is_shared = may_be_shared && !outer_loop && test != first;
+    bool is_shared = may_be_shared && is_outermost && (test != first || test == survey->inner);
     bool has_own_guard = survey->guards.count && *survey->guards.at == test;
     if (!is_vectorised && !is_shared && (!may_be_shared || has_own_guard))
         return test;
-    uint32_t guard =
-        guarding_place(finder, survey, outer_loop, is_shared ? INT32_MAX : MOST_LINES_TO_BODY);
-    return guard != NONE ? guard : (is_vectorised || is_shared) && first != NONE ? first : test;
+    uint32_t guard = guarding_place(finder, survey, outer_loop,
+                                    is_shared ? MOST_LINES_TO_SHARED_BODY : MOST_LINES_TO_BODY);
+    if (guard != NONE)
+        return guard;
+    if (first == NONE || (!is_vectorised && !is_shared))
+        return test;
+    if (!may_be_shared || (survey->inner != NONE && survey->inner != first &&
+                           survey->guards.count && *survey->guards.at == first))
+        return first;
+    uint32_t setting = setting_place(finder, first, outer_loop);
+    return setting != NONE ? setting : first;
 }
 
 /* The loop that fetches the chunks of a dynamic schedule has the line of its parallel region, and
@@ -263,9 +328,9 @@ static uint32_t naming_place(const struct loop_finder *finder, struct survey *su
 static uint32_t scheduling_place(const struct loop_finder *finder, const struct survey *survey)
 {
     uint32_t region = survey->region;
-    bool has_region_test = false;
+    bool has_region_test = survey->exits.count;
     EACH (exit, survey->exits)
-        has_region_test |= *exit == region;
+        has_region_test &= *exit == region;
     return has_region_test && survey->guards.count && *survey->guards.at != region &&
                    place_of(finder, *survey->guards.at)->scope == place_of(finder, region)->scope
                ? *survey->guards.at
@@ -292,20 +357,42 @@ static uint32_t name_loop(struct loop_finder *finder, uint64_t function, uint64_
     return place->loop;
 }
 
+/* A shared loop has no code of its own, so it would take the line of a loop inside it. */
+static void note_inner_loops(struct loop_finder *finder, const struct nest *nest,
+                             struct survey *surveys)
+{
+    for (size_t i = nest->loops.count; i-- > 1;) {
+        struct survey *outer = &surveys[nest->loops.at[i].parent];
+        uint32_t place = outer == surveys ? NONE : naming_place(finder, &surveys[i], false, 0);
+        if (place != NONE && place != outer->region &&
+            place_of(finder, place)->scope == place_of(finder, outer->region)->scope &&
+            (outer->inner == NONE ||
+             place_of(finder, place)->line < place_of(finder, outer->inner)->line))
+            outer->inner = place;
+    }
+}
+
 static void name_loops(struct loop_finder *finder, struct function_extent extent,
                        struct function_loops *function, struct survey *surveys)
 {
     bool is_region = extent.symbol && strstr(extent.symbol, "._omp_fn.");
     uint32_t region = is_region ? look_up(finder, extent.start, extent.start) : NONE;
     surveys->schedule = NONE;
+    for (size_t i = 0; i < function->nest.loops.count; i++) {
+        surveys[i].region = region;
+        surveys[i].inner = NONE;
+    }
+    if (is_region) {
+        place_of(finder, region)->is_work = false;
+        note_inner_loops(finder, &function->nest, surveys);
+    }
     for (size_t i = 1; i < function->nest.loops.count; i++) {
         struct machine_loop loop = function->nest.loops.at[i];
-        surveys[i].region = region;
         surveys[i].schedule = scheduling_place(finder, &surveys[i]);
         uint32_t place =
             surveys[i].schedule != NONE ? surveys[i].schedule : surveys[loop.parent].schedule;
         if (place == NONE)
-            place = naming_place(finder, &surveys[i], function->named[loop.parent]);
+            place = naming_place(finder, &surveys[i], !loop.parent, function->named[loop.parent]);
         function->named[i] = name_loop(finder, extent.start, loop.header, place);
     }
 }
@@ -380,6 +467,7 @@ static struct function_loops study(struct loop_finder *finder, struct function_e
     if (count < 2)
         return function;
     struct survey *surveys = survey_nest(finder, extent.start, &function.nest);
+    finder->unlisted = extent;
     name_loops(finder, extent, &function, surveys);
     link_loops(finder, &function);
     for (size_t i = 0; i < count; i++) {

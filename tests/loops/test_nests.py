@@ -72,3 +72,13 @@ def test_a_shared_loop_is_one_loop_at_its_directive_or_the_next_line(tmp_path, c
     for directive in directives:
         chains = {chain for _, chain, line in frames if line - directive in (2, 3)}
         assert len(chains) == 1 and set(*chains) <= {directive, directive + 1} and any(chains)
+
+
+@pytest.mark.parametrize("level", ["-O2", "-O3"])
+def test_a_shared_loop_and_the_vector_loop_in_it_stay_two(tmp_path, level):
+    source = PROGRAMS / "shared.f90"
+    run("gfortran", "-g", level, "-fopenmp", *SHARED, source, "-o", tmp_path / "module")
+    loops, lines = marked(source)
+    found = {(line, tuple(loop if loop in loops else loop + 1 for loop in chain))
+             for _, chain, line in frames_of(tmp_path / "module") if line in lines}
+    assert found == set(lines.items())
