@@ -3,6 +3,7 @@
 #include "format/log_reader.h"
 #include "format/run_directory.h"
 #include "loops/saver.h"
+#include "symbols/snapshot.h"
 #include "symbols/source_hashes.h"
 #include "symbols/symbols.h"
 
@@ -19,11 +20,15 @@ enum { FIRST_PAUSE_US = 20000, LONGEST_PAUSE_US = 1500000, PAUSE_PER_LOG_US = 50
 
 enum { COURIER_PAUSE_US = 1000000 };
 
-/* Sources are hashed when the program has ended, so that it does not compete with that. */
+/* Sources are hashed during the run, since they may be edited and we may be killed. Reading line
+ * tables takes a core from the program, so a module waits until that is little beside the run. */
+enum { LEAST_HASH_DELAY_US = 500000, HASH_DELAY_US_PER_BYTE = 5 };
+
 struct hash_job {
     struct hash_job *next;
-    time_t newest; /* a source that is newer is not what ran */
-    char *key;     /* NULL for a script */
+    struct source_times times;
+    int64_t due_us; /* from the start */
+    char *key;      /* NULL for a script */
     char path[];
 };
 
@@ -62,24 +67,35 @@ static void add(void **tree, const char *text)
 }
 
 static void plan_hashes(struct module_saver *saver, const char *key, const char *path,
-                        time_t newest)
+                        struct source_times times)
 {
+    char snapshot[PATH_MAX];
+    struct stat status;
+    off_t bytes = key && snapshot_path(snapshot, saver->folder, key) && stat(snapshot, &status) == 0
+                      ? status.st_size
+                      : 0;
     struct hash_job *job = malloc(sizeof *job + strlen(path) + 1);
     if (!job)
         return;
-    *job = (struct hash_job){saver->hash_jobs, newest, key ? strdup(key) : NULL};
+    *job = (struct hash_job){saver->hash_jobs, times,
+                             LEAST_HASH_DELAY_US + HASH_DELAY_US_PER_BYTE * bytes,
+                             key ? strdup(key) : NULL};
     memcpy(job->path, path, strlen(path) + 1);
     saver->hash_jobs = job;
 }
 
-static void take_hashes(struct module_saver *saver)
+static void take_hashes(struct module_saver *saver, int64_t elapsed_us)
 {
-    for (struct hash_job *job; (job = saver->hash_jobs);) {
+    for (struct hash_job **link = &saver->hash_jobs, *job; (job = *link);) {
+        if (job->due_us > elapsed_us) {
+            link = &job->next;
+            continue;
+        }
         if (job->key)
-            source_hashes_save_module(saver->run, job->key, job->path, job->newest);
+            source_hashes_save_module(saver->run, job->key, job->path, job->times);
         else
-            source_hashes_save_file(saver->run, job->path, job->newest);
-        saver->hash_jobs = job->next;
+            source_hashes_save_file(saver->run, job->path, job->times);
+        *link = job->next;
         free(job->key);
         free(job);
     }
@@ -93,6 +109,7 @@ static void save_from_log(struct module_saver *saver, const char *path)
     if (!log)
         return;
     const struct log_process *process = log_process(log);
+    time_t started = (time_t)(process->realtime_ns / 1000000000);
     for (uint32_t i = 0; i < process->module_count; i++) {
         const struct log_module *module = &process->modules[i];
         if (!module->is_recorder && !contains(&saver->tried_keys, module->key)) {
@@ -100,7 +117,8 @@ static void save_from_log(struct module_saver *saver, const char *path)
             struct stat status;
             if (symbols_save(saver->folder, module->key, module->path, &error) &&
                 stat(module->path, &status) == 0)
-                plan_hashes(saver, module->key, module->path, status.st_mtime);
+                plan_hashes(saver, module->key, module->path,
+                            (struct source_times){status.st_mtime, started});
         }
     }
     loop_saver_look(saver->loops, process);
@@ -108,7 +126,7 @@ static void save_from_log(struct module_saver *saver, const char *path)
         const char *script = process->logical_frames[i].file;
         if (*script == '/' && !contains(&saver->tried_keys, script)) {
             add(&saver->tried_keys, script);
-            plan_hashes(saver, NULL, script, (time_t)(process->realtime_ns / 1000000000));
+            plan_hashes(saver, NULL, script, (struct source_times){started, started});
         }
     }
     saver->awaits_courier |= process->seen_realtime_ns && process->ending == LOG_UNFINISHED &&
@@ -155,8 +173,10 @@ static bool pause_for(struct module_saver *saver, int64_t pause_us)
 static void *keep_looking(void *argument)
 {
     struct module_saver *saver = argument;
-    for (int64_t pause_us = FIRST_PAUSE_US; pause_for(saver, pause_us);) {
+    for (int64_t pause_us = FIRST_PAUSE_US, elapsed_us = 0; pause_for(saver, pause_us);) {
         look(saver);
+        elapsed_us += pause_us;
+        take_hashes(saver, elapsed_us);
         if (pause_us < LONGEST_PAUSE_US + PAUSE_PER_LOG_US * (int64_t)saver->log_count)
             pause_us += pause_us / 2;
     }
@@ -203,7 +223,7 @@ bool module_saver_finish(struct module_saver *saver)
         look(saver);
     }
     loop_saver_free(saver->loops);
-    take_hashes(saver);
+    take_hashes(saver, INT64_MAX);
     bool has_seen_log = saver->log_count > 0;
     tdestroy(saver->ended_logs, free);
     tdestroy(saver->tried_keys, free);

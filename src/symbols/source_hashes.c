@@ -47,17 +47,18 @@ static char *read_file(const char *path, struct stat *status)
 }
 
 struct hash_list {
-    time_t newest;
+    struct source_times times;
     void *seen; /* a tsearch tree */
     FILE *out;
 };
 
 /* Whoever creates the list writes it. Each line stands alone, so one that is cut short does no
  * harm. */
-static bool list_start(struct hash_list *list, const char *run, const char *key, time_t newest)
+static bool list_start(struct hash_list *list, const char *run, const char *key,
+                       struct source_times times)
 {
     char folder[PATH_MAX], path[PATH_MAX];
-    *list = (struct hash_list){.newest = newest};
+    *list = (struct hash_list){.times = times};
     if (snprintf(folder, sizeof folder, "%s/" RUN_SOURCES_FOLDER, run) >= PATH_MAX ||
         !snapshot_path(path, folder, key))
         return false;
@@ -84,7 +85,7 @@ static bool list_add(void *context, const char *file)
     if (!text)
         return true;
     char digits[DIGITS + 1] = NO_HASH;
-    if (status.st_mtime <= list->newest)
+    if (status.st_mtime <= list->times.built && status.st_ctime <= list->times.started)
         hash_bytes(digits, text, status.st_size);
     free(text);
     return fprintf(list->out, "%s %s\n", digits, file) > 0;
@@ -96,12 +97,13 @@ static void list_end(struct hash_list *list)
     tdestroy(list->seen, free);
 }
 
-void source_hashes_save_module(const char *run, const char *key, const char *path, time_t built)
+void source_hashes_save_module(const char *run, const char *key, const char *path,
+                               struct source_times times)
 {
     struct hash_list list;
     char folder[PATH_MAX];
     struct error ignored;
-    if (!list_start(&list, run, key, built))
+    if (!list_start(&list, run, key, times))
         return;
     snprintf(folder, sizeof folder, "%s/" RUN_MODULES_FOLDER, run);
     struct symbols *symbols = symbols_open(folder, key, path, &ignored);
@@ -111,13 +113,13 @@ void source_hashes_save_module(const char *run, const char *key, const char *pat
     list_end(&list);
 }
 
-void source_hashes_save_file(const char *run, const char *file, time_t read)
+void source_hashes_save_file(const char *run, const char *file, struct source_times times)
 {
     struct hash_list list;
     char key[DIGITS + 1];
     hash_bytes(key, file, strlen(file));
     key[NAME_DIGITS] = 0;
-    if (!list_start(&list, run, key, read))
+    if (!list_start(&list, run, key, times))
         return;
     list_add(&list, file);
     list_end(&list);
@@ -156,12 +158,19 @@ struct source_hashes source_hashes_read(const char *run)
                 continue;
             strings_intern(&hashes.lines, line);
             uint32_t file = strings_intern(&hashes.files, space + 1);
-            if (file == hashes.is_hashed.count)
-                PUSH(hashes.is_hashed, false);
-            hashes.is_hashed.at[file] |= space - line == DIGITS;
+            if (file == hashes.digits.count)
+                PUSH(hashes.digits, NULL);
+            if (space - line == DIGITS)
+                hashes.digits.at[file] = heap_printf("%.*s", DIGITS, line);
         }
     }
     return hashes;
+}
+
+const char *source_hashes_find(const struct source_hashes *hashes, const char *file)
+{
+    uint32_t known = strings_find(&hashes->files, file);
+    return known == NONE ? NULL : hashes->digits.at[known];
 }
 
 enum source_state source_hashes_open(struct source_hashes *hashes, const char *file, char **text)
@@ -169,7 +178,7 @@ enum source_state source_hashes_open(struct source_hashes *hashes, const char *f
     uint32_t known = strings_find(&hashes->files, file);
     if (known == NONE || file[0] != '/')
         return SOURCE_UNKNOWN;
-    if (!hashes->is_hashed.at[known])
+    if (!hashes->digits.at[known])
         return SOURCE_NEWER;
     size_t size;
     char digits[DIGITS + 1], *found = read_onto_heap(file, &size);

@@ -6,22 +6,30 @@
 
 #include <time.h>
 
-/* Notes the files in a saved module's line tables, unless another process has. A file that is newer
- * than `built` is not what was compiled, and gets no hash. Failures only leave files without one.
- */
-void source_hashes_save_module(const char *run, const char *key, const char *path, time_t built);
+/* A file that was written after the build, or replaced after the start, is not what ran. */
+struct source_times {
+    time_t built, started;
+};
+
+/* Notes the files in a saved module's line tables, unless another process has. One that is too new
+ * gets no hash. Failures only leave files without one. */
+void source_hashes_save_module(const char *run, const char *key, const char *path,
+                               struct source_times times);
 
 /* The same for one file that was read as it ran, such as a script. */
-void source_hashes_save_file(const char *run, const char *file, time_t read);
+void source_hashes_save_file(const char *run, const char *file, struct source_times times);
 
 /* The rest runs under a heap's guard. */
 struct source_hashes {
     struct strings lines, files;
-    ARRAY(bool) is_hashed; /* by file */
+    ARRAY(const char *) digits; /* by file: its last hash, or NULL */
 };
 
 /* Empty for anything but a run with hashes. */
 struct source_hashes source_hashes_read(const char *run);
+
+/* The same for files with the same text, wherever they lie; NULL if none was taken. */
+const char *source_hashes_find(const struct source_hashes *hashes, const char *file);
 
 enum source_state { SOURCE_MATCHES, SOURCE_UNKNOWN, SOURCE_NEWER, SOURCE_GONE, SOURCE_CHANGED };
 
