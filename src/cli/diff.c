@@ -22,10 +22,12 @@ static const char help[] =
     "  --metric NAME         what to compare (default: time); see 'nacre report --metric list'\n"
     "  --scaling KIND        strong: the same problem; weak: the same for each rank (default: "
     "guess)\n"
+    "  --lines               compare by source line, in the files that are the same in both runs\n"
     "  --min PERCENT         leave out changes under so much of the total (default: 1)\n"
     "  --fail-above PERCENT  exit with 1 if the run's length, or the metric's total, grew by more\n"
     "  --tsv, --json         every call path, or the changes, for other programs\n"
     "  --html FILE           one page with the whole call tree, for a browser\n"
+    "  --no-source           keep source text out of the page\n"
     "  --view VIEW           logical (default): paths as written in Python or OpenMP; physical: as "
     "run\n"
     "  --threads N           analyse on N threads (default: one for each processor)\n"
@@ -39,6 +41,7 @@ struct request {
     struct trace_options trace;
     const char *after, *metric, *html;
     int format;
+    bool hides_source;
     double most_percent;
     struct error excess; /* empty unless that is passed */
 };
@@ -47,7 +50,7 @@ static void print(const struct diff *diff, const struct request *request)
 {
     if (request->html) {
         progress_yield_to(request->html);
-        diff_write_page(request->html, diff, stderr);
+        diff_write_page(request->html, diff, !request->hides_source, stderr);
     } else if (request->format == 'j') {
         diff_print_json(stdout, diff);
     } else if (request->format == 't') {
@@ -94,6 +97,12 @@ static int take_option(struct request *request, int option, char **argv)
             return complain(EXIT_USAGE, "--scaling takes strong or weak, not '%s'", optarg);
         request->diff.scaling = *optarg == 's' ? SCALING_STRONG : SCALING_WEAK;
         return 0;
+    case 'l':
+        request->diff.by_line = true;
+        return 0;
+    case 'N':
+        request->hides_source = true;
+        return 0;
     case 'n':
         return take_share("--min", optarg, &request->diff.least_share);
     case 'a':
@@ -118,6 +127,8 @@ int command_diff(int argc, char **argv)
 {
     static const struct option options[] = {{"metric", required_argument, NULL, 'm'},
                                             {"scaling", required_argument, NULL, 's'},
+                                            {"lines", no_argument, NULL, 'l'},
+                                            {"no-source", no_argument, NULL, 'N'},
                                             {"min", required_argument, NULL, 'n'},
                                             {"fail-above", required_argument, NULL, 'a'},
                                             {"tsv", no_argument, NULL, 't'},
@@ -137,6 +148,8 @@ int command_diff(int argc, char **argv)
     }
     if (argc - optind != 2)
         return complain(EXIT_USAGE, "name two runs: nacre diff BEFORE AFTER");
+    if (request.hides_source && !request.html)
+        return complain(EXIT_USAGE, "--no-source goes with --html FILE");
     request.after = argv[optind + 1];
     int status = read_and_show(1, argv + optind, &request.trace, show, &request);
     return !status && *request.excess.text ? complain(EXIT_BAD_INPUT, "%s", request.excess.text)

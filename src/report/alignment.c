@@ -4,6 +4,7 @@
 #include "report/alignment.h"
 
 #include "symbols/names.h"
+#include "symbols/source_hashes.h"
 
 #include <math.h>
 
@@ -253,4 +254,62 @@ void alignment_find(struct alignment *alignment, const struct call_tree *const *
     PUSH(aligning.pending, roots);
     while (aligning.pending.count)
         align_children(&aligning, aligning.pending.at[--aligning.pending.count]);
+}
+
+/* By each run's string id: the later run's name of a file with the same text, or NULL. */
+static void pair_files(const struct call_tree *const *trees, const char *const *runs,
+                       const char **files[SIDES])
+{
+    struct source_hashes hashes[SIDES] = {source_hashes_read(runs[BEFORE]),
+                                          source_hashes_read(runs[AFTER])};
+    struct strings seen = {0};
+    TABLE(const char *) later = {0}; /* by the hash's id */
+    EACH (digits, hashes[BEFORE].digits)
+        if (*digits)
+            strings_intern(&seen, *digits);
+    for (int side = AFTER; side >= BEFORE; side--) {
+        const struct strings *texts = &trees[side]->strings;
+        files[side] = NEW(const char *, texts->texts.count);
+        for (size_t id = 0; id < texts->texts.count; id++) {
+            const char *digits = source_hashes_find(&hashes[side], texts->texts.at[id]);
+            uint32_t hash = digits ? strings_find(&seen, digits) : NONE;
+            if (hash == NONE)
+                continue;
+            const char **file = ENTRY(later, hash, 0);
+            if (side == AFTER && !*file)
+                *file = texts->texts.at[id];
+            files[side][id] = *file;
+        }
+    }
+    TABLE_RELEASE(later);
+}
+
+struct alignment alignment_by_line(const struct alignment *alignment,
+                                   const struct call_tree *const *trees, const char *const *runs)
+{
+    struct alignment lined = {
+        .is_folded = {alignment->is_folded[BEFORE], alignment->is_folded[AFTER]}};
+    const struct call_tree *common = &alignment->tree;
+    const char **files[SIDES];
+    pair_files(trees, runs, files);
+    call_tree_start(&lined.tree);
+    EACH (text, common->strings.texts)
+        strings_intern(&lined.tree.strings, *text);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        uint32_t *path_of = lined.path_of[side] = NEW(uint32_t, trees[side]->paths.count);
+        for (uint32_t id = 1; id < trees[side]->paths.count; id++) {
+            const struct path *path = &trees[side]->paths.at[id];
+            struct frame frame = common->paths.at[alignment->path_of[side][id]].frame;
+            const char *file = files[side][path->frame.file];
+            if (file) {
+                frame.file = strings_intern(&lined.tree.strings, file);
+                frame.line = path->frame.line;
+            }
+            path_of[id] = alignment->is_folded[side][id]
+                              ? path_of[path->parent]
+                              : call_tree_child(&lined.tree, path_of[path->parent], frame);
+        }
+        heap_free(files[side]);
+    }
+    return lined;
 }

@@ -176,6 +176,30 @@ static void add_notes(struct diff *diff, double *const *seconds)
     }
 }
 
+struct alignment diff_lines(const struct diff *diff)
+{
+    const struct trace *before = diff->runs[BEFORE].profile->trace;
+    const struct trace *after = diff->runs[AFTER].profile->trace;
+    return alignment_by_line(&diff->alignment,
+                             (const struct call_tree *[]){&before->tree, &after->tree},
+                             (const char *[]){before->source, after->source});
+}
+
+static void note_whole_functions(struct diff *diff)
+{
+    const struct call_tree *tree = &diff->alignment.tree;
+    EACH (difference, diff->differences) {
+        struct frame frame = tree->paths.at[difference->path].frame;
+        if (frame.file != NO_TEXT && !frame.line && difference->extent == EXTENT_PATH) {
+            PUSH(diff->notes,
+                 heap_printf("Functions are compared as a whole in files that are not known to be "
+                             "the same in both runs, such as %s.",
+                             call_tree_text(tree, frame.file)));
+            return;
+        }
+    }
+}
+
 struct diff *diff_find(const struct profile *const *profiles, struct diff_options options)
 {
     struct diff *diff = NEW(struct diff, 1);
@@ -200,10 +224,14 @@ struct diff *diff_find(const struct profile *const *profiles, struct diff_option
     for (uint32_t path = 1; path < trees[BEFORE]->paths.count; path++)
         seconds[BEFORE][path] *= diff->growth;
     alignment_find(&diff->alignment, trees, seconds);
+    if (options.by_line)
+        diff->alignment = diff_lines(diff);
     diff->amounts = NEW(struct amounts, diff->alignment.tree.paths.count);
     add_run(diff, BEFORE);
     add_run(diff, AFTER);
     differences_find(diff);
+    if (options.by_line)
+        note_whole_functions(diff);
     add_notes(diff, seconds);
     return diff;
 }

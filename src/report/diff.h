@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/alignment.h"
+#include "report/html/page.h"
 #include "report/overview.h"
 
 enum scaling {
@@ -15,6 +16,7 @@ struct diff_options {
     enum metric metrics[SIDES]; /* a counter has a number of its own in each run */
     enum scaling scaling;
     double least_share; /* of the total, for a change to be listed */
+    bool by_line;
 };
 
 /* A value in each run. The earlier one's is not scaled. */
@@ -67,6 +69,9 @@ struct diff {
 /* Fails if the runs have nothing in common. */
 struct diff *diff_find(const struct profile *const *profiles, struct diff_options options);
 
+/* Its alignment, split by line. */
+struct alignment diff_lines(const struct diff *diff);
+
 /* Like row_is_idle_helper, but a first thread's wait for others counts: it is no loss in itself,
  * yet it shows that they take longer. */
 bool diff_leaves_out(const struct profile *profile, const struct row *row, size_t *location);
@@ -95,7 +100,10 @@ double diff_measured(const struct diff *diff);
 /* "the run takes 12% longer" */
 const char *words_verdict(const struct diff *diff);
 
+/* What the text and the page both say. */
+struct page_comparison diff_in_words(const struct diff *diff);
+
 void diff_print(FILE *out, const struct diff *diff);
 void diff_print_tsv(FILE *out, const struct diff *diff);
 void diff_print_json(FILE *out, const struct diff *diff);
-void diff_write_page(const char *path, const struct diff *diff, FILE *log);
+void diff_write_page(const char *path, const struct diff *diff, bool has_source, FILE *log);

@@ -50,6 +50,8 @@ static const char *words_percent(double expected, double measured)
 {
     if (expected == 0 || measured == 0)
         return expected == 0 ? "new" : "gone";
+    if (measured / expected >= 10)
+        return measured / expected < 999.5 ? heap_printf("x%.0f", measured / expected) : ">x999";
     return heap_printf("%c%s", measured < expected ? '-' : '+',
                        words_share(fabs(measured - expected), fabs(expected)));
 }
@@ -91,68 +93,95 @@ static void print_verdict(FILE *out, const struct diff *diff)
         fprintf(out, "Scaling efficiency %s.\n", words_share(expected, measured));
 }
 
-static void print_difference(FILE *out, const struct diff *diff,
-                             const struct difference *difference)
+static void tell_verdict(FILE *out, const void *diff)
+{
+    print_verdict(out, diff);
+    if (!((const struct diff *)diff)->differences.count)
+        fputs("No change stands out from the noise.\n", out);
+}
+
+static void tell_headline(FILE *out, const void *context)
+{
+    const struct diff_run *run = context;
+    print_headline(out, run->profile, &run->overview);
+}
+
+static const char *words_where(const struct diff *diff, const struct difference *difference)
 {
     const struct call_tree *tree = &diff->alignment.tree;
+    struct whereabouts where = whereabouts_of(diff, difference->path);
+    const char *words =
+        where.frame.line && difference->extent != EXTENT_SUBTREE
+            ? heap_printf("  %s", words_plain(words_position(where.tree, where.frame)))
+            : "";
+    if (difference->extent == EXTENT_FUNCTION)
+        return heap_printf("%s  %s", words,
+                           diff->options.by_line ? "over several lines or callers"
+                                                 : "from several callers");
+    uint32_t caller = tree->paths.at[difference->path].parent;
+    for (int i = 0; i < CALLERS_SHOWN && caller != PATH_ROOT;
+         i++, caller = tree->paths.at[caller].parent)
+        words = heap_printf("%s%s from %s", words, i ? "," : "",
+                            words_plain(call_tree_name(tree, caller)));
+    return words;
+}
+
+static struct page_change words_change(const struct diff *diff, const struct difference *difference)
+{
     enum unit unit = diff->metric.unit;
     double expected = diff->growth * difference->amounts.values[BEFORE];
     double measured = difference->amounts.values[AFTER];
-    fprintf(out, "%12s %6s %11s %11s  %s%s", words_signed(unit, difference->change),
-            words_percent(expected, measured), words_value(unit, expected),
-            words_value(unit, measured),
-            difference->extent == EXTENT_SUBTREE ? "spread under " : "",
-            words_plain(call_tree_name(tree, difference->path)));
-    struct whereabouts where = whereabouts_of(diff, difference->path);
-    if (where.frame.line && difference->extent != EXTENT_SUBTREE)
-        fprintf(out, "  %s", words_plain(words_position(where.tree, where.frame)));
-    uint32_t caller = tree->paths.at[difference->path].parent;
-    if (difference->extent == EXTENT_FUNCTION)
-        fputs("  from several callers", out);
-    else
-        for (int i = 0; i < CALLERS_SHOWN && caller != PATH_ROOT;
-             i++, caller = tree->paths.at[caller].parent)
-            fprintf(out, "%s from %s", i ? "," : " ", words_plain(call_tree_name(tree, caller)));
-    fputc('\n', out);
+    const char *table = difference->is_waiting                  ? "Waiting"
+                        : diff->options.scaling != SCALING_NONE ? "What does not scale"
+                                                                : "What changed";
+    bool are_several = diff->runs[AFTER].profile->locations.count > 1;
+    return (struct page_change){
+        difference->path,
+        heap_printf("%s%s", table, are_several ? ", over all ranks and threads" : ""),
+        heap_printf("%s%s", difference->extent == EXTENT_SUBTREE ? "spread under " : "",
+                    words_plain(call_tree_name(&diff->alignment.tree, difference->path))),
+        words_where(diff, difference),
+        words_signed(unit, difference->change),
+        words_percent(expected, measured),
+        words_value(unit, expected),
+        words_value(unit, measured),
+        difference->change};
 }
 
-static void print_section(FILE *out, const struct diff *diff, bool is_waiting)
+struct page_comparison diff_in_words(const struct diff *diff)
 {
     bool scales = diff->options.scaling != SCALING_NONE;
-    size_t count = 0;
-    EACH (difference, diff->differences) {
-        if (difference->is_waiting != is_waiting)
-            continue;
-        if (count == 0)
-            fprintf(out, "\n%s%s\n%12s %6s %11s %11s\n",
-                    is_waiting ? "Waiting"
-                    : scales   ? "What does not scale"
-                               : "What changed",
-                    diff->runs[AFTER].profile->locations.count > 1 ? ", over all ranks and threads"
-                                                                   : "",
-                    scales ? "loss" : "change", "", scales ? "expected" : "before",
-                    scales ? "measured" : "after");
-        if (count++ < MOST_LISTED)
-            print_difference(out, diff, difference);
-    }
-    if (count > MOST_LISTED)
-        fprintf(out, "and %zu more, which --json lists\n", count - MOST_LISTED);
+    struct page_comparison words = {{page_capture(tell_headline, &diff->runs[BEFORE]),
+                                     page_capture(tell_headline, &diff->runs[AFTER])},
+                                    page_capture(tell_verdict, diff),
+                                    .columns = {scales ? "loss" : "change",
+                                                scales ? "expected" : "before",
+                                                scales ? "measured" : "after"}};
+    size_t counts[2] = {0};
+    EACH (difference, diff->differences)
+        if (counts[difference->is_waiting]++ < MOST_LISTED)
+            PUSH(words.changes, words_change(diff, difference));
+    if (words.changes.count < diff->differences.count)
+        PUSH(words.notes, heap_printf("There are %zu more, which --json lists.",
+                                      diff->differences.count - words.changes.count));
+    EACH (note, diff->notes)
+        PUSH(words.notes, *note);
+    return words;
 }
 
 void diff_print(FILE *out, const struct diff *diff)
 {
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        fputs(side == BEFORE ? "Before  " : "After   ", out);
-        print_headline(out, diff->runs[side].profile, &diff->runs[side].overview);
+    struct page_comparison words = diff_in_words(diff);
+    fprintf(out, "Before  %sAfter   %s\n%s", words.runs[BEFORE], words.runs[AFTER], words.verdict);
+    EACH (at, words.changes) {
+        if (at == words.changes.at || strcmp(at->table, at[-1].table) != 0)
+            fprintf(out, "\n%s\n%12s %6s %11s %11s\n", at->table, words.columns[0], "",
+                    words.columns[1], words.columns[2]);
+        fprintf(out, "%12s %6s %11s %11s  %s%s\n", at->change, at->percent, at->before, at->after,
+                at->what, at->where);
     }
-    fputc('\n', out);
-    print_verdict(out, diff);
-    if (!diff->differences.count)
-        fputs("No change stands out from the noise.\n", out);
-    print_section(out, diff, false);
-    print_section(out, diff, true);
     struct overview notes = {0};
-    EACH (note, diff->notes)
+    EACH (note, words.notes)
         PUSH(notes.notes, *note);
     print_notes(out, &notes);
 }
@@ -172,7 +201,7 @@ void diff_print_tsv(FILE *out, const struct diff *diff)
             PUSH(all, difference_at(diff, path));
     SORT(all, by_size);
     struct view view;
-    view_start(&view, &diff->alignment.tree, VIEW_TOP_DOWN, false);
+    view_start(&view, &diff->alignment.tree, VIEW_TOP_DOWN, diff->options.by_line);
     int digits = digits_of(diff->metric.unit);
     packet text = {0};
     fputs("callpath\tbefore\tafter\tchange\terror\tsignificant\n", out);

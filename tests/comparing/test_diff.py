@@ -55,6 +55,11 @@ def test_the_words(write):
     assert "+0.50 s new 0 0.50 s MPI_Allreduce from main" in words
 
 
+def test_great_growth_is_a_factor(write):
+    text = nacre("diff", write({"a": 1000, "b": 1}), write({"a": 25000, "b": 5000})).stdout
+    assert " x25 " in text and " >x999 " in text
+
+
 def test_a_run_does_not_differ_from_itself(tmp_path):
     anchor = RandomProgram(3, 4, 2).run(100).write(tmp_path / "trace")
     text = nacre("diff", anchor, anchor, "--fail-above", 0, "--min", 0).stdout
@@ -140,7 +145,8 @@ def test_the_page_holds_the_text_and_is_written_whole(write, tmp_path):
     nacre("diff", *runs, "--html", tmp_path / "page.html", "--fail-above", 5, status=1)
     page = (tmp_path / "page.html").read_text()
     data = json.loads(page.split('id="data">')[1].split("</script>")[0])
-    assert data["text"] == nacre("diff", *runs).stdout and "</script>" in data["strings"]
+    assert data["comparison"]["verdict"] in nacre("diff", *runs).stdout
+    assert "</script>" in data["strings"]
     assert data["metrics"][0]["name"] == "change"
     result = nacre("diff", *runs, "--html", tmp_path / "no" / "page.html", status=1)
     assert "cannot write" in result.stderr
@@ -166,6 +172,7 @@ def test_bad_input(write, tmp_path):
 
 
 @pytest.mark.parametrize("arguments", [
-    "", "a", "a b c", "a b --scaling good", "a b --fail-above x", "a b --tsv --json"])
+    "", "a", "a b c", "a b --scaling good", "a b --fail-above x", "a b --tsv --json",
+    "a b --no-source"])
 def test_bad_usage(arguments):
     assert nacre("diff", *arguments.split(), status=2).stderr.startswith("nacre: ")

@@ -1,6 +1,10 @@
 #include <stdio.h>
 #include <time.h>
 
+#ifndef SECONDS
+#define SECONDS 0.125
+#endif
+
 static volatile double sum;
 
 static __attribute__((used)) void never_called(void)
@@ -16,6 +20,6 @@ static inline __attribute__((always_inline)) void add_up(void)
 
 int main(void)
 {
-    while (clock() < CLOCKS_PER_SEC / 8)
+    while (clock() < (clock_t)(SECONDS * CLOCKS_PER_SEC))
         add_up();
 }

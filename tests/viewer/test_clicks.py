@@ -5,6 +5,7 @@ import re
 import _otf2 as otf2
 import pytest
 
+import support
 import tracing
 from support import nacre
 
@@ -187,6 +188,27 @@ def test_a_counter_has_a_track_of_its_rate(browser, tmp_path):
     for share, rate in [(0.3, 20), (0.8, 60)]:
         browser.mouse("Moved", left + share * width, top + 20)
         assert browser.texts(".tip") == [f"joules {rate} joules/s on rank 0"]
+
+
+def test_software_defined_events_have_tracks(browser, tmp_path):
+    libraries = support.BUILD / "lib/nacre/papi"
+    program = support.compile_program(
+        "cc", support.TESTS / "viewer/publisher.c", tmp_path / "publisher", "-lsde",
+        f"-I{support.ROOT}/include/nacre/papi", f"-L{libraries}", f"-Wl,-rpath,{libraries}")
+    nacre("record", "-o", tmp_path / "run", program)
+    nacre("report", tmp_path / "run", "--html", tmp_path / "page.html")
+    readings = [line.split("\t") for line in nacre("dump", tmp_path / "run").stdout.split("\n")]
+    for level in (-3, 7):
+        times = [float(words[0]) for words in readings if words[-1].endswith(f"depth={level}")]
+        browser.open((tmp_path / "page.html").as_uri()
+                     + f"#view=timeline&from={times[0]}&to={times[-1]}")
+        tips = []
+        for name in ("depth", "steps"):
+            left, top, width, _ = browser.box(f"#tracks [aria-label$={name}]")
+            browser.mouse("Moved", left + (GUTTER + width) / 2, top + 20)
+            tips += browser.texts(".tip")
+        assert tips[0] == f"sde:::</script>::depth {level} on process 0"
+        assert tips[1].startswith("sde:::</script>::steps ") and "/s on" in tips[1]
 
 
 def test_the_matrix_and_the_spreads(page):

@@ -3,12 +3,13 @@
 import os
 import pathlib
 import shutil
+import subprocess
 import sys
 import time
 
 import pytest
 
-from support import compile_program, nacre
+from support import NACRE, compile_program, nacre
 
 SOURCE = pathlib.Path(__file__).with_name("measured.c")
 TEXT = SOURCE.read_text()
@@ -90,6 +91,50 @@ def test_a_file_edited_after_the_build_is_left_out(folder, tmp_path):
     nacre("record", "-o", tmp_path / "run", folder / "measured")
     page, said = write(tmp_path / "run")
     assert "sum += i" not in page and "edited after the program was built" in said
+
+
+def test_a_file_swapped_for_an_older_one_during_the_run_is_left_out(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import os, time\ntime.sleep(1.05 - time.time() % 1)\n"
+                      "os.rename(__file__ + '.old', __file__)\n")
+    script.with_suffix(".py.old").write_text("never = 'ran'\n" * 3)
+    os.utime(script.with_suffix(".py.old"), (0, 0))
+    nacre("record", "-o", tmp_path / "run", sys.executable, "-S", script)
+    page, said = write(tmp_path / "run")
+    assert "never = " not in page and f"  {script}: it " in said
+
+
+def test_a_killed_recording_has_source(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import time, sys\ntime.sleep(0.01)  # a nap\nsys.stdin.read()\n")
+    with subprocess.Popen([NACRE, "record", "-o", tmp_path / "run", sys.executable, "-S", script],
+                          stdin=subprocess.PIPE) as record:
+        deadline = time.time() + 30
+        while time.time() < deadline and not any(
+                str(script) in listing.read_text() for listing in tmp_path.glob("run/sources/*")):
+            time.sleep(0.02)
+        record.kill()
+    assert "# a nap" in write(tmp_path / "run")[0]
+
+
+def test_a_comparison_has_the_lines_of_files_that_stayed_the_same(browser, folder, tmp_path):
+    position = f"add_up (measured.c:{line_of('sum += i')})"
+    for name, text in [("moved", TEXT), ("edited", "\n" + TEXT)]:
+        (tmp_path / name).mkdir()
+        source = tmp_path / name / "measured.c"
+        source.write_text(text)
+        program = compile_program("cc", source, source.with_suffix(""), "-DSECONDS=0.3")
+        nacre("record", "-o", tmp_path / name / "run", program)
+        runs = folder / "run", tmp_path / name / "run"
+        table = nacre("diff", *runs, "--lines", "--tsv").stdout
+        assert (position in table) == ("measured.c:" in table) == (name == "moved")
+        nacre("diff", *runs, "--html", tmp_path / "page.html")
+        browser.open((tmp_path / "page.html").as_uri())
+        browser.click(".changes button", "add_up")
+        assert browser.texts("#calls [aria-selected=true] .name") == ["add_up"]
+        assert ("sum += i" in "".join(browser.texts("#source"))) == (name == "moved")
+        nacre("diff", *runs, "--html", tmp_path / "page.html", "--no-source")
+        assert "sum += i" not in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize("listing", [None, "", "- {}\n", "0" * 64 + " {}\n", " {}\n", "{}"])

@@ -20,9 +20,14 @@ import { Packet } from "#packet";
  * @property {string} hang
  * @property {string} files
  *
+ * @typedef {{path: number, table: string, what: string, where: string, change: string,
+ *   percent: string, before: string, after: string, size: number}} Change
+ * @typedef {{runs: string[], verdict: string, columns: string[], changes: Change[],
+ *   notes: string[]}} Comparison
+ *
  * @typedef {object} Page
  * @property {string} title
- * @property {string} text in place of a verdict
+ * @property {Comparison | null} comparison in place of a verdict
  * @property {Verdict | null} verdict
  * @property {boolean} hasTimeline
  * @property {string} firstView

@@ -18,6 +18,7 @@ import { Packet } from "#packet";
  *
  * @typedef {object} Lane
  * @property {string} key
+ * @property {number} process
  * @property {string} name
  * @property {number} resolution 0 in full detail
  * @property {number} spacing of waits and messages in a summary
@@ -116,6 +117,7 @@ function readLanes() {
     const own = given && !/thread/i.test(given) ? given : `thread ${thread}`;
     const { owner } = threads[0];
     lane.key = `${process}.${thread}`;
+    lane.process = process;
     lane.name = thread === 0 ? owner : processes.size > 1 ? `${owner} · ${own}` : own;
     lane.resolution = packet.number() * tick;
     lane.spacing = packet.number() * tick;

@@ -150,6 +150,14 @@ function withLine(path) {
   return heaviest(lines, (one) => weight[one]) ?? 0;
 }
 
+/** @param {number} path */
+function whyNoLine(path) {
+  const { file } = frameOf(path);
+  if (page.comparison && file)
+    return `${baseName(file)} may differ between the runs, so its lines are not compared.`;
+  return "No source line is known here. Programs compiled with -g have them.";
+}
+
 /** @returns {import("#dom").View} */
 export function sourcePane() {
   const title = h("header");
@@ -162,12 +170,12 @@ export function sourcePane() {
     const metric = chosenMetric();
     const { shown } = chosenNode().mainPath(metric);
     const stack = stackOf(shown).map(withLine).filter(Boolean);
-    const path = stack.find((up) => frameOf(up).kind !== "runtime") ?? stack[0];
+    const hasMoved = page.comparison && frameOf(shown).file && !withLine(shown);
+    const path = hasMoved ? 0 : (stack.find((up) => frameOf(up).kind !== "runtime") ?? stack[0]);
     head.hidden = !path;
     if (!path) {
       fill(title, h("h2", {}, "Source"));
-      const why = "No source line is known here. Programs compiled with -g have them.";
-      return fill(body, h("p", "empty", shown ? why : "Select a function."));
+      return fill(body, h("p", "empty", shown ? whyNoLine(shown) : "Select a function."));
     }
     const { name } = frameOf(path);
     const loop = chosenNode().isLoop && chosenNode().frame.line ? chosenNode().frame : undefined;

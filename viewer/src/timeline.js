@@ -37,7 +37,11 @@ import { drawStack } from "#timeline_stack";
 /** @typedef {import("#timeline_paint").Scene} Scene */
 
 const layerNames = { w: "Waits", m: "Messages", c: "Critical path", i: "Idle threads" };
-const [axisHeight, trackHeight, tallPitch, widestPitch, mostTracks] = [28, 58, 30, 84, 3];
+const [axisHeight, trackHeight, tallPitch, widestPitch] = [28, 58, 30, 84];
+
+/** As many as the lanes leave room for, of a window with some 450 pixels of other things. */
+const spareHeight = () => innerHeight - 450 - widestPitch * shownLanes().length;
+const mostTracks = () => Math.max(3, Math.floor(spareHeight() / trackHeight));
 
 const deepest = depths.reduce((most, depth) => Math.max(most, depth), 1);
 const chosenDepth = () => indexIn(state.depth, deepest) || Infinity;
@@ -70,7 +74,7 @@ function controls(counters) {
       "aria-label": "Counter",
       onchange: (event) => change({ counter: event.target.value }),
     },
-    h("option", { value: "" }, counters.length > mostTracks ? "First counters" : "All counters"),
+    h("option", { value: "" }, counters.length > 3 ? "Counters that fit" : "All counters"),
     h("option", { value: "-" }, "No counters"),
     counters.map(({ name }) => h("option", { value: name }, name)),
   );
@@ -267,7 +271,7 @@ export function timelineView() {
 
   function drawTracks() {
     const picked = counters.filter(({ name }) => !state.counter || name === state.counter);
-    const canvases = picked.slice(0, mostTracks).map((metric) => {
+    const canvases = picked.slice(0, mostTracks()).map((metric) => {
       const one = h("canvas", { role: "img", "aria-label": metric.name });
       const describe = drawTrack(
         contextOf(one, trackHeight),

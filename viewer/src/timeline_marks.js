@@ -148,12 +148,15 @@ function meansOf(scene, { times, values }) {
   return Array.from({ length: width }, (_, x) => sums[x] / sums[width + x]);
 }
 
-/** One counter: the selected lane's, or else the first's, over a few of the others.
+/** One counter: the selected lane's, its process's, or else the first's, over a few of the others.
  * @param {Context} context @param {Scene} scene @param {import("#metrics").Metric} metric
  * @param {Lane | undefined} selected @param {number} height */
 export function drawTrack(context, scene, metric, selected, height) {
   const owners = chronicle().lanes.filter(({ tracks }) => tracks.get(metric.id)?.values.length);
-  const main = owners.find((lane) => lane === selected) ?? owners[0];
+  const main =
+    owners.find((lane) => lane === selected) ??
+    owners.find(({ process }) => process === selected?.process) ??
+    owners[0];
   const lines = [...owners.filter((lane) => lane !== main).slice(0, mostTrackLines), main]
     .flatMap((lane) => lane?.tracks.get(metric.id) ?? [])
     .map((track) => meansOf(scene, track));
@@ -175,7 +178,9 @@ export function drawTrack(context, scene, metric, selected, height) {
   }
   /** @param {number} value */
   const words = (value) => amount(metric, value) + (metric.isGauge ? "" : "/s");
-  [metric.name, main?.name ?? "", `up to ${words(high)}`].forEach((text, i) => {
+  const range = low < 0 ? `${words(low)} to ${words(high)}` : `up to ${words(high)}`;
+  // The gutter has no room for the library of a software-defined event; the tip names it.
+  [metric.name.replace(/^sde:::.+?::/, ""), main?.name ?? "", range].forEach((text, i) => {
     context.fillStyle = scene.colour(i ? "muted" : "ink");
     writeWithin(context, text, 12 - gutter, 14 + 15 * i, gutter - 18);
   });

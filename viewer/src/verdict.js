@@ -1,5 +1,5 @@
 // The first view: how efficient the run was, and what to change. The sentences are the summary's.
-import { frameOf, hasTimeline, page, stackOf, title, whenRead } from "#data";
+import { frameOf, groupBy, hasTimeline, page, stackOf, title, whenRead } from "#data";
 import { bar, button, h, swatch } from "#dom";
 import { seconds, share } from "#format";
 import { frameLabel } from "#palette";
@@ -152,9 +152,46 @@ function verdictParts(verdict) {
   ];
 }
 
+/** @param {import("#data").Comparison} comparison */
+function comparisonParts({ runs, verdict, columns, changes, notes }) {
+  const largest = Math.max(...changes.map(({ size }) => Math.abs(size)));
+  /** @param {import("#data").Change} one */
+  const row = ({ path, what, where, change, percent, before, after, size }) =>
+    h(
+      "tr",
+      { title: what + where },
+      h(
+        "td",
+        "label",
+        button(what, () => goToPath(path), { class: "link" }),
+        h("span", "position", where),
+      ),
+      h("td", {}, bar(Math.abs(size) / largest, size > 0 ? "wait" : "c1")),
+      [h("b", {}, change), percent, before, after].map((value) => h("td", "figure", value)),
+    );
+  const heads = ["", "", columns[0], "", columns[1], columns[2]];
+  const tables = [...groupBy(changes, ({ table }) => table)].map(([heading, rows]) => {
+    const head = heads.map((name, i) => h("th", i > 1 ? "figure" : "", name));
+    return card(heading, h("table", "spots changes", h("tr", {}, head), rows.map(row)));
+  });
+  const sentences = verdict.trim().split("\n");
+  return [
+    ...["Before", "After"].map((side, i) => h("p", "lead", h("b", {}, `${side} `), runs[i])),
+    h(
+      "section",
+      "card outcome",
+      sentences.map((sentence) => h("p", {}, sentence)),
+    ),
+    ...tables,
+    notesCard("Good to know", notes),
+  ];
+}
+
 /** @returns {import("#dom").View} */
 export function verdictView() {
-  const parts = page.verdict ? verdictParts(page.verdict) : [printed(page.text)];
+  const parts = page.comparison
+    ? comparisonParts(page.comparison)
+    : page.verdict && verdictParts(page.verdict);
   const body = h("div", "document", h("h1", {}, title), parts);
   return { element: h("div", "scrolls", body), update() {} };
 }

@@ -256,15 +256,16 @@ static void put_page(FILE *out, void *context)
     json_t *strings = json_array();
     EACH (string, page->tree->strings.texts)
         json_array_append_new(strings, text(*string));
-    json_t *data = json_pack(
-        "{so ss so so so so si so so so sf si sb}", "title", text(page->title), "firstView",
-        page->first_view ? page->first_view : "", "text", text(page->text ? page->text : ""),
-        "verdict", profile ? verdict_json(profile) : json_null(), "strings", strings, "frames",
-        frames_json(page->tree, &paths), "firstMetric", (int)page->first_metric, "metrics",
-        metrics_json(page, values), "locations", locations_json(page), "sources",
-        source_json(page, is_used, &writing->account), "ticksPerSecond",
-        profile ? profile->trace->ticks_per_second : 1, "firstCounter", METRIC_FIRST_COUNTER,
-        "hasTimeline", profile && profile->chronicle);
+    json_t *data =
+        json_pack("{so ss so so so so si so so so sf si sb}", "title", text(page->title),
+                  "firstView", page->first_view ? page->first_view : "", "comparison",
+                  page->comparison ? comparison_json(page->comparison) : json_null(), "verdict",
+                  profile ? verdict_json(profile) : json_null(), "strings", strings, "frames",
+                  frames_json(page->tree, &paths), "firstMetric", (int)page->first_metric,
+                  "metrics", metrics_json(page, values), "locations", locations_json(page),
+                  "sources", source_json(page, is_used, &writing->account), "ticksPerSecond",
+                  profile ? profile->trace->ticks_per_second : 1, "firstCounter",
+                  METRIC_FIRST_COUNTER, "hasTimeline", profile && profile->chronicle);
     if (!data)
         fail(OUT_OF_MEMORY);
 

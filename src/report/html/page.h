@@ -17,6 +17,20 @@ struct page_location {
     bool is_helper;
 };
 
+/* A row of a comparison's first view, in words. */
+struct page_change {
+    uint32_t path;
+    const char *table; /* the heading; a table's rows are together */
+    const char *what, *where, *change, *percent, *before, *after;
+    double size; /* signed, for its bar */
+};
+
+struct page_comparison {
+    const char *runs[2], *verdict, *columns[3];
+    ARRAY(struct page_change) changes;
+    ARRAY(const char *) notes;
+};
+
 struct page {
     const char *title;
     const struct call_tree *tree;
@@ -27,9 +41,9 @@ struct page {
     ARRAY(struct row) rows; /* by location. Values may be negative, and are then coloured apart. */
     const char *source_run; /* whose hashes admit source files; NULL for no source */
 
-    /* The page opens on one of these: a run's verdict, or else lines of text. */
+    /* The page opens on one of these: a run's verdict, or else a comparison. */
     const struct profile *profile;
-    const char *text;
+    const struct page_comparison *comparison;
 };
 
 /* The timeline is there if the profile has a chronicle. */

@@ -12,6 +12,7 @@ packet *values_pack(const struct page *page, bool *is_used);
 packet matrix_pack(const struct profile *profile);
 
 json_t *verdict_json(const struct profile *profile);
+json_t *comparison_json(const struct page_comparison *comparison);
 
 /* The functions of the used paths. Appends an account of them, for people, to `account`. */
 json_t *source_json(const struct page *page, const bool *is_used, packet *account);

@@ -103,3 +103,20 @@ json_t *verdict_json(const struct profile *profile)
         hot_spots_json(&trace->tree, &overview), "troubles", troubles, "notes", notes, "hang",
         text(page_capture(tell_hang, &telling)), "files", text(page_capture(tell_files, &telling)));
 }
+
+json_t *comparison_json(const struct page_comparison *comparison)
+{
+    json_t *changes = json_array(), *notes = json_array();
+    EACH (at, comparison->changes)
+        json_array_append_new(
+            changes, json_pack("{si ss so so so ss so so sf}", "path", (int)at->path, "table",
+                               at->table, "what", text(at->what), "where", text(at->where),
+                               "change", text(at->change), "percent", at->percent, "before",
+                               text(at->before), "after", text(at->after), "size", at->size));
+    EACH (note, comparison->notes)
+        json_array_append_new(notes, text(*note));
+    const char *const *columns = comparison->columns;
+    return json_pack("{s[oo] so s[sss] so so}", "runs", text(comparison->runs[0]),
+                     text(comparison->runs[1]), "verdict", text(comparison->verdict), "columns",
+                     columns[0], columns[1], columns[2], "changes", changes, "notes", notes);
+}

@@ -1,0 +1,21 @@
+/* Publishes a level that is -3 and then 7, and a count that grows. */
+#include <sde_lib.h>
+#include <time.h>
+
+static long long depth = -3, steps;
+
+static void spin(void)
+{
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;)
+        *(volatile long long *)&steps += 1;
+}
+
+int main(void)
+{
+    papi_handle_t library = papi_sde_init("</script>");
+    papi_sde_register_counter(library, "depth", PAPI_SDE_INSTANT, PAPI_SDE_long_long, &depth);
+    papi_sde_register_counter(library, "steps", PAPI_SDE_DELTA, PAPI_SDE_long_long, &steps);
+    spin();
+    *(volatile long long *)&depth = 7;
+    spin();
+}
