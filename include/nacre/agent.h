@@ -166,6 +166,17 @@ static inline struct nacre_logical_ip nacre_logical_ip_of(uint64_t module, uint6
 
 #define NACRE_NO_LOGICAL_IP nacre_logical_ip_of(0, 0)
 
+/* A call path of any thread of this process, from the host's `here`. It is never 0. As a logical
+ * frame, it takes the place of all the frames further out, and needs no `describe`. */
+typedef uint64_t nacre_place;
+
+#define NACRE_MODULE_OF_PLACES UINT64_MAX
+
+static inline struct nacre_logical_ip nacre_logical_ip_of_place(nacre_place place)
+{
+    return nacre_logical_ip_of(NACRE_MODULE_OF_PLACES, place);
+}
+
 /* Below, at or above 0: by module, then by offset. */
 static inline int nacre_logical_ip_compare(struct nacre_logical_ip a, struct nacre_logical_ip b)
 {
@@ -384,6 +395,10 @@ struct nacre_host {
     /* The name, cut to fit, of the last export at or before an address. It reads all of them. */
     bool (*name_export_before)(const struct nacre_module *, uintptr_t address, char *name,
                                size_t capacity);
+
+    /* For a runtime's hook, as it makes work that any thread may run: the caller's own path, or 0
+     * while nothing is recorded. Not for the agent's table of functions, and void after a fork. */
+    nacre_place (*here)(void);
 };
 
 /* A plug-in exports one of these as `nacre_agent`. Those marked as optional may be NULL. */

@@ -17,6 +17,12 @@ enum link_kind {
 /* What a frame that names a runtime's lock has in place of an agent's name. */
 #define ORIGIN_OF_LOCKS "[locks]"
 
+/* A nacre_place: a path of some stream of the same log. */
+static inline uint64_t place_of(uint32_t stream, uint32_t path)
+{
+    return (uint64_t)(stream + 1) << 32 | path;
+}
+
 enum { LINK_KIND_BITS = 2, LINK_COUNT_BITS = 12 };
 
 static inline uint64_t link_of(enum link_kind kind, uint64_t number)

@@ -26,14 +26,8 @@ enum openmp_mark {
     MARK_OMP_IDLED,
 };
 
-/* The modules of the agent's logical pointers. An origin's offset is a place. */
-enum { OPENMP_FRAME_ORIGIN = 1, OPENMP_FRAME_RUNTIME, OPENMP_FRAME_DOACROSS };
-
-/* A path of some stream of the same log. Never 0. */
-static inline uint64_t openmp_place(uint32_t stream, uint32_t path)
-{
-    return (uint64_t)(stream + 1) << 32 | path;
-}
+/* The modules of the agent's logical pointers. */
+enum { OPENMP_FRAME_RUNTIME = 2, OPENMP_FRAME_DOACROSS };
 
 /* By its name, since a library that has a runtime linked in is mostly code of its own. */
 static inline bool openmp_is_runtime_file(const char *file)

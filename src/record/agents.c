@@ -1,11 +1,13 @@
 #include "record/agents.h"
 
 #include "agents/built_in.h"
+#include "format/logical_paths.h"
 #include "format/spin_lock.h"
 #include "launch/plug_ins.h"
 #include "record/bichords.h"
 #include "record/memory.h"
 #include "record/recorder.h"
+#include "record/thread.h"
 #include "unwind/memory.h"
 
 #include <errno.h>
@@ -47,6 +49,21 @@ static void tell(const char *sentence)
     log_define(&recorder_log, &(struct definition){DEFINE_NOTE, NULL, 0, {sentence}});
 }
 
+static nacre_place here(void)
+{
+    static struct call_type type = {"[place]", CALL_FAMILY_PTHREAD, 0};
+    struct thread *thread = current_thread;
+    if (!thread || thread->busy)
+        return 0;
+    thread_hold(thread);
+    const struct site *site = thread->control.mode == MODE_STOPPED
+                                  ? NULL
+                                  : sites_find_aside(thread, &type, UNWIND_CALLER());
+    nacre_place place = site ? place_of(thread->writer.stream, site->path) : 0;
+    thread_release(thread);
+    return place;
+}
+
 const struct nacre_host agent_host = {
     .size = sizeof agent_host,
     .pool = &agent_pool,
@@ -57,6 +74,7 @@ const struct nacre_host agent_host = {
     .tell = tell,
     .find_function = unwind_find_function,
     .name_export_before = name_export_before,
+    .here = here,
 };
 
 static void enlist(const struct nacre_agent *agent)

@@ -160,6 +160,17 @@ static struct nacre_source *empty_source(struct logical_table *table)
     return &table->source;
 }
 
+static bool describe(struct logical_table *table, nacre_agent_id id, struct nacre_logical_ip ip)
+{
+    struct nacre_source *source = empty_source(table);
+    if (ip.module == NACRE_MODULE_OF_PLACES)
+        strcpy(source->function, "[place]");
+    else if (!(ip.module || ip.offset) ||
+             !bichords_turn_to(&table->walk, id)->describe(&table->walk.shown, ip, source))
+        return false;
+    return source->function[0];
+}
+
 /* LOG_NONE if it cannot be named. */
 static uint32_t frame_number(struct logical_table *table, nacre_agent_id id,
                              struct nacre_logical_ip ip)
@@ -170,9 +181,7 @@ static uint32_t frame_number(struct logical_table *table, nacre_agent_id id,
     uint32_t *place = unit ? pair_map_place(&table->frames, *unit, ip.offset) : NULL;
     if (!place)
         return LOG_NONE;
-    if (!*place && (ip.module || ip.offset) &&
-        bichords_turn_to(&table->walk, id)->describe(&table->walk.shown, ip, empty_source(table)) &&
-        table->source.function[0])
+    if (!*place && describe(table, id, ip))
         *place = define_frame(table, nacre_pool_agent(&agent_pool, id)->name, ip);
     return *place - 1;
 }

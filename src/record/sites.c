@@ -172,3 +172,16 @@ struct site *sites_find(struct thread *thread, struct call_type *type)
         remember(table, type, thread->caller, &walk, claimed ? NULL : site, claimed);
     return site;
 }
+
+struct site *sites_find_aside(struct thread *thread, struct call_type *type,
+                              struct unwind_caller caller)
+{
+    struct site *site = sites_recall(&thread->sites, type, caller);
+    if (site)
+        return site;
+    struct unwind_caller of_call = thread->caller;
+    thread->caller = caller;
+    site = sites_find(thread, type);
+    thread->caller = of_call;
+    return site;
+}

@@ -76,6 +76,10 @@ static inline struct site *sites_recall(struct site_table *table, const struct c
 /* The site of the thread's `caller`. Returns NULL if it could not be written. */
 struct site *sites_find(struct thread *thread, struct call_type *type);
 
+/* The same for another caller, which makes no call of it. The thread may be in one. */
+struct site *sites_find_aside(struct thread *thread, struct call_type *type,
+                              struct unwind_caller caller);
+
 /* NULL if it could not be written. */
 struct site *sites_at_path(struct thread *thread, struct call_type *type, uint32_t path);
 

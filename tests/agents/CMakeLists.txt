@@ -15,5 +15,12 @@ target_link_libraries(agent_stacks PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(agent_stacks PRIVATE -Wl,-rpath,${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(agent_stacks PRIVATE -O2 -g)
 
+add_executable(agent_pool programs/pool.c)
+add_library(pool_agent MODULE programs/pool.c)
+set_target_properties(agent_pool PROPERTIES C_VISIBILITY_PRESET default ENABLE_EXPORTS ON)
+target_link_libraries(agent_pool PRIVATE Threads::Threads)
+target_link_libraries(pool_agent PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(pool_agent PRIVATE AGENT)
+
 nacre_unit_test(agent_header SOURCES test_header.c LIBRARIES nacre_launch)
 nacre_command_test(agents test_agents.py)

@@ -118,6 +118,16 @@ def test_partial_samples_are_counted_in_the_report(record):
     assert "paths start with [partial]" in " ".join(nacre("report", directory).stdout.split())
 
 
+@pytest.mark.parametrize("mode", [[], ["--profile"]])
+def test_an_agent_can_put_work_under_the_place_that_made_it(record, mode):
+    directory = record(options=["--agent", HERE / "libpool_agent.so", *mode],
+                       command=[HERE / "agent_pool"])
+    assert sleeps(directory) == {("main", "once", "job"): 1, ("main", "twice", "job"): 2}
+    assert sleeps(directory, "--view", "physical") == {("pool_work", "job"): 3}
+    assert "job {1-to-1 1}" in nacre("dump", "--notes", directory).stdout
+    assert "[place]" not in nacre("report", "--tsv", directory).stdout
+
+
 def test_an_agent_can_blame_idleness(record):
     rows = table(record("red_run:f/red_idle/sampled:red_samples"))
     assert tally(rows, "samples", "[idle]")[("main", "f", "do_sampled")] >= 1

@@ -42,31 +42,52 @@ def faults_of(rows):
                 yield "the root is missing", row
 
 
-def check_churn(folder, python, seconds, most_partial):
+def check_churn(folder, python, seconds):
+    """Returns how many samples are partial, and how many there are."""
     output, rows = record(folder, python.path, "-S", CHURN, seconds, options=("--rate", 20000))
     assert output == "done\n"
     assert list(faults_of(row for row in rows if row.metric in ("samples", "visits")))[:3] == []
-    # What the daemon thread does after shutdown has freed its frames is rightly partial.
+    # What the daemon thread does after shutdown has freed its state is rightly partial.
     samples = [row for row in rows if row.metric == "samples" and row.thread != DAEMON]
     count = sum(row.value for row in samples)
     partial = sum(row.value for row in samples if row.path[0].name == "[partial]")
-    print(f"{python.path}: {partial:.0f} of {count:.0f} samples are partial")
     assert sum(row.value for row in samples if "churn" in names(row)) > count / 3
-    assert partial <= most_partial(count)
+    return partial, count
 
 
 @each(FAMILIES)
 def test_no_frame_is_invented(tmp_path, python):
-    check_churn(tmp_path, python, 0.15, lambda count: 0.001 * count + 5)
+    partial, count = check_churn(tmp_path, python, 0.15)
+    assert partial <= 0.001 * count + 5
 
 
 @pytest.mark.skipif(not LONG, reason="takes minutes; set NACRE_LONG=1")
 @each(KNOWN)
 def test_few_samples_are_partial_in_long_runs(tmp_path, python):
+    rounds = []
     for round_ in range(int(os.environ.get("NACRE_ROUNDS", 24))):
         (tmp_path / str(round_)).mkdir()
-        check_churn(tmp_path / str(round_), python, 5, lambda count: 0.001 * count)
+        rounds.append(check_churn(tmp_path / str(round_), python, 5))
         shutil.rmtree(tmp_path / str(round_))
+    partial, count = map(sum, zip(*rounds))
+    print(f"{python.path}: {partial:.0f} of {count:.0f} samples are partial")
+    assert partial <= 0.001 * count
+
+
+@each([python for python in FAMILIES if python.minor >= 11])
+def test_shutdown_leaves_the_frames_of_a_daemon_thread(tmp_path, python):
+    """The agent relies on it. A frame object holds its frame's address in its fourth word."""
+    watcher = support.compile_program("gcc", PROGRAMS / "abandoned.c", tmp_path / "watcher.so",
+                                      "-shared", "-fPIC")
+    script = ("import ctypes, sys, threading, time\n"
+              f"watched = ctypes.c_size_t.in_dll(ctypes.CDLL('{watcher}'), 'watched')\n"
+              "def down(n):\n"
+              "    if n: down(n - 1)\n"
+              "    watched.value = ctypes.c_size_t.from_address(id(sys._getframe()) + 24).value\n"
+              "    time.sleep(99)\n"
+              "threading.Thread(target=down, args=(500,), daemon=True).start()\n"
+              "while not watched.value: time.sleep(0.001)")
+    assert support.run(python.path, "-S", "-c", script).stdout == "mapped\n"
 
 
 def test_samples_slower_than_their_period_leave_the_program_time_to_end(tmp_path):

@@ -3,7 +3,6 @@
 #include "adapters/openmp/origins.h"
 
 #include "format/logical_paths.h"
-#include "format/openmp_marks.h"
 #include "record/recorder.h"
 
 #include <errno.h>
@@ -82,7 +81,7 @@ static uint32_t fill(struct thread *thread, struct origin *origin, const struct 
     }
     if (path == LOG_NONE)
         path = site->path;
-    origin->place = openmp_place(thread->writer.stream, path);
+    origin->place = place_of(thread->writer.stream, path);
     origin->body = directive->body;
     origin->code = code_of(directive);
     origin->has_jumped = function && !directive->body;
@@ -99,8 +98,7 @@ static uint32_t new_region(struct thread *thread, struct call_type *type,
 {
     const struct site *site = thread->site;
     uint32_t number = look_up(
-        mix(mix(0, openmp_place(thread->writer.stream, site->path)), (uintptr_t)directive->body),
-        true);
+        mix(mix(0, place_of(thread->writer.stream, site->path)), (uintptr_t)directive->body), true);
     struct origin *origin = &origins[number];
     if (number == NO_ORIGIN || origin->is_ready)
         return number;
@@ -157,13 +155,7 @@ static uint32_t new_task(struct thread *thread, const struct site *site,
 static uint32_t task_at_site(struct thread *thread, const struct directive *directive)
 {
     static struct call_type type = {"!$omp task", CALL_FAMILY_OPENMP, 0};
-    struct site *site = sites_recall(&thread->sites, &type, directive->caller);
-    if (!site) {
-        struct unwind_caller of_call = thread->caller;
-        thread->caller = directive->caller;
-        site = sites_find(thread, &type);
-        thread->caller = of_call;
-    }
+    struct site *site = sites_find_aside(thread, &type, directive->caller);
     if (site && !serves(site->origin, directive))
         site->origin = new_task(thread, site, directive);
     return site ? site->origin : NO_ORIGIN;

@@ -52,8 +52,7 @@ static enum nacre_answer step(struct nacre_walk *walk, struct nacre_step *step)
 
     if (!*is_past_anchor && openmp_anchor.place && walk->frames[end - 1].cfa > openmp_anchor.base) {
         *is_past_anchor = true;
-        step->logical[step->logical_count++] =
-            nacre_logical_ip_of(OPENMP_FRAME_ORIGIN, openmp_anchor.place);
+        step->logical[step->logical_count++] = nacre_logical_ip_of_place(openmp_anchor.place);
         if (is_alone_before(walk, step->first))
             step->physical_count = walk->frame_count - step->first;
         if (walk->is_sample && step->first == 0)
@@ -74,9 +73,7 @@ static bool describe(struct nacre_walk *walk, struct nacre_logical_ip ip,
                      struct nacre_source *source)
 {
     (void)walk;
-    const char *name = ip.module == OPENMP_FRAME_ORIGIN     ? "[origin]"
-                       : ip.module == OPENMP_FRAME_DOACROSS ? NAME_OMP_DOACROSS
-                                                            : NAME_OMP_OVERHEAD;
+    const char *name = ip.module == OPENMP_FRAME_DOACROSS ? NAME_OMP_DOACROSS : NAME_OMP_OVERHEAD;
     memcpy(source->function, name, strlen(name) + 1);
     return true;
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 struct openmp_anchor {
-    uintptr_t place; /* of the fork or the creation (format/openmp_marks.h); 0 for none */
+    uintptr_t place; /* of the fork or the creation (a nacre_place); 0 for none */
     uintptr_t base;  /* the runtime's frames that started the work reach beyond this address */
 };
 

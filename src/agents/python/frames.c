@@ -18,11 +18,9 @@ struct reader {
     struct python_stack *stack;
     uintptr_t innermost, root_c_frame; /* from the thread's state */
     struct address_range popped;       /* the unused part of its frame stack, if that matters */
-    struct address_range copied;       /* what the stack's page holds */
     uintptr_t sound_code;              /* the last that was tested */
     uint32_t steps;                    /* bounds a chain that half-written links have made a ring */
     bool is_wary;                      /* a pointer may lead anywhere */
-    bool must_copy; /* the thread's state and frame stack may be freed meanwhile */
     bool is_too_deep;
     bool is_guess; /* the first frame may be no live one at all */
 };
@@ -33,7 +31,7 @@ struct frame {
     bool seems_suspended;
 };
 
-/* Memory that no other thread frees, or NULL if it is not there. */
+/* NULL if it is not there. */
 static inline const char *view(const struct reader *reader, uintptr_t address, size_t size)
 {
     return !reader->is_wary || reader->walk->host->is_readable(reader->walk, address, size)
@@ -41,30 +39,11 @@ static inline const char *view(const struct reader *reader, uintptr_t address, s
                : NULL;
 }
 
-/* At shutdown the main thread frees the state and the frame stack of each daemon thread, without
- * asking what that is doing. So other threads let the kernel copy theirs. Code objects, and frames
- * that are objects, stay. */
-static const char *view_copy(struct reader *reader, uintptr_t address, size_t size)
+/* At shutdown the main thread frees the state of each daemon thread, without asking what that is
+ * doing, but leaves its frames. Python's own threads make this test before they use their state. */
+static bool is_abandoned(const struct reader *reader)
 {
-    struct address_range *copied = &reader->copied;
-    if (address < copied->start || address + size > copied->end || address + size < address) {
-        /* Callers lie at lower addresses. */
-        struct address_range wanted = {address & -(uintptr_t)PYTHON_PAGE_BYTES, address + size};
-        if (wanted.end - wanted.start > sizeof reader->stack->page)
-            wanted.start = address;
-        *copied = (struct address_range){0};
-        if (!reader->walk->host->read(reader->stack->page, wanted.start,
-                                      wanted.end - wanted.start) ||
-            reader->python->is_finalizing())
-            return NULL;
-        *copied = wanted;
-    }
-    return reader->stack->page + (address - copied->start);
-}
-
-static inline const char *view_own_state(struct reader *reader, uintptr_t address, size_t size)
-{
-    return reader->must_copy ? view_copy(reader, address, size) : view(reader, address, size);
+    return reader->stack->thread != THREAD_MAIN && reader->python->is_finalizing();
 }
 
 /* The agent's frame, from `from` outward, in whose part of the stack an address lies. If there is
@@ -99,13 +78,9 @@ static uint32_t first_ungrouped(const struct python_stack *stack)
 static inline bool read_frame(struct reader *reader, uintptr_t address, struct frame *frame)
 {
     const struct python_layout *layout = reader->layout;
-    const struct nacre_walk *walk = reader->walk;
     if (!address || address % sizeof address || ++reader->steps > 2 * PYTHON_MOST_FRAMES)
         return false;
-    bool stays = layout->pairing == PAIR_BY_COUNT || !reader->must_copy ||
-                 holder_of(walk, first_unpaired(reader->stack), address) < walk->frame_count;
-    const char *bytes = stays ? view(reader, address, layout->frame.size)
-                              : view_copy(reader, address, layout->frame.size);
+    const char *bytes = view(reader, address, layout->frame.size);
     if (!bytes)
         return false;
     frame->code = python_word(bytes, layout->frame.code) & ~(uintptr_t)layout->frame.code_tag_mask;
@@ -388,15 +363,15 @@ static bool read_state(struct reader *reader, uintptr_t address)
     const struct python_layout *layout = reader->layout;
     size_t last =
         layout->thread.stack_limit ? layout->thread.stack_limit : layout->thread.innermost;
-    const char *thread = address ? view_own_state(reader, address, last + sizeof address) : NULL;
-    if (!thread)
+    const char *thread = address ? view(reader, address, last + sizeof address) : NULL;
+    if (!thread || is_abandoned(reader))
         return false;
     reader->innermost = python_word(thread, layout->thread.innermost);
     reader->root_c_frame = address + layout->thread.root_c_frame;
     if (may_be_switching(reader))
         reader->popped = (struct address_range){python_word(thread, layout->thread.stack_top),
                                                 python_word(thread, layout->thread.stack_limit)};
-    return true;
+    return !is_abandoned(reader);
 }
 
 /* If the word is a state of this thread whose frames come next, pairs those. */
@@ -405,7 +380,7 @@ static bool pair_if_state(struct reader *reader, uintptr_t word)
     struct python_stack *stack = reader->stack;
     uint32_t ip_count = stack->ip_count, group_count = stack->group_count;
     uintptr_t owner;
-    if (word < PYTHON_PAGE_BYTES || word % sizeof word ||
+    if (!word || word % sizeof word ||
         !reader->walk->host->read(&owner, word + reader->layout->thread.owner, sizeof owner) ||
         owner != (uintptr_t)pthread_self())
         return false;
@@ -444,7 +419,7 @@ static bool pair_next_state(struct reader *reader)
 /* A thread has a state in each interpreter that it has entered, and Python names only one. */
 static bool pair_across_interpreters(struct reader *reader)
 {
-    reader->is_wary = reader->must_copy = true;
+    reader->is_wary = true;
     reader->stack->ip_count = reader->stack->group_count = 0;
     while (pair_next_state(reader))
         if (reaches_base(reader))
@@ -459,8 +434,8 @@ static bool read_thread(struct reader *reader)
         (pair(reader, 0) ||
          (may_be_switching(reader) && !reader->is_too_deep && pair_from_registers(reader))))
         return true;
-    return !reader->is_too_deep && reader->layout->thread.owner && has_subinterpreters(reader) &&
-           pair_across_interpreters(reader);
+    return !reader->is_too_deep && !is_abandoned(reader) && reader->layout->thread.owner &&
+           has_subinterpreters(reader) && pair_across_interpreters(reader);
 }
 
 void python_stack_read(struct nacre_walk *walk, const struct python_interpreter *python,
@@ -468,12 +443,8 @@ void python_stack_read(struct nacre_walk *walk, const struct python_interpreter 
 {
     if (stack->thread == THREAD_NEW)
         stack->thread = syscall(SYS_gettid) == getpid() ? THREAD_MAIN : THREAD_OTHER;
-    struct reader reader = {walk,
-                            python,
-                            python->layout,
-                            .stack = stack,
-                            .is_wary = walk->is_interrupted,
-                            .must_copy = stack->thread != THREAD_MAIN};
+    struct reader reader = {walk, python, python->layout, .stack = stack,
+                            .is_wary = walk->is_interrupted};
     stack->ip_count = stack->group_count = 0;
     stack->is_whole = read_thread(&reader);
     /* Frames that led nowhere may be left over from earlier calls, unless there were too many. */

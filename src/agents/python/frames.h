@@ -4,7 +4,7 @@
 
 #include "agents/python/code.h"
 
-enum { PYTHON_MOST_FRAMES = 2048, PYTHON_PAGE_BYTES = 4096, PYTHON_KNOWN_STATES = 4 };
+enum { PYTHON_MOST_FRAMES = 2048, PYTHON_KNOWN_STATES = 4 };
 
 /* The Python frames that one native frame runs. */
 struct python_group {
@@ -21,7 +21,6 @@ struct python_stack {
         states[PYTHON_KNOWN_STATES]; /* that it has had in any interpreter, the latest first */
     struct python_group groups[PYTHON_MOST_FRAMES];
     struct nacre_logical_ip ips[PYTHON_MOST_FRAMES];
-    char page[PYTHON_PAGE_BYTES + 128]; /* room for a copy, with the rest of its last frame */
 };
 
 /* For a walk that has a frame of the interpreter's evaluation loop. */

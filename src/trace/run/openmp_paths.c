@@ -3,9 +3,11 @@
 #include "format/openmp_marks.h"
 #include "trace/run/logical.h"
 
+#include <nacre/agent.h>
+
 static bool is_origin(const struct log_logical_frame *frame)
 {
-    return frame->module == OPENMP_FRAME_ORIGIN && strcmp(frame->agent, NAME_OPENMP_AGENT) == 0;
+    return frame->module == NACRE_MODULE_OF_PLACES;
 }
 
 /* Its path is partial until its stream has been read. */

@@ -4,7 +4,7 @@
 
 #include "trace/run/reading.h"
 
-/* The raw path for a logical frame of OpenMP's agent; NONE for any other. */
+/* The raw path for any agent's place, or a logical frame of OpenMP's agent; NONE for any other. */
 uint32_t openmp_take_frame(struct reading *reading, uint32_t parent,
                            const struct log_logical_frame *frame);
 

@@ -33,7 +33,7 @@ enum { RAW_CALL = NONE - 1, RAW_FORK = NONE - 2 };
  * and the text, among the call names, that the parent's last frame is to show. */
 enum { RAW_LOGICAL = NONE - 16, RAW_NOTE = NONE - 17 };
 
-/* From OpenMP's agent: RAW_ORIGIN and an index into the process's origins, whose path takes the
+/* From agents: RAW_ORIGIN and an index into the process's origins, whose path takes the
  * place of the parent; and RAW_RUNTIME and the name, among the call names, of the runtime's frames.
  * The address under a RAW_FUNCTION stands for its function alone. */
 enum { RAW_ORIGIN = NONE - 3, RAW_RUNTIME = NONE - 4, RAW_FUNCTION = NONE - 5 };
