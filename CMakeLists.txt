@@ -4,6 +4,7 @@ project(nacre VERSION 0.1.0 LANGUAGES C ASM
 
 option(NACRE_WERROR "Treat warnings as errors" OFF)
 option(NACRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(NACRE_FUZZ "Build tests/fuzz for libFuzzer; needs clang, NACRE_TESTS and NACRE_SANITIZE" OFF)
 option(NACRE_TESTS "Build the tests and benchmarks" OFF)
 set(NACRE_MPIS openmpi mpich CACHE STRING "The MPIs to build for, if they are found")
 
@@ -19,6 +20,10 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
 if(NACRE_WERROR)
   add_compile_options(-Werror)
+endif()
+if(NACRE_FUZZ)
+  # Also for the recorder's parsers, which are otherwise never sanitized.
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 endif()
 include_directories(src include)
 

@@ -1,13 +1,14 @@
 # A thin layer over CMake. Each target installs the packages that it needs.
 BUILD ?= build
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 120
 CTEST = ctest --output-on-failure --parallel 2 $(CTEST_FLAGS)
 CHECKED = -DNACRE_TESTS=ON -DNACRE_WERROR=ON
 
 # $(call build,FOLDER,OPTIONS)
 build = cmake -S . -B $(BUILD)/$(1) -G Ninja $(2) && cmake --build $(BUILD)/$(1)
 
-.PHONY: all install demo deb tarball test test-sanitized lint format bench clean
+.PHONY: all install demo deb tarball test test-sanitized lint format fuzz bench clean
 
 all:
 	@scripts/install-deps build
@@ -47,6 +48,12 @@ lint:
 format:
 	@scripts/install-deps lint
 	git ls-files '*.c' '*.h' '*.cc' | xargs clang-format -i
+
+fuzz:
+	@scripts/install-deps build test
+	CC=clang cmake -S . -B $(BUILD)/fuzz -G Ninja -DNACRE_TESTS=ON -DNACRE_SANITIZE=ON -DNACRE_FUZZ=ON
+	cmake --build $(BUILD)/fuzz --target fuzzers
+	scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(HARNESSES)
 
 bench:
 	@scripts/install-deps build test bench

@@ -62,9 +62,6 @@ static void pack_results(void *context, struct process *process)
     packet *out = &gathering->packets[process->id];
     pack(out, process->fate);
     pack_bytes(out, process->flaws, sizeof process->flaws);
-    EACH (note, process->notes)
-        pack_text(out, *note);
-    pack_text(out, "");
     EACH_TIMELINE (timeline, gathering->analysis, process) {
         RELEASE(timeline->location->details);
         RELEASE(timeline->shifts);
@@ -112,6 +109,7 @@ static struct profile *gather(struct analysis *analysis)
     struct trace *trace = analysis->trace;
     const struct chronicle *chronicle = trace->wants_chronicle ? chronicle_gather(analysis) : NULL;
     struct gathering gathering = {analysis, NEW(packet, trace->processes.count)};
+    workers_gather_notes(trace);
     workers_each(trace, pack_results, &gathering);
     workers_share(trace, gathering.packets, TO_LEADER);
 
@@ -132,8 +130,6 @@ static struct profile *gather(struct analysis *analysis)
         unpack_bytes(&in, flaws, sizeof flaws);
         for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
             profile->flaws[flaw] += flaws[flaw];
-        for (const char *note; *(note = unpack_text(&in));)
-            strings_intern(&trace->notes, note);
         for (uint32_t thread = 0; unpack_more(&in); thread++)
             unpack_timeline(profile, &in, process, thread);
         RELEASE(gathering.packets[process]);

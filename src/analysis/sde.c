@@ -363,9 +363,11 @@ void sde_find(struct analysis *analysis)
         has_any |= counter->sde != NULL;
     if (!has_any)
         return;
-    struct finding_sde finding = {analysis,
-                                  trace->is_excerpt ? trace->excerpt : workers_period(trace),
-                                  NEW(packet, trace->processes.count)};
+    /* A window may be open at its end. */
+    struct period period = trace->is_excerpt ? trace->excerpt : workers_period(trace);
+    if (trace->is_excerpt)
+        period.end = smaller(period.end, trace->whole.end);
+    struct finding_sde finding = {analysis, period, NEW(packet, trace->processes.count)};
     workers_each(trace, count_process, &finding);
     workers_share(trace, finding.packets, TO_LEADER);
     if (workers_leads(trace))

@@ -1,5 +1,6 @@
 #include "cli/capacity.h"
 
+#include "cli/shell_word.h"
 #include "launch/process.h"
 #include "trace/workers.h"
 
@@ -129,9 +130,9 @@ static void refuse(const struct trace *trace, const uint64_t *need_bytes, const 
         !workers             ? heap_printf(", with %s more for MPI itself", in_words(mpi_bytes))
         : limit->is_for_host ? ", on enough hosts to give each process that much"
                              : "";
-    const char *quote = strpbrk(trace->source, " \t\"$&()*;<>?[\\`|") ? "'" : "";
-    fail("%s; share the work%s: mpirun -n %u nacre report %s%s%s", facts, condition,
-         workers ? workers : without_mpi, quote, trace->source, quote);
+    char word[SHELL_WORD_BYTES];
+    fail("%s; share the work%s: mpirun -n %u nacre report %s", facts, condition,
+         workers ? workers : without_mpi, shell_word(word, trace->source));
 }
 
 void capacity_admit(const struct trace *trace, const uint64_t *need_bytes)

@@ -25,6 +25,8 @@ static void show(struct trace *trace, void *lines)
     clocks_align(trace);
     trace_stage(trace, "writing events", 0);
     report_events(stdout, trace, *(bool *)lines);
+    workers_gather_notes(trace);
+    report_unread(stderr, trace);
 }
 
 int command_dump(int argc, char **argv)

@@ -72,10 +72,9 @@ static void export_trace(struct trace *trace, const struct request *request)
     struct matching *matching = clocks_align(trace);
     if (request->has_window)
         matching = excerpt_cut(matching, request->window);
+    workers_gather_notes(trace);
     request->format->write_trace(request->path, matching, request->report.lines);
-    EACH (note, trace->notes.texts)
-        if (workers_leads(trace))
-            complain(0, "%s", *note);
+    report_unread(stderr, trace);
 }
 
 static void show(struct trace *trace, void *context)

@@ -1,6 +1,8 @@
 /* The command's entry: chooses a subcommand. */
+#include "base/plain_text.h"
 #include "cli/commands.h"
 #include "cli/launched.h"
+#include "report/report.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -30,10 +32,7 @@ int complain(int status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message.text, sizeof message.text, format, arguments);
     va_end(arguments);
-    for (char *c = message.text; *c; c++)
-        if ((unsigned char)*c < ' ')
-            *c = '?';
-    fprintf(stderr, "nacre: %s\n", message.text);
+    fprintf(stderr, "nacre: %s\n", make_plain(message.text));
     return status;
 }
 
@@ -90,6 +89,7 @@ static int run_command(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    report_prepare_json();
     /* Under a launcher `record` and `stat` measure one rank, and the other commands share one task.
      */
     if (argc < 2 || (strcmp(argv[1], "record") != 0 && strcmp(argv[1], "stat") != 0))

@@ -3,6 +3,7 @@
 #include "base/interruption.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "cli/shell_word.h"
 #include "format/run_directory.h"
 #include "launch/injection.h"
 #include "launch/plug_ins.h"
@@ -214,13 +215,9 @@ static int start_command(const struct recording *recording, struct child *child)
 /* It is also a last act. */
 static void print_next_command(const void *name)
 {
-    const char *run = name;
-    char line[4 * PATH_MAX + 64], *end = stpcpy(line, "For the full report:  nacre report ");
-    const char *quote = is_plain_word(run) ? "" : "'";
-    end = stpcpy(stpcpy(end, quote), *run == '-' ? "./" : "");
-    for (const char *c = run; *c; c++)
-        end = stpcpy(end, *c == '\'' ? "'\\''" : (char[]){*c, 0});
-    end = stpcpy(stpcpy(end, quote), "\n");
+    char word[SHELL_WORD_BYTES], line[SHELL_WORD_BYTES + 64];
+    char *end = stpcpy(line, "For the full report:  nacre report ");
+    end = stpcpy(stpcpy(end, shell_word(word, name)), "\n");
     if (write(STDERR_FILENO, line, end - line) < 0)
         return;
 }

@@ -7,6 +7,7 @@
 #include "symbols/source_hashes.h"
 #include "symbols/symbols.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
@@ -42,6 +43,8 @@ struct module_saver {
     void *ended_logs;    /* another, of paths */
     size_t log_count;    /* at the last look */
     bool awaits_courier; /* then, one had yet to deliver the end of a log */
+
+    int full_errno; /* if a module found no room */
 
     bool has_thread, is_stopping;
     pthread_t thread;
@@ -101,7 +104,21 @@ static void take_hashes(struct module_saver *saver, int64_t elapsed_us)
     }
 }
 
-/* A module that cannot be saved is no news yet: the report says so if it lacks one. */
+/* A module that is gone is no news yet: the report says so if it lacks one. */
+static void save_module(struct module_saver *saver, const struct log_module *module, time_t started)
+{
+    struct error error;
+    struct stat status;
+    errno = 0;
+    if (!symbols_save(saver->folder, module->key, module->path, &error)) {
+        if (errno == ENOSPC || errno == EDQUOT)
+            saver->full_errno = errno;
+    } else if (stat(module->path, &status) == 0) {
+        plan_hashes(saver, module->key, module->path,
+                    (struct source_times){status.st_mtime, started});
+    }
+}
+
 static void save_from_log(struct module_saver *saver, const char *path)
 {
     struct error error;
@@ -114,11 +131,7 @@ static void save_from_log(struct module_saver *saver, const char *path)
         const struct log_module *module = &process->modules[i];
         if (!module->is_recorder && !contains(&saver->tried_keys, module->key)) {
             add(&saver->tried_keys, module->key);
-            struct stat status;
-            if (symbols_save(saver->folder, module->key, module->path, &error) &&
-                stat(module->path, &status) == 0)
-                plan_hashes(saver, module->key, module->path,
-                            (struct source_times){status.st_mtime, started});
+            save_module(saver, module, started);
         }
     }
     loop_saver_look(saver->loops, process);
@@ -222,6 +235,10 @@ bool module_saver_finish(struct module_saver *saver)
         usleep(pause_us);
         look(saver);
     }
+    if (saver->full_errno && (!*saver->prefix || strcmp(saver->prefix, RUN_RANK_PREFIX "0.") == 0))
+        complain(
+            0, "cannot save all symbols in %s: %s; keep the program and its libraries as they are",
+            saver->folder, strerror(saver->full_errno));
     loop_saver_free(saver->loops);
     take_hashes(saver, INT64_MAX);
     bool has_seen_log = saver->log_count > 0;

@@ -1,9 +1,7 @@
 #include "format/clock_map.h"
 
+#include "format/encoding.h"
 #include "format/grow.h"
-
-/* Keeps the times of a damaged log far from overflow. */
-#define MOST_NS (UINT64_C(1) << 62)
 
 static double slope(const struct clock_anchor *from, const struct clock_anchor *to)
 {
@@ -13,7 +11,7 @@ static double slope(const struct clock_anchor *from, const struct clock_anchor *
 bool clock_map_add(struct clock_map *map, uint64_t ticks, uint64_t ns)
 {
     size_t count = map->count;
-    if (ns > MOST_NS ||
+    if (ns > LOG_MOST_NS ||
         (count && (ticks <= map->anchors[count - 1].ticks || ns <= map->anchors[count - 1].ns)))
         return true;
     struct clock_anchor *anchors = grown_by_one(map->anchors, count, sizeof *anchors);
@@ -37,7 +35,7 @@ void clock_map_free(struct clock_map *map)
 uint64_t clock_map_duration_ns(const struct clock_map *map, size_t position, uint64_t ticks)
 {
     double ns = (double)ticks * map->anchors[position].ns_per_tick;
-    return ns < (double)MOST_NS ? (uint64_t)(int64_t)ns : MOST_NS;
+    return ns < (double)LOG_MOST_NS ? (uint64_t)(int64_t)ns : LOG_MOST_NS;
 }
 
 uint64_t clock_map_ns(const struct clock_map *map, size_t *position, uint64_t ticks)

@@ -27,6 +27,9 @@ struct log_header {
     uint32_t has_totals; /* records change after they are committed, until their chunk is full */
 };
 
+/* Eighteen years. Readers believe no longer uptime or duration, so that sums do not overflow. */
+#define LOG_MOST_NS (UINT64_C(1) << 59)
+
 enum { CHUNK_MAGIC = 0x4b4e4843 };
 #define DEFINITIONS_STREAM UINT32_MAX
 

@@ -1,9 +1,9 @@
 /* Opens a log: its header, its chunks and its definitions. */
+#include "base/files.h"
 #include "format/grow.h"
 #include "format/log_private.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,9 +51,10 @@ static bool map_descriptor(struct log *log, int descriptor, const char *path,
 
 static bool read_header(struct log *log, const char *path, struct error *error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    int descriptor = regular_file_open(path, &status, error);
     if (descriptor < 0)
-        return error_set(error, "cannot open %s: %s", path, strerror(errno));
+        return false;
     struct log_header header;
     bool mapped = map_descriptor(log, descriptor, path, &header, error);
     close(descriptor);
@@ -435,6 +436,22 @@ static bool read_definitions(struct log *log)
     return outcome != READ_NO_MEMORY;
 }
 
+/* A reader makes room for every rank, so one altered byte of the header could cost minutes. The
+ * first communicator is the world, and tells its size again. */
+static void check_world_size(struct log_process *process)
+{
+    if (!process->uses_mpi || !process->communicator_count)
+        return;
+    struct log_group world = process->communicators[0].local;
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < world.range_count; i++)
+        size += world.ranges[i].count;
+    if (size && size < process->world_size) {
+        process->world_size = size;
+        process->damaged = true;
+    }
+}
+
 static bool read_log(struct log *log, const char *path, struct error *error)
 {
     uint64_t last_ticks = 0;
@@ -445,6 +462,7 @@ static bool read_log(struct log *log, const char *path, struct error *error)
     if (!log->process.host || log->clock.count == 0)
         return error_set(error, "%s is damaged: it does not say which process wrote it", path);
 
+    check_world_size(&log->process);
     size_t position = log->clock.count - 1;
     log->process.end_ns = clock_map_ns(&log->clock, &position, last_ticks);
     if (log->process.begin_ns > log->clock.anchors[0].ns) {

@@ -211,3 +211,6 @@ void log_stream_close(struct log_stream *stream);
 /* Returns false at the end, or at the first record that makes no sense. */
 bool log_stream_next(struct log_stream *stream, struct log_record *record);
 bool log_stream_damaged(const struct log_stream *stream);
+
+/* Whether that is why it stopped. */
+bool log_stream_lacks_memory(const struct log_stream *stream);

@@ -11,7 +11,7 @@ struct log_stream {
     size_t next_chunk, clock_position;
     struct cursor cursor;
     enum place place;
-    bool has_told_open_total;
+    bool has_told_open_total, lacks_memory;
     uint64_t ticks, time_ns, cpu_ns, next_request, last_finished;
     uint32_t path_count, site_count, site, thread_number;
     struct site_memory *sites;
@@ -43,6 +43,11 @@ void log_stream_close(struct log_stream *stream)
 bool log_stream_damaged(const struct log_stream *stream)
 {
     return stream->cursor.failed;
+}
+
+bool log_stream_lacks_memory(const struct log_stream *stream)
+{
+    return stream->lacks_memory;
 }
 
 static void require(struct log_stream *stream, bool condition)
@@ -87,6 +92,7 @@ static void read_site(struct log_stream *stream, struct log_record *record)
     record->site.path = cursor_below(&stream->cursor, stream->path_count);
     record->site.call = cursor_below(&stream->cursor, stream->log->process.call_count);
     struct site_memory *sites = grown_by_one(stream->sites, stream->site_count, sizeof *sites);
+    stream->lacks_memory = !sites;
     require(stream, sites);
     if (sites) {
         stream->sites = sites;

@@ -1,5 +1,6 @@
 #include "format/run_directory.h"
 
+#include "base/files.h"
 #include "format/encoding.h"
 #include "format/grow.h"
 
@@ -26,16 +27,23 @@ static const char *inside(char path[PATH_MAX], const char *directory, const char
     return path;
 }
 
-static bool read_manifest(const char *directory, char text[MANIFEST_BYTES])
+static bool read_start(const char *path, char *text, size_t room, struct error *error)
 {
-    char path[PATH_MAX];
-    int descriptor = open(inside(path, directory, MANIFEST), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    int descriptor = regular_file_open(path, &status, error);
     if (descriptor < 0)
         return false;
-    ssize_t size = read(descriptor, text, MANIFEST_BYTES - 1);
+    ssize_t size = read(descriptor, text, room - 1);
     close(descriptor);
     text[size > 0 ? size : 0] = 0;
     return true;
+}
+
+static bool read_manifest(const char *directory, char text[MANIFEST_BYTES])
+{
+    char path[PATH_MAX];
+    struct error ignored;
+    return read_start(inside(path, directory, MANIFEST), text, MANIFEST_BYTES, &ignored);
 }
 
 static bool has_title(const char *manifest)
@@ -51,18 +59,20 @@ bool run_exists(const char *directory)
 
 static bool check_manifest(const char *directory, struct error *error)
 {
-    char text[MANIFEST_BYTES];
+    char text[MANIFEST_BYTES], path[PATH_MAX];
     if (access(directory, F_OK) != 0)
         return error_set(error, "cannot open %s: %s", directory, strerror(errno));
-    if (!read_manifest(directory, text)) {
-        if (errno == ENOENT || errno == ENOTDIR)
-            return error_set(error, "%s is not a run that 'nacre record' wrote, nor an OTF2 trace",
-                             directory);
-        return error_set(error, "cannot read %s/" MANIFEST ": %s", directory, strerror(errno));
-    }
+    if (access(inside(path, directory, MANIFEST), F_OK) != 0 &&
+        (errno == ENOENT || errno == ENOTDIR) &&
+        access(inside(path, directory, RUN_LOGS_FOLDER), F_OK) != 0)
+        return error_set(error, "%s is not a run that 'nacre record' wrote, nor an OTF2 trace",
+                         directory);
+    if (!read_start(inside(path, directory, MANIFEST), text, sizeof text, error))
+        return false;
     unsigned long version = has_title(text) ? strtoul(text + strlen(MANIFEST_TITLE), NULL, 10) : 0;
     if (version == 0)
-        return error_set(error, "%s is not a run: its " MANIFEST " is not Nacre's", directory);
+        return error_set(error, "%s is not a run: %s is damaged, or is not Nacre's", directory,
+                         path);
     if (version > FORMAT_VERSION)
         return error_set(error, "%s has format version %lu, newer than this release reads (%d)",
                          directory, version, FORMAT_VERSION);
@@ -216,24 +226,30 @@ static int is_visible(const struct dirent *entry)
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
+/* Its target would be the reader's own file, which must not get into a report. */
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
 /* With no `tell`, it removes them. */
 size_t run_list_unmeasured(const char *directory, void (*tell)(void *context, const char *sentence),
                            void *context)
 {
     char folder[PATH_MAX], path[PATH_MAX];
     struct dirent **entries = NULL;
-    int count =
-        scandir(inside(folder, directory, RUN_UNMEASURED_FOLDER), &entries, is_visible, alphasort);
+    if (is_link(inside(folder, directory, RUN_UNMEASURED_FOLDER)))
+        return 0;
+    int count = scandir(folder, &entries, is_visible, alphasort);
     for (int i = 0; i < count; i++) {
         char reason[64] = "", sentence[NAME_MAX + 200];
-        int descriptor =
-            open(inside(path, folder, entries[i]->d_name), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-        bool has_reason = descriptor >= 0 && read(descriptor, reason, sizeof reason - 1) > 0;
-        if (descriptor >= 0)
-            close(descriptor);
+        struct error ignored;
+        if (!is_link(inside(path, folder, entries[i]->d_name)))
+            read_start(path, reason, sizeof reason, &ignored);
         snprintf(sentence, sizeof sentence,
                  "%s %s, so the recorder could not be loaded into it; it ran unmeasured.",
-                 entries[i]->d_name, has_reason ? reason : "is static or set-uid");
+                 entries[i]->d_name, *reason ? reason : "is static or set-uid");
         if (tell)
             tell(context, sentence);
         else

@@ -75,11 +75,11 @@ static void take_record(nest_table *nests, const struct record *record, const ui
         nest_release(&nest);
 }
 
-void nests_unpack(nest_table *nests, const void *bytes, size_t size)
+bool nests_unpack(nest_table *nests, const void *bytes, size_t size)
 {
     /* After damage, the next record is found by its magic. False ones must not take for ever. */
     const uint8_t *at = bytes, *end = at + size;
-    size_t bytes_to_check = 4 * size;
+    size_t bytes_to_check = 4 * size, sound_bytes = 0;
     struct record record;
     while ((at = memmem(at, end - at, RECORD_MAGIC, sizeof record.magic)) &&
            (size_t)(end - at) >= sizeof record) {
@@ -88,12 +88,15 @@ void nests_unpack(nest_table *nests, const void *bytes, size_t size)
                                                       record.stretch_count + record.clue_count);
         bool fits = length <= (size_t)(end - at) && length <= bytes_to_check;
         bytes_to_check -= fits ? length : 0;
-        if (fits && checksum(at, length) == record.checksum)
-            take_record(nests, &record, at + sizeof record);
-        else
-            length = 1;
+        if (!fits || checksum(at, length) != record.checksum) {
+            at++;
+            continue;
+        }
+        take_record(nests, &record, at + sizeof record);
+        sound_bytes += length;
         at += length;
     }
+    return sound_bytes == size;
 }
 
 static bool find_file(char path[PATH_MAX], const char *run, const char *key, bool makes_folder)
@@ -106,21 +109,22 @@ static bool find_file(char path[PATH_MAX], const char *run, const char *key, boo
     return is_named;
 }
 
-void nests_load(nest_table *nests, const char *run, const char *key)
+bool nests_load(nest_table *nests, const char *run, const char *key)
 {
     char path[PATH_MAX];
     struct stat status;
     struct error ignored;
     if (!find_file(path, run, key, false) || stat(path, &status) != 0)
-        return;
+        return true;
     size_t room = smaller(status.st_size, LARGEST_FILE);
     uint8_t *bytes = NEW(uint8_t, room + 1);
     int fd = regular_file_open(path, &status, &ignored);
     ssize_t size = fd < 0 ? 0 : read(fd, bytes, room);
     if (fd >= 0)
         close(fd);
-    nests_unpack(nests, bytes, larger(0, size));
+    bool is_whole = fd >= 0 && nests_unpack(nests, bytes, larger(0, size));
     heap_free(bytes);
+    return is_whole;
 }
 
 static void pack_record(packet *out, uint64_t function, const struct nest *nest)

@@ -7,11 +7,12 @@
 
 typedef TABLE(struct nest) nest_table; /* by the start of the function */
 
-/* Adds the sound records among any bytes, but for functions that the table has. */
-void nests_unpack(nest_table *nests, const void *bytes, size_t size);
+/* Adds the sound records among any bytes, but for functions that the table has. Returns whether
+ * there was nothing else. */
+bool nests_unpack(nest_table *nests, const void *bytes, size_t size);
 
 /* The same for the file, if there is one. */
-void nests_load(nest_table *nests, const char *run, const char *key);
+bool nests_load(nest_table *nests, const char *run, const char *key);
 
 /* Appends those that the file lacks. A failure only leaves them out. */
 void nests_save(const nest_table *nests, const char *run, const char *key);

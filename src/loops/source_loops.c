@@ -42,7 +42,7 @@ struct loop_finder {
     const char *key, *path;
     struct symbols *symbols;
     struct module_code *code;
-    bool wants_loops, has_tried_file;
+    bool wants_loops, has_tried_file, is_damaged;
     struct function_extent unlisted; /* the function under study, until all its places are known */
     nest_table saved;
     TABLE(struct function_loops) functions; /* by start */
@@ -487,9 +487,13 @@ struct loop_finder *loop_finder_new(const char *run, const char *key, const char
     struct loop_finder *finder = NEW(struct loop_finder, 1);
     *finder = (struct loop_finder){key, path, symbols, .wants_loops = module_wants_loops(path)};
     PUSH(finder->loops, (struct named_loop){.scope = NONE, .place = NONE});
-    if (finder->wants_loops)
-        nests_load(&finder->saved, run, key);
+    finder->is_damaged = finder->wants_loops && !nests_load(&finder->saved, run, key);
     return finder;
+}
+
+bool loop_finder_met_damage(const struct loop_finder *finder)
+{
+    return finder->is_damaged && finder->has_tried_file && !finder->code;
 }
 
 void loop_finder_place(struct loop_finder *finder, uint64_t address,

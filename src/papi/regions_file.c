@@ -7,6 +7,7 @@
 #include "papi/hardware.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -168,6 +169,8 @@ static void put_document(FILE *out, const struct columns *columns, struct region
     snprintf(version, sizeof version, "%d.%d.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
              PAPI_VERSION_MINOR(PAPI_VERSION), PAPI_VERSION_REVISION(PAPI_VERSION),
              PAPI_VERSION_INCREMENT(PAPI_VERSION));
+    /* The program's locale may have a decimal comma. */
+    locale_t own = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
     flockfile(out);
     open_object(&json, NULL);
     put_text(&json, "papi_version", version);
@@ -195,6 +198,7 @@ static void put_document(FILE *out, const struct columns *columns, struct region
     close_object(&json);
     putc_unlocked('\n', out);
     funlockfile(out);
+    freelocale(uselocale(own));
 }
 
 /* ---- The folder and the file ---- */

@@ -9,6 +9,16 @@
 
 #include <math.h>
 
+static void *allocate(size_t size)
+{
+    return heap_resize(NULL, size, 1);
+}
+
+void report_prepare_json(void)
+{
+    json_set_alloc_funcs(allocate, heap_free);
+}
+
 static json_t *optional_text(const char *bytes)
 {
     return *bytes ? text(bytes) : json_null();

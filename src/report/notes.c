@@ -116,6 +116,16 @@ static void note_missing_lines(struct overview *overview, const struct call_tree
                      list));
 }
 
+void notes_find_unread(struct overview *overview, const struct trace *trace)
+{
+    size_t notes = trace->notes.texts.count;
+    for (size_t i = 0; i < notes && i < MOST_NOTES; i++)
+        PUSH(overview->notes, trace->notes.texts.at[i]);
+    if (notes > MOST_NOTES)
+        PUSH(overview->notes,
+             heap_printf("And %s more like these.", words_count((double)(notes - MOST_NOTES))));
+}
+
 void notes_find_gaps(struct overview *overview, const struct profile *profile)
 {
     const struct trace *trace = profile->trace;
@@ -130,12 +140,7 @@ void notes_find_gaps(struct overview *overview, const struct profile *profile)
     if (profile->flaws[FLAW_PROFILED] && !profile->flaws[FLAW_SIZE_LIMIT])
         PUSH(overview->notes, "This is a profile without a trace, so waits are not analysed: they "
                               "count as the time of the calls that hold them.");
-    size_t notes = trace->notes.texts.count;
-    for (size_t i = 0; i < notes && i < MOST_NOTES; i++)
-        PUSH(overview->notes, trace->notes.texts.at[i]);
-    if (notes > MOST_NOTES)
-        PUSH(overview->notes,
-             heap_printf("And %s more like these.", words_count((double)(notes - MOST_NOTES))));
+    notes_find_unread(overview, trace);
     note_stops(overview, profile);
     note_rows(overview, profile);
 }

@@ -154,4 +154,7 @@ void gains_attach(struct overview *overview, const struct profile *profile);
 
 /* The first needs nothing of the overview, and the second calls it. */
 void notes_find_gaps(struct overview *overview, const struct profile *profile);
+
+/* Of those, only what could not be read. */
+void notes_find_unread(struct overview *overview, const struct trace *trace);
 void notes_find(struct overview *overview, const struct profile *profile);

@@ -16,6 +16,10 @@ struct report_options {
     double least_share; /* a tree leaves out what has less of the total */
 };
 
+/* Once, before any JSON is made: it then lives on the heap, so that a want of memory cannot leave a
+ * part out unnoticed. */
+void report_prepare_json(void);
+
 void report_summary(FILE *out, const struct profile *profile);
 
 /* The summary's first lines and its first finding. */
@@ -23,6 +27,10 @@ void report_verdict(FILE *out, const struct profile *profile);
 
 /* What is missing from the run, a sentence a line. The summary and the JSON have these already. */
 void report_gaps(FILE *out, const struct profile *profile);
+
+/* The same for a trace that is not analysed, once its notes are gathered. Only the leader prints.
+ */
+void report_unread(FILE *out, const struct trace *trace);
 
 void report_tree(FILE *out, const struct profile *profile, const struct report_options *options);
 void report_tsv(FILE *out, const struct profile *profile, const struct report_options *options);

@@ -7,6 +7,7 @@
 #include "report/report.h"
 #include "report/sde.h"
 #include "report/words.h"
+#include "trace/workers.h"
 
 enum { MOST_FINDINGS = 5, MOST_HOT_SPOTS = 10, WIDEST_NAME = 48, PAGE_WIDTH = 100 };
 static const double least_shown = 0.005, little_waiting = 0.02, much_communication = 0.05,
@@ -286,12 +287,25 @@ void report_summary(FILE *out, const struct profile *profile)
     print_notes(out, &overview);
 }
 
+static void tell_notes(FILE *out, const struct overview *overview)
+{
+    EACH (note, overview->notes)
+        fprintf(out, "nacre: %s\n", words_plain(*note));
+}
+
 void report_gaps(FILE *out, const struct profile *profile)
 {
     struct overview overview = {0};
     notes_find_gaps(&overview, profile);
-    EACH (note, overview.notes)
-        fprintf(out, "nacre: %s\n", words_plain(*note));
+    tell_notes(out, &overview);
+}
+
+void report_unread(FILE *out, const struct trace *trace)
+{
+    struct overview overview = {0};
+    if (workers_leads(trace))
+        notes_find_unread(&overview, trace);
+    tell_notes(out, &overview);
 }
 
 void report_verdict(FILE *out, const struct profile *profile)

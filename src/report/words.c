@@ -1,6 +1,10 @@
 #include "report/words.h"
 
+#include "base/plain_text.h"
+
 #include <math.h>
+#include <stdio.h>
+#include <unistd.h>
 
 char *words_count(double count)
 {
@@ -85,24 +89,33 @@ char *words_threads(const uint32_t *ids, size_t count)
 
 char *words_plain(const char *text)
 {
-    char *plain = heap_printf("%s", text);
-    for (unsigned char *c = (unsigned char *)plain; *c; c++)
-        if (*c < ' ' || *c == 0x7f || (c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0))
-            *c = '?';
-    return plain;
+    return make_plain(heap_printf("%s", text));
 }
 
 void append_escaped(packet *out, const char *text)
 {
-    for (;;) {
-        size_t plain = strcspn(text, "\t\n\r;\\");
-        pack_bytes(out, text, plain);
-        char c = text[plain];
+    for (const char *at = text;; text = at) {
+        while (*at != ';' && *at != '\\' && !control_length(at))
+            at++;
+        pack_bytes(out, text, at - text);
+        char c = *at, escape[sizeof "\\xff"];
         if (!c)
             return;
-        char escape[] = {'\\', c == '\t' ? 't' : c == '\n' ? 'n' : c == '\r' ? 'r' : c};
-        pack_bytes(out, escape, sizeof escape);
-        text += plain + 1;
+        if (strchr("\t\n\r;\\", c)) {
+            pack_bytes(out,
+                       (char[]){'\\', c == '\t'   ? 't'
+                                      : c == '\n' ? 'n'
+                                      : c == '\r' ? 'r'
+                                                  : c},
+                       2);
+            at++;
+            continue;
+        }
+        /* Scripts get the other control characters as they are, and a terminal must not. */
+        bool is_shown = isatty(STDOUT_FILENO);
+        for (size_t left = control_length(at); left > 0; left--, at++)
+            pack_bytes(out, escape,
+                       sprintf(escape, is_shown ? "\\x%02x" : "%c", (unsigned char)*at));
     }
 }
 

@@ -6,6 +6,7 @@
 #include "symbols/unit_index.h"
 
 #include <dwarf.h>
+#include <errno.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -34,6 +35,13 @@ __attribute__((noreturn)) static void leave_libdw(void)
     longjmp(*escape, 1);
 }
 
+/* Not every allocation goes through that handler. After a failure of libdw's: whether it was the
+ * file's fault, so that the lookup can go on with less. */
+static bool had_memory(void)
+{
+    return errno != ENOMEM;
+}
+
 /* Older versions of libdw trust that the last string of a section ends. */
 static bool strings_end(Elf *elf, const char *section)
 {
@@ -59,21 +67,24 @@ static bool start(struct debug_info *info)
     info->is_started = true;
     info->dwarf = open_dwarf(info->elf);
     if (!info->dwarf)
-        return true;
+        return had_memory();
     info->shared = open_dwarf(info->shared_elf);
     if (info->shared)
         dwarf_setalt(info->dwarf, info->shared);
+    else if (info->shared_elf && !had_memory())
+        return false;
 
     /* Asking for the split half of a unit would make libdw open .dwo files, which are not saved. */
     struct unit unit = {0};
     Dwarf_CU *cu = NULL;
-    while (dwarf_get_units(info->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL) == 0) {
+    int end;
+    while ((end = dwarf_get_units(info->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL)) == 0) {
         if (unit.die.addr && (!LIST_PUSH(&info->units, unit) ||
                               !die_add_ranges(&unit.die, &info->ranges, info->units.count - 1)))
             return false;
     }
     range_map_finish(&info->ranges);
-    return true;
+    return end > 0 || had_memory();
 }
 
 static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
@@ -111,7 +122,7 @@ static bool place_at_address(struct debug_info *info, struct unit *unit, uint64_
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     int line;
     if (!row || dwarf_lineno(row, &line) != 0)
-        return true;
+        return had_memory();
     frame->line = line;
     return set_file(info, unit, dwarf_linesrc(row, NULL, NULL), frame);
 }
@@ -121,7 +132,7 @@ static bool place_at_call(struct debug_info *info, struct unit *unit, Dwarf_Die 
 {
     Dwarf_Files *files;
     if (!dwarf_hasattr(call, DW_AT_call_file) || dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
-        return true;
+        return had_memory();
     frame->line = number_attribute(call, DW_AT_call_line);
     const char *file = dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL);
     return set_file(info, unit, file, frame);
@@ -225,6 +236,7 @@ bool debug_info_lookup(struct debug_info *info, uint64_t address,
         return false;
     jmp_buf here;
     escape = &here;
+    errno = 0;
     if (setjmp(here) == 0)
         info->is_exhausted = !look_up(info, address, frames, answer);
     else

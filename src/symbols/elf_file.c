@@ -17,23 +17,6 @@ static void start_libelf(void)
     elf_version(EV_CURRENT);
 }
 
-int regular_file_open(const char *path, struct stat *status, struct error *error)
-{
-    /* Look first, since merely opening a device can have effects; and again, for what we got. */
-    int fd = -1;
-    bool failed = stat(path, status) != 0;
-    if (!failed && S_ISREG(status->st_mode)) {
-        fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-        failed = fd < 0 || fstat(fd, status) != 0;
-    }
-    if (!failed && S_ISREG(status->st_mode))
-        return fd;
-    error_set(error, "cannot read %s: %s", path, failed ? strerror(errno) : "not a regular file");
-    if (fd >= 0)
-        close(fd);
-    return -1;
-}
-
 Elf *elf_from_image(void *image, size_t size)
 {
     pthread_once(&libelf_started, start_libelf);

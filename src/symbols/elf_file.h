@@ -2,7 +2,7 @@
  * sections. */
 #pragma once
 
-#include "base/error.h"
+#include "base/files.h"
 
 #include <gelf.h>
 #include <sys/stat.h>
@@ -14,9 +14,6 @@ struct elf_file {
     void *image; /* a copy of the vDSO */
     struct stat status;
 };
-
-/* Opens a regular file to read, and refuses anything else without blocking. -1 on failure. */
-int regular_file_open(const char *path, struct stat *status, struct error *error);
 
 /* The path may be MODULE_VDSO. */
 bool elf_file_open(struct elf_file *file, const char *path, struct error *error);

@@ -3,6 +3,7 @@
 #include "symbols/cxx_names.h"
 
 #include <demangle.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,8 +93,11 @@ static bool is_external_procedure(const char *name, size_t length)
 static char *demangle(const char *stem, bool may_be_fortran)
 {
     size_t length = strlen(stem);
+    errno = 0;
     char *full =
         length <= MOST_MANGLED_CHARS ? cplus_demangle_v3(stem, DMGL_NO_RECURSE_LIMIT) : NULL;
+    if (!full && errno == ENOMEM)
+        return NULL;
     if (full) {
         char *simple = cxx_name_simplify(full);
         free(full);

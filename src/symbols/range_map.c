@@ -37,7 +37,7 @@ const struct range *range_map_find(const struct range *ranges, size_t count, uin
             high = middle;
     }
     for (size_t i = low - 1, before = low; i < before; before = i, i = ranges[i].enclosing)
-        if (address < ranges[i].end)
+        if (ranges[i].start <= address && address < ranges[i].end)
             return &ranges[i];
     return NULL;
 }

@@ -46,7 +46,7 @@ static Elf_Scn *writer_add(struct writer *writer, const char *name, const void *
                            uint64_t flags)
 {
     Elf_Scn *section = writer->failed ? NULL : elf_newscn(writer->elf);
-    Elf64_Shdr *header = elf64_getshdr(section);
+    Elf64_Shdr *header = section ? elf64_getshdr(section) : NULL;
     Elf_Data *data = elf_newdata(section);
     size_t name_offset = writer->section_names.count;
     if (!header || !data || !list_append(&writer->section_names, name, strlen(name) + 1, 1)) {

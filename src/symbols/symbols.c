@@ -8,6 +8,7 @@
 #include "symbols/names.h"
 #include "symbols/snapshot.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -55,11 +56,13 @@ struct symbols *symbols_open(const char *folder, const char *key, const char *pa
 {
     struct symbols *symbols = calloc(1, sizeof *symbols);
     if (symbols) {
-        if (!open_saved(&symbols->snapshot, folder, key))
+        errno = 0;
+        if (!open_saved(&symbols->snapshot, folder, key) && errno != ENOMEM)
             open_original(&symbols->snapshot, key, path);
+        bool lacks_memory = !symbols_found(symbols) && errno == ENOMEM;
         symbols->module_name = strdup(basename(path));
         symbols->debug_info = debug_info_open(symbols->snapshot.elf, symbols->snapshot.shared);
-        if (symbols->module_name && symbols->debug_info)
+        if (!lacks_memory && symbols->module_name && symbols->debug_info)
             return symbols;
     }
     symbols_close(symbols);

@@ -19,7 +19,8 @@ enum { SYMBOLS_MOST_INLINED = 64 };
 struct symbols;
 
 /* Saves what lookups need of the file at `path` as `folder`/`key`, unless that exists. Refuses a
- * file that no longer has this key. Processes may race to save one module, and may be killed. */
+ * file that no longer has this key. Processes may race to save one module, and may be killed.
+ * A failure to write sets errno. */
 bool symbols_save(const char *folder, const char *key, const char *path, struct error *error);
 
 /* Opens the saved copy if it is intact, or else the file at `path` if it still has this key. With

@@ -4,6 +4,7 @@
 #include "format/openmp_marks.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <string.h>
 
 static const struct {
@@ -165,13 +166,16 @@ enum role role_of(const char *function)
 char *mpi_name_of(const char *function)
 {
     function += strchr("pPo", *function) && *function;
-    if (strncasecmp(function, "mpi_", 4) != 0 || !function[4])
+    /* A user of the trace library may have a locale in which I is not the capital of i. This one is
+     * a constant, and needs no freeing. */
+    locale_t ascii = newlocale(LC_ALL_MASK, "C", NULL);
+    if (strncasecmp_l(function, "mpi_", 4, ascii) != 0 || !function[4])
         return NULL;
     char *name = heap_printf("MPI_%s", function + 4);
     size_t length = strlen(name);
     for (size_t i = 4; i < length; i++)
-        name[i] =
-            (char)(i == 4 ? toupper((unsigned char)name[i]) : tolower((unsigned char)name[i]));
+        name[i] = (char)(i == 4 ? toupper_l((unsigned char)name[i], ascii)
+                                : tolower_l((unsigned char)name[i], ascii));
     static const char *const endings[] = {"_", "_", "_f08ts", "_f08", "_f"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         size_t ending = strlen(endings[i]);

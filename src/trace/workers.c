@@ -115,7 +115,20 @@ struct period workers_period(const struct trace *trace)
     }
     all.begin = ~workers_greatest(trace, ~all.begin);
     all.end = workers_greatest(trace, all.end);
-    return all;
+    return all.begin <= all.end ? all : (struct period){0};
+}
+
+void workers_gather_notes(struct trace *trace)
+{
+    packet *notes = NEW(packet, trace->processes.count);
+    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
+        EACH (note, trace->processes.at[id].notes)
+            pack_text(&notes[id], *note);
+    workers_share(trace, notes, TO_LEADER);
+    for (uint32_t id = 0; workers_leads(trace) && id < trace->processes.count; id++)
+        for (struct unpacker in = unpacker_of(&notes[id]); unpack_more(&in);)
+            strings_intern(&trace->notes, unpack_text(&in));
+    packets_free(notes, trace->processes.count);
 }
 
 static void pack_packet(packet *out, const packet *inner)

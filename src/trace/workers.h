@@ -42,7 +42,7 @@ packet *workers_exchange(const struct trace *trace, packet *out);
 /* The greatest of the workers' values. */
 int64_t workers_greatest(const struct trace *trace, int64_t value);
 
-/* From the first event of any process to the last. */
+/* From the first event of any process to the last; zeros if there is none. */
 struct period workers_period(const struct trace *trace);
 
 /* Frees such an array. */
@@ -52,6 +52,9 @@ enum audience { TO_ALL, TO_LEADER };
 
 /* Completes an array of one packet a process, of which each worker has filled in its own. */
 void workers_share(const struct trace *trace, packet *packets, enum audience audience);
+
+/* Adds what every process has noted to the leader's notes on the trace. */
+void workers_gather_notes(struct trace *trace);
 
 /* Makes the workers' call trees one and the same, and renames the paths in their events. */
 void workers_unify_trees(struct trace *trace);

@@ -287,9 +287,10 @@ static bool find_plain_effect(const struct fields *f, struct instruction *instru
 bool decode_instruction(struct cursor *code, struct instruction *instruction)
 {
     struct fields fields = {.base = NO_REGISTER};
+    const uint8_t *start = code->at;
     read_opcode(code, &fields);
     read_operands(code, &fields);
-    if (code->failed)
+    if (code->failed || code->at - start > LONGEST_INSTRUCTION)
         return false;
     *instruction = (struct instruction){.overwrites = overwritten_registers(&fields)};
     if (fields.map == MAP_0F && fields.opcode >> 4 == 8)

@@ -48,6 +48,12 @@ def test_a_variable_is_charged_to_the_code_that_was_running(phases):
     assert total(rows, "sde:::pub::steps", under="first_phase") > 0.7 * steps
 
 
+def test_a_window_without_an_end_has_a_course_as_long_as_the_run(phases):
+    report = json.loads(nacre("report", phases.path, "--json", "--from", 1e-6).stdout)
+    step = phases.report["sde"]["step_seconds"]
+    assert report["sde"]["step_seconds"] == pytest.approx(step, rel=0.01)
+
+
 def test_groups_follow_their_members(phases):
     steps = int(phases.output)
     assert phases.totals["pub::sum"] == total(table(phases.path), "sde:::pub::sum") == steps + 3030

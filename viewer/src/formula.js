@@ -20,6 +20,9 @@ const functions = new Map([
   ["log", [Math.log, 1, 1]],
 ]);
 
+// Parsing and evaluating both recurse.
+const MOST_TOKENS = 1000;
+
 const token = /(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[a-z_][\w:.]*|"[^"]*"|\S/gi;
 
 /** Throws an Error that says what is wrong. `evaluate` takes a value for each of `names`.
@@ -27,6 +30,7 @@ const token = /(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[a-z_][\w:.]*|"[^"]*"|\S/gi;
 export function parseFormula(text) {
   /** @type {string[]} */
   const tokens = text.match(token) ?? [];
+  if (tokens.length > MOST_TOKENS) throw new Error("This formula is too long.");
   /** @type {string[]} */
   const names = [];
   let at = 0;

@@ -14,12 +14,13 @@ static void link_as_barrier(struct replay *replay, const struct window_step *ste
 
 static void find_wait(struct replay *replay, const struct window_step *step)
 {
+    if (step->kind != STEP_COLLECTIVE || step->awaited == NEVER)
+        return;
     /* Scalasca gives these waits no cause, and OTF2 input must have its results. */
-    if (step->kind == STEP_COLLECTIVE && step->awaited != NEVER &&
-        replay->analysis->trace->is_sampled)
+    if (replay->analysis->trace->is_sampled)
         link_as_barrier(replay, step);
     ticks length = step->awaited - step->begin;
-    if (step->kind != STEP_COLLECTIVE || length <= 0)
+    if (length <= 0)
         return;
     enum role role = step->call.role;
     replay_add(replay,

@@ -7,10 +7,19 @@
 /* Processes of one host whose boot times differ by more are in different time namespaces. */
 static const ticks same_boot_ns = 10000000;
 
-static ticks boot_of(const struct run *run, uint32_t process)
+/* More than from 1970 to now, for a host whose clock was never set. */
+static const ticks most_shift_ns = INT64_C(1) << 61;
+
+static uint64_t boot_of(const struct run *run, uint32_t process)
 {
     const struct log_process *facts = run->processes.at[process].images->facts;
-    return (ticks)(facts->realtime_ns - facts->begin_ns);
+    return facts->realtime_ns - facts->begin_ns;
+}
+
+static ticks between_boots(const struct run *run, uint32_t from, uint32_t to)
+{
+    ticks distance = (ticks)(boot_of(run, to) - boot_of(run, from));
+    return larger(-most_shift_ns, smaller(distance, most_shift_ns));
 }
 
 static void shift_process(struct process *process, ticks shift)
@@ -36,7 +45,7 @@ void run_line_up_clocks(struct run *run)
         id_array *known = ENTRY(clocks, strings_intern(&hosts, process->host), 0);
         uint32_t first = process->id;
         EACH (other, *known)
-            if (llabs(boot_of(run, *other) - boot_of(run, process->id)) < same_boot_ns)
+            if (llabs(between_boots(run, process->id, *other)) < same_boot_ns)
                 first = *other;
         if (first == process->id)
             PUSH(*known, first);
@@ -45,7 +54,7 @@ void run_line_up_clocks(struct run *run)
         trace->has_one_clock &= first == standard;
         process->clock_before = process->id - first;
         if (workers_owns(trace, process->id))
-            shift_process(process, boot_of(run, first) - boot_of(run, standard));
+            shift_process(process, between_boots(run, standard, first));
     }
     EACH (known, clocks.values)
         RELEASE(*known);

@@ -205,6 +205,8 @@ static void take_all(void *context)
     struct spins spins = {.reading = work->reading, .pass = take};
     for (struct log_record record; log_stream_next(work->stream, &record);)
         spins_take(&spins, &record);
+    if (log_stream_lacks_memory(work->stream))
+        fail(OUT_OF_MEMORY);
     spins_end(&spins);
     end_thread_unseen(work->reading);
 }

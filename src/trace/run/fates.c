@@ -1,5 +1,6 @@
 /* A log without an end is that of a process that was killed, or that still runs. On its own host
  * /proc tells which. Elsewhere only a courier can, by the signs of life that it leaves. */
+#include "format/encoding.h"
 #include "launch/process.h"
 #include "trace/run/reader.h"
 
@@ -63,7 +64,7 @@ void run_find_fate(struct image *image)
     bool is_whole = !facts->damaged && !facts->write_errno && !facts->reached_limit;
     if (image->fate != FATE_ENDED && is_whole && alive_ns > facts->realtime_ns &&
         alive_ns <= now_ns(CLOCK_REALTIME) + longest_silence_ns &&
-        facts->begin_ns < INT64_MAX - alive_ns)
+        alive_ns - facts->realtime_ns < LOG_MOST_NS)
         image->end_ns =
             larger(image->end_ns, (ticks)(facts->begin_ns + alive_ns - facts->realtime_ns));
 }

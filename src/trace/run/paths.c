@@ -2,12 +2,15 @@
  * from main or a thread's function, without Nacre's own frames, and ending where MPI begins. */
 #include "base/parallel.h"
 #include "format/openmp_marks.h"
+#include "format/run_directory.h"
 #include "loops/source_loops.h"
 #include "symbols/symbols.h"
 #include "trace/run/logical.h"
 #include "trace/run/openmp_paths.h"
 #include "trace/run/reader.h"
 #include "trace/run/regions.h"
+
+#include <sys/stat.h>
 
 struct span_of_frames {
     uint32_t first, count;
@@ -115,16 +118,30 @@ static void intern_frames(struct trace *trace, struct module_names *names, const
     }
     EACH (span, names->addresses.values)
         names->frames[span->first].kind = FRAME_CALLED;
-    if (names->is_missing)
-        PUSH(trace->processes.at[trace->first_owned].notes,
-             heap_printf("%s was not saved in the run and has since changed "
-                         "or gone, so its functions have no names.",
-                         path));
     if (names->hides_sde)
         PUSH(trace->processes.at[trace->first_owned].notes,
              heap_printf("%s has libsde linked in statically, so any software-defined events of "
                          "its own were not recorded. Link it to libsde.so.",
                          path));
+}
+
+static void note_losses(struct trace *trace, const struct module_names *names,
+                        const struct log_module *module)
+{
+    bool lacks_loops = names->finder && loop_finder_met_damage(names->finder);
+    if (!names->is_missing && !lacks_loops)
+        return;
+    struct stat status;
+    const char *saved =
+        heap_printf("%s/%s/%s", trace->source,
+                    names->is_missing ? RUN_MODULES_FOLDER : RUN_LOOPS_FOLDER, module->key);
+    const char *cause = *module->key && lstat(saved, &status) == 0
+                            ? heap_printf("%s is damaged, and %s", saved, module->path)
+                            : heap_printf("%s was not saved in the run and", module->path);
+    PUSH(trace->processes.at[trace->first_owned].notes,
+         heap_printf("%s has since changed or gone, so %s.", cause,
+                     names->is_missing ? "its functions have no names"
+                                       : "some of its loops are missing"));
 }
 
 /* Whether a frame that has only such frames above it just starts the process or the thread. */
@@ -345,8 +362,10 @@ void run_name_paths(struct run *run)
                 (void)ENTRY(naming.modules[module].addresses, raw->b, 0);
         }
     parallel_for(trace->threads, run->modules.count, look_up, &naming);
-    for (size_t i = 0; i < run->modules.count; i++)
+    for (size_t i = 0; i < run->modules.count; i++) {
         intern_frames(trace, &naming.modules[i], run->modules.at[i].path);
+        note_losses(trace, &naming.modules[i], &run->modules.at[i]);
+    }
 
     struct map prepared = {0};
     prepare_callers(tree, &prepared, PATH_ROOT);

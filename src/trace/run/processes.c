@@ -1,5 +1,6 @@
 /* Groups a run's logs into processes and MPI jobs, and numbers the processes: first the ranks of
  * the largest job, then all others in order of start. */
+#include "format/run_directory.h"
 #include "trace/run/reader.h"
 
 enum { MOST_RANKS = 1 << 22 };
@@ -132,6 +133,19 @@ static uint32_t choose_world(struct run *run, size_t mpi_jobs)
     return world;
 }
 
+static void note_missing_ranks(struct trace *trace)
+{
+    uint32_t first = NONE, count = 0;
+    for (uint32_t rank = 0; rank < trace->rank_count; rank++)
+        if (!trace->processes.at[rank].is_recorded && count++ == 0)
+            first = rank;
+    if (count)
+        strings_intern(
+            &trace->notes,
+            heap_printf("Rank %u%s left no log that can be read in %s/" RUN_LOGS_FOLDER ".", first,
+                        count > 1 ? heap_printf(" and %u more", count - 1) : "", trace->source));
+}
+
 void run_find_processes(struct run *run)
 {
     candidate_array candidates = join_images(run);
@@ -162,5 +176,6 @@ void run_find_processes(struct run *run)
         add_process(run, candidate);
     }
     find_helpers(run);
+    note_missing_ranks(run->trace);
     RELEASE(candidates);
 }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "format/run_directory.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -67,7 +68,10 @@ static void open_logs(struct run *run)
     bool copies = lacks_mappings(trace->source, listing);
     for (size_t i = 0; i < listing->log_count; i++) {
         bool is_copied = copies && file_bytes(listing->logs[i]) <= SMALL_LOG_BYTES;
+        errno = 0;
         struct log *log = (is_copied ? log_open_copy : log_open)(listing->logs[i], &error);
+        if (!log && errno == ENOMEM)
+            fail(OUT_OF_MEMORY);
         if (!log) {
             strings_intern(&trace->notes, heap_printf("A log was left out: %s.", error.text));
             continue;

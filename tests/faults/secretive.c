@@ -1,0 +1,35 @@
+/* Takes on the user's locale, and has a secret on its stack and heap, in a file's contents and in a
+ * pipe. Prints a number, to show the locale. Usage: secretive SECRET */
+#include <locale.h>
+#include <papi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+__attribute__((noinline)) static void brood(const char *secret)
+{
+    volatile char copy[256];
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;)
+        for (size_t i = 0; i < 100 * sizeof copy; i++)
+            copy[i % sizeof copy] = secret[i % strlen(secret)];
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_ALL, "");
+    char *secret = strdup(argv[argc - 1]);
+    ssize_t size = (ssize_t)strlen(secret);
+    int ends[2];
+    FILE *file = tmpfile();
+    PAPI_hl_region_begin("brooding");
+    brood(secret);
+    PAPI_hl_region_end("brooding");
+    int failed = pipe(ends) || write(ends[1], secret, size) != size ||
+                 read(ends[0], secret, size) != size || write(fileno(file), secret, size) != size;
+    free(secret);
+    fclose(file);
+    printf("%.1f\n", 0.5);
+    return failed;
+}

@@ -1,0 +1,54 @@
+"""When an allocation fails, the output is as ever, or else one line says that memory ran out."""
+
+import os
+import random
+import re
+import tarfile
+
+import pytest
+
+from readers import LONG, READERS, RELEASED, SANITIZED, contents, read
+from support import BUILD
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="AddressSanitizer has its own allocator")
+
+# These use some of their own allocations unchecked.
+CARELESS = "refused: (libdw|libotf2|libopen-trace-format2)"
+
+
+def refusing(number, reader, source):
+    env = {"LD_PRELOAD": str(BUILD / "tests/faults/libfaults_scarce_memory.so"),
+           "REFUSED_ALLOCATION": str(number)}
+    threads = [] if reader.startswith("dump") else ["--threads", 1]
+    result = read(reader, source, *threads, env=env)
+    written = contents("out")
+    # The one has a random identifier, and the other the time of day.
+    written.pop("traces.otf2", None)
+    if written and "cube" in reader:
+        with tarfile.open("out") as cube:
+            written = {member.name: cube.extractfile(member).read() for member in cube}
+    return result, (result.stdout, written)
+
+
+def refuse_in_turn(reader, source):
+    """Without NACRE_LONG=1, only some."""
+    counted, expected = refusing(0, reader, source)
+    numbers = range(1, int(counted.stderr.split()[-1]) + 1)
+    for number in numbers if LONG else random.Random(reader).sample(numbers, 8):
+        result, output = refusing(number, reader, source)
+        if result.returncode == 0:
+            assert output == expected, number
+        elif result.returncode < 0:
+            assert re.match(CARELESS, result.stderr), number
+        else:
+            assert result.returncode == 1 and not os.path.exists("out"), number
+            assert re.search("(?i)\nnacre: .*memory.*\n$", result.stderr), number
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_in_a_run(reader):
+    refuse_in_turn(reader, RELEASED)
+
+
+def test_in_an_archive(archive):
+    refuse_in_turn("report RUN --tsv", archive)
