@@ -1,9 +1,11 @@
 """Each way to build Nacre gives one that works. These build all of it, several times."""
 
 import os
+import pathlib
 import re
 import shutil
 import subprocess
+import tempfile
 
 import pytest
 
@@ -19,9 +21,8 @@ ENTER = """mount --rbind /proc "$0/proc" && mount --rbind /dev "$0/dev" &&
 
 
 @pytest.fixture(name="folder")
-def own_open_folder(open_folder, request):
-    folder = open_folder / request.node.name
-    folder.mkdir()
+def own_open_folder(open_folder):
+    folder = pathlib.Path(tempfile.mkdtemp(dir=open_folder))
     folder.chmod(0o777)
     return folder
 
@@ -38,9 +39,9 @@ def make(target):
 
 
 def test_the_debian_package(folder):
-    run("dpkg-deb", "-x", make("deb"), folder)
-    check_main_job(folder / "usr", folder)
-    check_recorder_needs_glibc_alone(folder / "usr")
+    run("dpkg-deb", "-x", make("deb"), folder / "root")
+    check_main_job(folder / "root/usr", folder)
+    check_recorder_needs_glibc_alone(folder / "root/usr")
 
 
 def test_the_tarball_on_glibc_2_28_and_nothing_else(folder):
