@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from mpi4py import MPI
 
-CALLS, ROUNDS = 20000, 9
+CALLS, ROUNDS = 2000, 90  # rounds so short that some are never preempted
 
 
 def one_round() -> float:
