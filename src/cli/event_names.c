@@ -69,9 +69,20 @@ static uint64_t cut_period(char *word)
     return (uint64_t)period;
 }
 
+/* Spaces follow commas, and a job script from Windows leaves a carriage return. */
+static char *trimmed(char *word)
+{
+    while (isspace((unsigned char)*word))
+        word++;
+    for (char *end = word + strlen(word); end > word && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return word;
+}
+
 void events_resolve(const char *list, event_array *events, name_array *sde_names)
 {
     for (char *rest = heap_printf("%s", list), *word; (word = strsep(&rest, ","));) {
+        word = trimmed(word);
         if (!*word)
             fail("the list of events '%s' has an empty name", list);
         if (strncmp(word, SDE_PREFIX, strlen(SDE_PREFIX)) == 0) {

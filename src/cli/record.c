@@ -60,6 +60,7 @@ static bool parse_size(const char *text, struct recording *recording)
     char *end;
     double bytes = strtod(text, &end);
     const char *unit = *end ? strchr(units, toupper((unsigned char)*end++)) : NULL;
+    end += unit && toupper((unsigned char)*end) == 'B';
     for (const char *step = units; unit && step <= unit; step++)
         bytes *= 1000;
     if (!(bytes >= SMALLEST_LIMIT_BYTES && bytes < 1e18) || (unit ? *end : !isdigit(end[-1])))

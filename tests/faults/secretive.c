@@ -1,7 +1,8 @@
 /* Takes on the user's locale, and has a secret on its stack and heap, in a file's contents and in a
- * pipe. Prints a number, to show the locale. Usage: secretive SECRET */
+ * pipe. Publishes and prints a number, to show the locale. Usage: secretive SECRET */
 #include <locale.h>
 #include <papi.h>
+#include <sde_lib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,9 @@ int main(int argc, char **argv)
     ssize_t size = (ssize_t)strlen(secret);
     int ends[2];
     FILE *file = tmpfile();
+    static double half = 0.5;
+    papi_sde_register_counter(papi_sde_init("own"), "half", PAPI_SDE_RO | PAPI_SDE_INSTANT,
+                              PAPI_SDE_double, &half);
     PAPI_hl_region_begin("brooding");
     brood(secret);
     PAPI_hl_region_end("brooding");
@@ -30,6 +34,6 @@ int main(int argc, char **argv)
                  read(ends[0], secret, size) != size || write(fileno(file), secret, size) != size;
     free(secret);
     fclose(file);
-    printf("%.1f\n", 0.5);
+    printf("%.1f\n", half);
     return failed;
 }

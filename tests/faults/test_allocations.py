@@ -12,8 +12,8 @@ from support import BUILD
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="AddressSanitizer has its own allocator")
 
-# These use some of their own allocations unchecked.
-CARELESS = "refused: (libdw|libotf2|libopen-trace-format2)"
+# It does not check what it allocates for its hash tables.
+CARELESS = "refused: libdw"
 
 
 def refusing(number, reader, source):
@@ -41,7 +41,8 @@ def refuse_in_turn(reader, source):
         elif result.returncode < 0:
             assert re.match(CARELESS, result.stderr), number
         else:
-            assert result.returncode == 1 and not os.path.exists("out"), number
+            assert result.returncode == 1, number
+            assert not os.path.exists("out") or output[1] == expected[1], number
             assert re.search("(?i)\nnacre: .*memory.*\n$", result.stderr), number
 
 

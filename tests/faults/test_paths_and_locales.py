@@ -8,8 +8,8 @@ import shutil
 
 import pytest
 
-from readers import READERS, RELEASED, WRITERS, contents, read
-from support import BUILD, nacre, run, table, total
+from readers import READERS, RELEASED, SANITIZED, WRITERS, contents, read
+from support import BUILD, NACRE, nacre, run, table, total
 
 # The last is a byte that is no UTF-8.
 ODD = "a b'c\"d$e`f\\g*[h];:%s,=é漢字ש\udcff"
@@ -55,3 +55,24 @@ def test_a_program_is_recorded_from_an_odd_path_in_another_locale(turkish):
     result = nacre("stat", "-e", "task-clock", "--", program, "x", **options)
     assert result.stdout == "0,5\n" and "task-clock" in result.stderr
     assert nacre("counters", **options).stdout == nacre("counters").stdout
+
+
+def test_papis_region_file_has_a_decimal_point(turkish):
+    run(SECRETIVE, "x", env={**turkish, "PAPI_EVENTS": "sde:::own::half=instant"})
+    [file] = pathlib.Path("papi_hl_output").iterdir()
+    assert '"0.5"' in file.read_text()
+
+
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer needs memory without limit")
+def test_the_advice_to_share_the_work_can_be_pasted(copy):
+    for log in copy.glob("logs/*"):
+        os.truncate(log, 15 * 10**6)
+    result = run("sh", "-c", 'ulimit -d 400000; exec "$@"', "sh", NACRE, "report",
+                 copy.rename("it's"), status=1)
+    assert shlex.split(result.stderr.split(": ")[-1])[-2:] == ["report", "it's"]
+
+
+def test_lists_and_sizes_are_taken_as_people_type_them():
+    result = nacre("stat", "-e", "page-faults, task-clock\r", "true")
+    assert "page-faults" in result.stderr and "task-clock" in result.stderr
+    nacre("record", "--size-limit", "200MB", "true")
