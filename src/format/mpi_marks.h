@@ -20,6 +20,7 @@ enum mpi_mark {
     MARK_LOCK,          /* window, target, whether it is exclusive */
     MARK_UNLOCK,        /* window, target */
     MARK_NEIGHBOUR,     /* communicator, a rank that its neighbourhood collectives receive from */
+    MARK_CALL_FAILED,   /* what the call was to start did not start */
 };
 
 /* Added to the tag of a partitioned message, which matches no ordinary one. */

@@ -19,11 +19,18 @@ static void vacate(struct thread *thread, struct missed_mark *mark)
     mark->kind = 0;
 }
 
+static void note_recent(struct missed *missed, uint32_t slot)
+{
+    if (missed->recent_count < MISSED_MOST_RECENT)
+        missed->recent[missed->recent_count++] = slot;
+}
+
 static void occupy(struct thread *thread, uint32_t slot, struct missed_mark mark)
 {
     struct missed *missed = &thread->missed;
     vacate(thread, &missed->slots[slot]);
     missed->slots[slot] = mark;
+    note_recent(missed, slot);
     if (!missed->is_used[slot])
         missed->used[missed->used_count++] = slot;
     missed->is_used[slot] = true;
@@ -38,6 +45,7 @@ static void count(struct thread *thread, enum control_mark kind, struct envelope
         struct missed_mark *mark = &thread->missed.slots[slot];
         if (mark->kind == kind && memcmp(&mark->envelope, &envelope, sizeof envelope) == 0) {
             mark->number++;
+            note_recent(&thread->missed, slot);
             return;
         }
         slot = (slot + 1) % MISSED_SLOTS;
@@ -52,6 +60,7 @@ struct site *missed_begin_call(struct thread *thread, struct call_type *type)
     if (strncmp(type->name, of_windows, sizeof of_windows - 1) == 0)
         count(thread, MARK_MISSED_WINDOWS, (struct envelope){0});
     missed->type = type;
+    missed->recent_count = 0;
     missed->follows_collective = false;
     missed->site.path = LOG_PATH_PARTIAL;
     missed->site.family = type->family;
@@ -111,6 +120,16 @@ void missed_count(struct thread *thread, const struct diverted_operation *operat
         break;
     case OPERATION_PROBE:
         break;
+    }
+}
+
+void missed_take_back(struct thread *thread)
+{
+    struct missed *missed = &thread->missed;
+    while (missed->recent_count > 0) {
+        struct missed_mark *mark = &missed->slots[missed->recent[--missed->recent_count]];
+        if (mark->kind == MARK_MISSED_POST || --mark->number == 0)
+            mark->kind = 0;
     }
 }
 

@@ -5,7 +5,7 @@
 #include "format/log_records.h"
 #include "record/sites.h"
 
-enum { MISSED_SLOT_BITS = 9, MISSED_SLOTS = 1 << MISSED_SLOT_BITS };
+enum { MISSED_SLOT_BITS = 9, MISSED_SLOTS = 1 << MISSED_SLOT_BITS, MISSED_MOST_RECENT = 64 };
 
 /* A mark that is yet to be written. */
 struct missed_mark {
@@ -18,6 +18,8 @@ struct missed {
     struct call_type *type;  /* of the present call */
     struct site site;        /* stands for every site */
     bool follows_collective; /* the last operation of this call was one */
+    uint32_t recent_count;
+    uint16_t recent[MISSED_MOST_RECENT]; /* the slots that the present call has counted in */
     uint32_t used_count;
     uint16_t used[2 * MISSED_SLOTS];
     bool is_used[2 * MISSED_SLOTS];
@@ -26,4 +28,8 @@ struct missed {
 
 struct site *missed_begin_call(struct thread *thread, struct call_type *type);
 void missed_count(struct thread *thread, const struct diverted_operation *operation);
+
+/* Forgets what the present call has counted, since it has failed. */
+void missed_take_back(struct thread *thread);
+
 void missed_flush(struct thread *thread);

@@ -20,7 +20,7 @@ enum end_flag {
     /* It stands for `bytes` messages that went by while its process was stopped. Whatever their
      * direction, its event is a receive request, which only the matching heeds. */
     END_MISSED = 4,
-    END_FAR_MISSED = 8, /* its far end is one of those */
+    END_FAR_MISSED = 8, /* its far end is one of those, or in another job */
 };
 
 /* One side of a message. */

@@ -24,6 +24,7 @@ static const struct {
     {"MPI_Testany", ROLE_TEST},
     {"MPI_Testall", ROLE_TEST},
     {"MPI_Testsome", ROLE_TEST},
+    {"MPI_Parrived", ROLE_TEST},
     {"MPI_Probe", ROLE_PROBE},
     {"MPI_Win_create", ROLE_WINDOW_CREATE},
     {"MPI_Win_create_dynamic", ROLE_WINDOW_CREATE},

@@ -140,11 +140,21 @@ def test_samples_that_land_in_the_wrappers_lose_nothing(build):
 
 
 def test_at_the_size_limit_the_trace_stops_and_samples_go_on(mpi, cases):
-    result, rows = record(mpi, cases, "many_calls", options=["--size-limit", "200K"])
-    assert max(log_bytes()) <= 200_000
-    assert total(rows, "visits", under="MPI_Barrier", rank=0) == 100_000
+    result, rows = record(mpi, cases, "many_calls", options=["--size-limit", "800K"])
+    assert max(log_bytes()) <= 800_000
+    assert total(rows, "visits", under="MPI_Barrier", rank=0) == 400_000
     assert total(rows, "samples", under="work", rank=0) >= 5
     assert "limit" in result.stderr
+
+
+def test_a_call_that_fails_starts_nothing(mpi, cases):
+    result, rows = record(mpi, cases, "failing")
+    assert result.stdout == "7\n7\n"
+    assert total(rows, "visits", under="MPI_Send") == 1
+    assert total(rows, "(comms|syncs)_send") == total(rows, "(comms|syncs)_recv") == 2
+    assert total(rows, "bytes_put") == 0
+    assert total(rows, "mpi_latesender", under="MPI_Waitall", rank=0) > 0.05
+    assert total(rows, "mpi_wait_nxn", under="MPI_Allreduce", rank=0) > 0.05
 
 
 @pytest.mark.parametrize("binding", ["-UBINDING", "-DBINDING=mpi", "-DBINDING=mpi_f08"])

@@ -68,6 +68,9 @@ def test_a_spawned_job_is_not_taken_for_its_parent(build):
     assert total(rows, "visits", under="MPI_Comm_spawn", rank=0) == 1
     assert total(rows, "visits", under="MPI_Recv", rank=1) == 1
     assert total(rows, "visits", under="MPI_Barrier") == 2
+    assert total(rows, "bytes_sent") == 4
+    assert total(rows, "unmatched_messages") == 0
+    assert " ".join(nacre("report", "run").stdout.split()).count("joins two MPI jobs") == 1
 
 
 def test_a_call_from_python_counts_once():

@@ -22,6 +22,7 @@ WAITS = dict(
     started_bcast=("mpi_latebroadcast", "delay_12n"),
     persistent_reduce=("mpi_earlyreduce", "delay_n21"),
     partitions=("mpi_latesender", "delay_latesender"),
+    partition_loop=("mpi_latesender", "delay_latesender"),
     grid_neighbours=("mpi_wait_nxn", "delay_n2n"),
     started_neighbours=("mpi_wait_nxn", "delay_n2n"),
     window_create=("mpi_rma_wait_at_create", "delay_barrier"),
@@ -67,7 +68,7 @@ def recording(request, build, tmp_path_factory):
 
 @pytest.mark.parametrize("case", WAITS)
 def test_a_wait_has_its_length_and_its_cause(recording, case):
-    if case in ("persistent_reduce", "partitions") and case not in recording(0).late:
+    if case.startswith(("persistent", "partition")) and case not in recording(0).late:
         pytest.skip("this MPI is older than MPI 4")
     # A rank may lose its core between reading the clock and making the call.
     for attempt in (0, 1):

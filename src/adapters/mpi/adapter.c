@@ -42,6 +42,18 @@ static bool took_effect(struct mpi_call *c)
     return c->result == MPI_ERR_TRUNCATE || c->result == MPI_ERR_IN_STATUS;
 }
 
+/* What a call starts is written ahead of it, so one that fails must take that back. A collective
+ * whose arguments were not the trouble has met the other members. */
+__attribute__((cold)) static void on_failure(struct mpi_call *c)
+{
+    if (c->meets && c->result == MPI_ERR_OTHER)
+        return;
+    if (c->thread->writer.divert)
+        missed_take_back(c->thread);
+    else
+        MARK(c, MARK_CALL_FAILED, 0);
+}
+
 /* A thread that no interposed function made is recorded from its first MPI call. */
 static bool adopt_thread(void)
 {
@@ -86,6 +98,7 @@ __attribute__((noinline)) static void end(struct thread *thread)
             return next parameters;                                                                \
         struct mpi_call call, *c = &call;                                                          \
         c->thread = thread;                                                                        \
+        c->meets = false;                                                                          \
         c->allocated = NULL;                                                                       \
         before;                                                                                    \
         thread_release(thread);                                                                    \
@@ -99,6 +112,8 @@ __attribute__((noinline)) static void end(struct thread *thread)
             } else {                                                                               \
                 if (result == MPI_SUCCESS || took_effect(c)) {                                     \
                     after;                                                                         \
+                } else {                                                                           \
+                    on_failure(c);                                                                 \
                 }                                                                                  \
                 end(thread);                                                                       \
             }                                                                                      \

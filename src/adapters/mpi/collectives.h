@@ -78,6 +78,7 @@ static void on_collective(struct mpi_call *c, struct part part)
 {
     if (!part.group)
         return;
+    c->meets = true;
     introduce_neighbours(c, part);
     count_if_dropped(log_write_collective(&c->thread->writer, &c->thread->site->memory,
                                           part.group->number, root_of(part), part.sent,

@@ -95,7 +95,7 @@
          (on_send(c, comm, dest, tag, count, type), expect(c, comm, source, recvtag, &status)), \
          on_receive(c, OPERATION_RECEIVE, comm, status)) \
     CALL(Mrecv, (recvbuf, count, type, message, status), \
-         take_message(c, message), on_matched_receive(c)) \
+         take_message(c, message), on_arrival(c)) \
     CALL(Imrecv, (recvbuf, count, type, message, request), \
          take_message(c, message), keep_request(c, *request)) \
     \
@@ -242,7 +242,8 @@
     CALL(Pready_range, (partition, last_partition, inspected), \
          on_ready(c, inspected, last_partition - partition + 1), ) \
     CALL(Pready_list, (length, partitions, inspected), on_ready(c, inspected, length), ) \
-    POLL(Parrived, (inspected, partition, flag), , , *flag) \
+    POLL(Parrived, (inspected, partition, flag), c->started.request.number = LOG_NO_REQUEST, \
+         on_arrival(c), *flag && takes_last_partition(c, inspected)) \
     \
     CALL(Comm_dup, (comm, newcomm), on_barrier(c, comm), on_duplicate(comm, *newcomm)) \
     CALL(Comm_dup_with_info, (comm, info, newcomm), \

@@ -39,7 +39,7 @@ struct request {
         uint64_t bytes_received; /* of a collective */
         uint64_t send;           /* of MPI_Isendrecv: the number of its other half, plus 1 */
         struct {
-            int32_t partitions, unready; /* of a partitioned send */
+            int32_t partitions, unready; /* of a partitioned message; not sent, or not seen */
         };
     };
 };

@@ -23,6 +23,7 @@
 
 static struct {
     ASKED_FUNCTIONS(ASKED_MEMBER)
+    int (*Parrived)(MPI_Request, int, int *); /* NULL before MPI 4 */
     MPI_Comm comm_world, comm_self, comm_null;
     MPI_Datatype type_null;
     MPI_Request request_null;
@@ -82,6 +83,7 @@ static bool load_library(void *library)
 #define LOAD_ASKED(name) complete &= (mpi.name = dlsym(library, "PMPI_" #name)) != NULL;
     bool complete = true;
     ASKED_FUNCTIONS(LOAD_ASKED)
+    mpi.Parrived = dlsym(library, "PMPI_Parrived");
     mpi.comm_world = MPI_COMM_WORLD;
     mpi.comm_self = MPI_COMM_SELF;
     mpi.comm_null = MPI_COMM_NULL;
@@ -108,6 +110,7 @@ enum { FEW_REQUESTS = 32 };
 struct mpi_call {
     struct thread *thread;
     int result;
+    bool meets;                 /* it is a blocking collective */
     union handle_value started; /* the request that the call has started */
 
     /* The requests as they were before the call, which overwrites those that finish. */

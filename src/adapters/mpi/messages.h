@@ -124,7 +124,7 @@ static void on_partitioned(enum request_kind kind, MPI_Comm comm, int peer, int 
     on_persistent(kind, comm, peer, (int)(tag | TAG_OF_PARTITIONS), partitions * bytes_each,
                   handle);
     union handle_value *value = handles_find(&requests, (uintptr_t)handle);
-    if (value && kind == REQUEST_SEND)
+    if (value)
         value->request.partitions = partitions;
 }
 
@@ -134,10 +134,12 @@ static void on_start(struct mpi_call *c, int count, const MPI_Request *handles)
         union handle_value *value = handles_find(&requests, (uintptr_t)handles[i]);
         if (!value || !value->request.is_persistent)
             continue;
-        if (value->request.kind == REQUEST_SEND && value->request.partitions)
-            value->request.unready = value->request.partitions;
-        else
-            start_request(c, &value->request);
+        struct request *request = &value->request;
+        bool has_partitions = request->kind != REQUEST_COLLECTIVE && request->partitions;
+        if (has_partitions)
+            request->unready = request->partitions;
+        if (!has_partitions || request->kind == REQUEST_RECEIVE)
+            start_request(c, request);
     }
 }
 
@@ -173,7 +175,27 @@ static inline void write_finish(struct mpi_call *c, enum operation_kind kind, ui
                                           request, peer, tag));
 }
 
-static void on_matched_receive(struct mpi_call *c)
+/* Partitions are one message, so a poll has found something once they are all there. Several
+ * threads may ask at once, and only one is told so. Leaves the request's number in `started`. */
+static bool takes_last_partition(struct mpi_call *c, MPI_Request handle)
+{
+    union handle_value *value = handles_find(&requests, (uintptr_t)handle);
+    if (!mpi.Parrived || !value || value->request.kind != REQUEST_RECEIVE ||
+        !value->request.is_persistent)
+        return false;
+    struct request *request = &value->request;
+    int32_t unseen = __atomic_load_n(&request->unready, __ATOMIC_RELAXED);
+    for (int is_there; unseen > 0; unseen--)
+        if (mpi.Parrived(handle, unseen - 1, &is_there) != MPI_SUCCESS || !is_there)
+            break;
+    __atomic_store_n(&request->unready, unseen, __ATOMIC_RELAXED);
+    if (unseen == 0)
+        c->started.request.number =
+            __atomic_exchange_n(&request->number, LOG_NO_REQUEST, __ATOMIC_RELAXED);
+    return c->started.request.number != LOG_NO_REQUEST;
+}
+
+static void on_arrival(struct mpi_call *c)
 {
     write_finish(c, OPERATION_COMPLETE, c->started.request.number, LOG_NONE, LOG_NONE);
 }
@@ -252,7 +274,7 @@ static inline void finish_request(struct mpi_call *c, MPI_Request handle, const 
     if (request->cancel_asked)
         mpi.Test_cancelled(status, &cancelled);
     bool names_peer = request->has_wildcard && !cancelled;
-    if (request->kind == REQUEST_RECEIVE && request->send)
+    if (request->kind == REQUEST_RECEIVE && !request->is_persistent && request->send)
         write_finish(c, OPERATION_COMPLETE, request->send - 1, LOG_NONE, LOG_NONE);
     if (request->kind == REQUEST_TRANSFER)
         MARK(c, MARK_TRANSFER_DONE, request->number);

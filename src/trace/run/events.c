@@ -1,5 +1,6 @@
 /* Turns the records of one process into events, on raw paths. */
 #include "format/counter_marks.h"
+#include "format/mpi_marks.h"
 #include "format/openmp_marks.h"
 #include "trace/run/logical.h"
 #include "trace/run/openmp_paths.h"
@@ -88,6 +89,8 @@ static void close_call(struct reading *reading, ticks leave)
 {
     const struct log_record *polls = NULL;
     reading->leave = leave;
+    if (reading->call_has_failed)
+        run_forget_starts(reading);
     EACH (record, reading->held)
         if (record->kind == LOG_POLLS)
             polls = record;
@@ -110,7 +113,7 @@ static void close_call(struct reading *reading, ticks leave)
         location_leave(reading->location, leave, reading->call_path);
     }
     reading->held.count = 0;
-    reading->in_call = false;
+    reading->in_call = reading->call_has_failed = false;
 }
 
 static void end_thread(struct reading *reading, ticks time)
@@ -170,6 +173,8 @@ static void take_timed(struct reading *reading, const struct log_record *record)
             reading->enter = record->time_ns;
         }
     } else if (reading->in_call) {
+        reading->call_has_failed |=
+            record->kind == LOG_MARK && record->mark.kind == MARK_CALL_FAILED;
         PUSH(reading->held, *record);
     } else if (record->kind == LOG_SAMPLE) {
         add_sample(reading, record);

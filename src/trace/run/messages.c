@@ -13,6 +13,20 @@ static uint32_t channel_of(struct reading *reading, enum direction direction, ui
                                tag);
 }
 
+/* The log cannot name the ranks of another job, so the far end is not to be looked for. */
+static void mind_other_jobs(struct reading *reading, struct message_end *end, uint32_t communicator)
+{
+    if (end->channel != NO_CHANNEL || communicator == LOG_NONE ||
+        reading->image->facts->communicators[communicator].local.range_count)
+        return;
+    end->flags |= END_FAR_MISSED;
+    if (!reading->has_left_job)
+        PUSH(reading->process->notes,
+             heap_printf("Messages on a communicator that joins two MPI jobs are not followed, so "
+                         "any waiting for them is only time in MPI."));
+    reading->has_left_job = true;
+}
+
 static uint32_t *place_of_request(struct reading *reading, uint64_t number)
 {
     enum { PAGE = 64 };
@@ -142,6 +156,7 @@ static void add_blocking(struct reading *reading, const struct log_record *recor
                        record->message.communicator, record->message.peer, record->message.tag),
         .flags = kind == EVENT_PROBE ? END_PROBE : 0,
         .bytes = kind == EVENT_SEND ? narrow(&process->wide, record->message.bytes) : 0};
+    mind_other_jobs(reading, &end, record->message.communicator);
     location_add(reading->location, time, kind, process->ends.count);
     PUSH(process->ends, end);
 }
@@ -160,6 +175,24 @@ static bool is_post_after(const struct reading *reading, const struct log_record
 {
     return record > reading->held.at && record <= &LAST(reading->held) &&
            record->kind == LOG_RECEIVE_POST && record[-1].kind == kind;
+}
+
+static bool is_start(const struct log_record *record)
+{
+    if (record->kind == LOG_MARK)
+        return record->mark.kind == MARK_PUT || record->mark.kind == MARK_GET ||
+               record->mark.kind == MARK_WINDOW_BEGIN;
+    return record->kind == LOG_SEND || record->kind == LOG_RECEIVE_POST ||
+           record->kind == LOG_COLLECTIVE;
+}
+
+void run_forget_starts(struct reading *reading)
+{
+    size_t kept = 0;
+    EACH (record, reading->held)
+        if (!is_start(record))
+            reading->held.at[kept++] = *record;
+    reading->held.count = kept;
 }
 
 void run_add_start(struct reading *reading, const struct log_record *record, ticks time)
@@ -248,10 +281,14 @@ void run_add_missed(struct reading *reading, const struct log_record *mark)
 void run_resolve_requests(struct reading *reading)
 {
     struct process *process = reading->process;
-    EACH (request, reading->requests.values)
-        if (request->is_started)
-            process->ends.at[request->end].channel = channel_of(
-                reading, request->direction, request->communicator, request->peer, request->tag);
+    EACH (request, reading->requests.values) {
+        if (!request->is_started)
+            continue;
+        struct message_end *end = &process->ends.at[request->end];
+        end->channel = channel_of(reading, request->direction, request->communicator, request->peer,
+                                  request->tag);
+        mind_other_jobs(reading, end, request->communicator);
+    }
     EACH (early, reading->early) {
         const struct request *request = &reading->requests.values.at[early->request];
         struct location *location = &process->threads.at[early->thread];

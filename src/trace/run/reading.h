@@ -40,6 +40,7 @@ struct reading {
         ARRAY(struct request) values;
     } requests;
     ARRAY(struct early_completion) early;
+    bool has_left_job; /* some message has */
 
     id_array paths, sites;         /* raw paths, by the stream's numbers */
     ARRAY(struct path_step) steps; /* likewise, if the log has links; see raw_path_of */
@@ -48,7 +49,7 @@ struct reading {
     struct location *location; /* NULL between threads */
     ticks cpu_origin, last_reading;
 
-    bool in_call;
+    bool in_call, call_has_failed;
     uint32_t call_path;
     bool was_polled; /* the call stands for a loop in which it first failed */
     ticks enter;
@@ -69,6 +70,9 @@ static inline uint32_t raw_path(struct reading *reading, uint32_t parent, uint32
  * at the leave. */
 void run_add_start(struct reading *reading, const struct log_record *record, ticks time);
 void run_add_finish(struct reading *reading, const struct log_record *record, ticks time);
+
+/* Drops from the open call what it was to start. */
+void run_forget_starts(struct reading *reading);
 
 /* For a mark on what went by while the thread was stopped. Its `[stopped]` call is open. */
 void run_add_missed(struct reading *reading, const struct log_record *mark);

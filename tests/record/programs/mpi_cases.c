@@ -1,5 +1,7 @@
 /* Small MPI programs for two ranks. The argument names the case. Built as a library, `run` is its
  * entry. */
+#define WORK_STEP 10000000
+#include "../../../include/nacre/nacre.h"
 #include "work.h"
 
 #include <mpi.h>
@@ -84,9 +86,46 @@ static void polling(void)
 
 static void many_calls(void)
 {
-    for (int i = 0; i < 100000; i++)
+    for (int i = 0; i < 400000; i++)
         MPI_Barrier(MPI_COMM_SELF);
     work();
+}
+
+/* Every call here is refused, on rank 1 alone. */
+static void blunder(MPI_Win window)
+{
+    int in, refused = 0;
+    MPI_Request request;
+    refused += !!MPI_Send(&rank, -1, MPI_INT, peer, 0, MPI_COMM_WORLD);
+    refused += !!MPI_Isend(&rank, 1, MPI_DATATYPE_NULL, peer, 0, MPI_COMM_WORLD, &request);
+    refused += !!MPI_Irecv(&in, -1, MPI_INT, peer, 0, MPI_COMM_WORLD, &request);
+    refused += !!MPI_Sendrecv(&rank, 1, MPI_INT, peer, 0, &in, 1, MPI_INT, 99, 0, MPI_COMM_WORLD,
+                              MPI_STATUS_IGNORE);
+    refused += !!MPI_Allreduce(&rank, &in, 1, MPI_INT, MPI_OP_NULL, MPI_COMM_WORLD);
+    refused += !!MPI_Iallreduce(&rank, &in, 1, MPI_INT, MPI_OP_NULL, MPI_COMM_WORLD, &request);
+    refused += !!MPI_Put(&rank, 1, MPI_INT, 99, 0, 1, MPI_INT, window);
+    printf("%d\n", refused);
+}
+
+/* After the blunders, of which some are made while stopped, rank 1 is late twice. */
+static void failing(void)
+{
+    int in, *memory;
+    MPI_Win window;
+    MPI_Win_allocate(sizeof in, sizeof in, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
+    MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (rank == 1) {
+        blunder(window);
+        nacre_stop();
+        blunder(window);
+        nacre_start();
+        usleep(200000);
+    }
+    exchange(0);
+    usleep(rank * 200000);
+    MPI_Allreduce(&rank, &in, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Win_free(&window);
 }
 
 /* Each rank prints its pid once it has worked, and then waits for a message that never comes. */
@@ -126,6 +165,7 @@ int run(int argc, char **argv)
     CASE(two_callers);
     CASE(polling);
     CASE(many_calls);
+    CASE(failing);
     CASE(hang);
     CASE(looking);
     CASE(aborting);

@@ -179,6 +179,28 @@ APART partitions(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Request_free(&request);
 }
+
+/* The request has been used before. */
+APART partition_loop(void)
+{
+    int parts[2] = {0};
+    if (rank == 1)
+        MPI_Psend_init(parts, 2, 1, MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, &request);
+    else
+        MPI_Precv_init(parts, 2, 1, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &request);
+    for (int round = 0; round < 2; round++) {
+        MPI_Start(&request);
+        if (round == 1)
+            come();
+        if (rank == 1)
+            MPI_Pready_range(0, 1, request);
+        for (int part = 0; part < 2; part++)
+            for (flag = rank; !flag;)
+                MPI_Parrived(request, part, &flag);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    MPI_Request_free(&request);
+}
 #endif
 
 APART grid_neighbours(void)
@@ -306,6 +328,7 @@ int main(int argc, char **argv)
 #ifdef MPI_SESSION_NULL
     RUN(persistent_reduce);
     RUN(partitions);
+    RUN(partition_loop);
 #endif
     MPI_Cart_create(WORLD, 1, (int[]){2}, (int[]){0}, 0, &line);
     RUN(grid_neighbours);
