@@ -20,6 +20,9 @@ int command_predict(int argc, char **argv);
 /* Prints "nacre: " and one line on standard error. Returns `status`. */
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Words what getopt_long has refused. Returns the exit status. */
+int refuse_option(char **argv, int result);
+
 /* Runs `work` under a heap of its own, and words its failure. Returns the exit status. */
 int run_guarded(void (*work)(void *), void *context);
 

@@ -1,6 +1,5 @@
 /* nacre counters: the components, what each can do, and the events that work on this machine. */
 #include "cli/commands.h"
-#include "cli/reading.h"
 #include "cli/sde_libraries.h"
 #include "counters/component.h"
 #include "report/json_text.h"

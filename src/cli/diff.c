@@ -9,7 +9,6 @@
 #include "trace/workers.h"
 
 #include <float.h>
-#include <getopt.h>
 #include <math.h>
 
 static const char help[] =
@@ -86,8 +85,9 @@ static void show(struct trace *trace, void *context)
                   request->most_percent);
 }
 
-static int take_option(struct request *request, int option, char **argv)
+static int take_option(void *context, int option)
 {
+    struct request *request = context;
     switch (option) {
     case 'm':
         request->metric = optarg;
@@ -109,17 +109,8 @@ static int take_option(struct request *request, int option, char **argv)
         if (!parse_number(optarg, 0, DBL_MAX, &request->most_percent))
             return complain(EXIT_USAGE, "--fail-above takes a percentage, not '%s'", optarg);
         return 0;
-    case 't':
-    case 'j':
-    case 'H':
-        request->html = option == 'H' ? optarg : NULL;
-        return choose(&request->format, option, "--tsv, --json and --html");
-    case 'V':
-        return take_view_option(&request->trace, optarg);
-    case 'T':
-        return take_threads(optarg, &request->trace);
     default:
-        return refuse_option(argv, option);
+        return take_output(option, &request->format, &request->html);
     }
 }
 
@@ -131,27 +122,22 @@ int command_diff(int argc, char **argv)
                                             {"no-source", no_argument, NULL, 'N'},
                                             {"min", required_argument, NULL, 'n'},
                                             {"fail-above", required_argument, NULL, 'a'},
-                                            {"tsv", no_argument, NULL, 't'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"html", required_argument, NULL, 'H'},
-                                            {"view", required_argument, NULL, 'V'},
-                                            {"threads", required_argument, NULL, 'T'},
-                                            {"help", no_argument, NULL, 'h'},
+                                            OPTIONS_OF_OUTPUT,
+                                            OPTION_VIEW,
+                                            OPTION_THREADS,
+                                            OPTION_HELP,
                                             {0}};
+    static const struct syntax syntax = {.options = options, .take = take_option, .help = help};
     struct request request = {.diff.least_share = 0.01, .metric = "time", .most_percent = NAN};
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option == 'h')
-            return fputs(help, stdout) < 0;
-        int status = take_option(&request, option, argv);
-        if (status)
-            return status;
-    }
+    int status;
+    if (!take_options(argc, argv, &syntax, &request, &request.trace, &status))
+        return status;
     if (argc - optind != 2)
         return complain(EXIT_USAGE, "name two runs: nacre diff BEFORE AFTER");
     if (request.hides_source && !request.html)
         return complain(EXIT_USAGE, "--no-source goes with --html FILE");
     request.after = argv[optind + 1];
-    int status = read_and_show(1, argv + optind, &request.trace, show, &request);
+    status = read_and_show(1, argv + optind, &request.trace, show, &request);
     return !status && *request.excess.text ? complain(EXIT_BAD_INPUT, "%s", request.excess.text)
                                            : status;
 }

@@ -1,10 +1,9 @@
 /* nacre dump */
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/reading.h"
 #include "report/report.h"
 #include "trace/clocks.h"
-
-#include <getopt.h>
 
 static const char help[] =
     "Usage: nacre dump [OPTIONS] [RUN]\n"
@@ -19,36 +18,43 @@ static const char help[] =
     "  nacre dump --lines run | less\n"
     "  nacre dump | sort -s -g -k1,1  in order of time\n";
 
-static void show(struct trace *trace, void *lines)
+struct request {
+    struct trace_options trace;
+    bool lines;
+};
+
+static void show(struct trace *trace, void *context)
 {
+    const struct request *request = context;
     trace_stage(trace, "matching messages and aligning clocks", 0);
     clocks_align(trace);
     trace_stage(trace, "writing events", 0);
-    report_events(stdout, trace, *(bool *)lines);
+    report_events(stdout, trace, request->lines);
     workers_gather_notes(trace);
     report_unread(stderr, trace);
+}
+
+static int take_option(void *context, int option)
+{
+    struct request *request = context;
+    if (option == 'N')
+        request->trace.path_view = PATHS_NOTES;
+    else
+        request->lines = true;
+    return 0;
 }
 
 int command_dump(int argc, char **argv)
 {
     static const struct option options[] = {{"lines", no_argument, NULL, 'l'},
-                                            {"view", required_argument, NULL, 'V'},
                                             {"notes", no_argument, NULL, 'N'},
-                                            {"help", no_argument, NULL, 'h'},
+                                            OPTION_VIEW,
+                                            OPTION_HELP,
                                             {0}};
-    struct trace_options trace = {0};
-    bool lines = false;
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option == 'h')
-            return fputs(help, stdout) < 0;
-        if (option == 'l')
-            lines = true;
-        else if (option == 'N')
-            trace.path_view = PATHS_NOTES;
-        else if (option != 'V')
-            return refuse_option(argv, option);
-        else if (take_view_option(&trace, optarg))
-            return EXIT_USAGE;
-    }
-    return read_and_show(argc - optind, argv + optind, &trace, show, &lines);
+    static const struct syntax syntax = {.options = options, .take = take_option, .help = help};
+    struct request request = {0};
+    int status;
+    if (!take_options(argc, argv, &syntax, &request, &request.trace, &status))
+        return status;
+    return read_and_show(argc - optind, argv + optind, &request.trace, show, &request);
 }

@@ -9,9 +9,6 @@
 #include "report/words.h"
 #include "trace/clocks.h"
 
-#include <getopt.h>
-#include <math.h>
-
 static const char usage[] = "Usage: nacre export --format FORMAT -o PATH [RUN] [OPTIONS]\n"
                             "\n"
                             "Writes RUN (default: the newest run here) for another tool.\n"
@@ -34,11 +31,10 @@ static const char help[] =
 
 struct request {
     const struct export_format *format;
-    const char *path, *metric;
+    const char *path;
     struct report_options report;
     struct trace_options trace;
-    struct excerpt window;
-    bool has_window;
+    struct selection selection;
     const struct profile *profile;
 };
 
@@ -52,7 +48,7 @@ static void export_profile(struct trace *trace, struct request *request)
 {
     enum metric metric = request->report.metric;
     trace->skips_causes = metric != METRIC_NONE && !metric_needs_causes(metric);
-    request->profile = analyse_with(trace, request->has_window ? &request->window : NULL, NULL);
+    request->profile = analyse_with(trace, selection_window(&request->selection), NULL);
     if (!request->profile)
         return;
     bool has_values = metric == METRIC_NONE;
@@ -70,8 +66,8 @@ static void export_trace(struct trace *trace, const struct request *request)
 {
     trace_stage(trace, "matching messages and aligning clocks", 0);
     struct matching *matching = clocks_align(trace);
-    if (request->has_window)
-        matching = excerpt_cut(matching, request->window);
+    if (request->selection.has_window)
+        matching = excerpt_cut(matching, request->selection.window);
     workers_gather_notes(trace);
     request->format->write_trace(request->path, matching, request->report.lines);
     report_unread(stderr, trace);
@@ -80,8 +76,8 @@ static void export_trace(struct trace *trace, const struct request *request)
 static void show(struct trace *trace, void *context)
 {
     struct request *request = context;
-    if (request->metric)
-        request->report.metric = metric_required(trace, request->metric);
+    if (request->selection.metric)
+        request->report.metric = metric_required(trace, request->selection.metric);
     else if (request->format->metrics == EXPORTS_ONE_METRIC)
         request->report.metric = METRIC_TIME;
     if (workers_leads(trace))
@@ -92,12 +88,11 @@ static void show(struct trace *trace, void *context)
         export_trace(trace, request);
 }
 
-static int print_help(void)
+static void print_formats(void)
 {
     fputs(usage, stdout);
     for (const struct export_format *format = export_formats; format->name; format++)
         printf("      %-9s %s\n", format->name, format->purpose);
-    return fputs(help, stdout) < 0;
 }
 
 /* `name` is NULL if none was given. */
@@ -118,32 +113,17 @@ static int take_format(struct request *request, const char *name)
                 : complain(EXIT_USAGE, "choose a --format: %s", names);
 }
 
-static int take_option(struct request *request, int option, char **argv)
+static int take_option(void *context, int option)
 {
+    struct request *request = context;
     switch (option) {
     case 'F':
         return take_format(request, optarg);
     case 'o':
         request->path = optarg;
         return 0;
-    case 'm':
-        request->metric = optarg;
-        return 0;
-    case 'l':
-    case 'L':
-        request->report.loops |= option == 'L';
-        request->report.lines = true;
-        return 0;
-    case 'V':
-        return take_view_option(&request->trace, optarg);
-    case 'f':
-    case 't':
-        request->has_window = true;
-        return take_edge(option == 'f', optarg, &request->window);
-    case 'T':
-        return take_threads(optarg, &request->trace);
     default:
-        return refuse_option(argv, option);
+        return take_selection(option, &request->selection, &request->report);
     }
 }
 
@@ -151,28 +131,27 @@ int command_export(int argc, char **argv)
 {
     static const struct option options[] = {{"format", required_argument, NULL, 'F'},
                                             {"output", required_argument, NULL, 'o'},
-                                            {"metric", required_argument, NULL, 'm'},
-                                            {"lines", no_argument, NULL, 'l'},
-                                            {"view", required_argument, NULL, 'V'},
-                                            {"from", required_argument, NULL, 'f'},
-                                            {"to", required_argument, NULL, 't'},
-                                            {"threads", required_argument, NULL, 'T'},
-                                            {"loops", no_argument, NULL, 'L'},
-                                            {"help", no_argument, NULL, 'h'},
+                                            OPTIONS_OF_SELECTION,
+                                            OPTION_VIEW,
+                                            OPTION_THREADS,
+                                            OPTION_HELP,
                                             {0}};
-    struct request request = {.report.metric = METRIC_NONE, .window.to = INFINITY};
-    for (int option; (option = getopt_long(argc, argv, ":ho:", options, NULL)) != -1;) {
-        int status = option == 'h' ? print_help() : take_option(&request, option, argv);
-        if (status || option == 'h')
-            return status;
-    }
+    static const struct syntax syntax = {.letters = ":ho:",
+                                         .introduce = print_formats,
+                                         .options = options,
+                                         .take = take_option,
+                                         .help = help};
+    struct request request = {.report.metric = METRIC_NONE, .selection = SELECTION_OF_ALL};
+    int status;
+    if (!take_options(argc, argv, &syntax, &request, &request.trace, &status))
+        return status;
     if (!request.format)
         return take_format(&request, NULL);
     if (!request.path || !*request.path)
         return complain(EXIT_USAGE, "say where it goes, with -o PATH");
-    if (request.metric && request.format->metrics == EXPORTS_ALL)
+    if (request.selection.metric && request.format->metrics == EXPORTS_ALL)
         return complain(EXIT_USAGE, "--metric does not go with --format %s", request.format->name);
-    if (refuse_empty(request.window))
+    if (refuse_empty(&request.selection))
         return EXIT_USAGE;
     return read_and_show(argc - optind, argv + optind, &request.trace, show, &request);
 }

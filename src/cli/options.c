@@ -30,7 +30,7 @@ int take_share(const char *option, const char *text, double *share)
     return 0;
 }
 
-int take_threads(const char *text, struct trace_options *options)
+static int take_threads(const char *text, struct trace_options *options)
 {
     double number;
     if (!parse_number(text, 1, MOST_THREADS, &number))
@@ -39,7 +39,7 @@ int take_threads(const char *text, struct trace_options *options)
     return 0;
 }
 
-int take_edge(bool is_from, const char *text, struct excerpt *window)
+static int take_edge(bool is_from, const char *text, struct excerpt *window)
 {
     if (strchr(text, '%') || !parse_number(text, 0, DBL_MAX, is_from ? &window->from : &window->to))
         return complain(EXIT_USAGE, "%s takes seconds from the run's start, not '%s'",
@@ -47,9 +47,77 @@ int take_edge(bool is_from, const char *text, struct excerpt *window)
     return 0;
 }
 
-int refuse_empty(struct excerpt window)
+int take_selection(int option, struct selection *selection, struct report_options *report)
 {
+    if (option == '[' || option == ']') {
+        selection->has_window = true;
+        return take_edge(option == '[', optarg, &selection->window);
+    }
+    if (option == 'm')
+        selection->metric = optarg;
+    report->lines |= option == 'l' || option == 'L';
+    report->loops |= option == 'L';
+    return 0;
+}
+
+int refuse_empty(const struct selection *selection)
+{
+    struct excerpt window = selection->window;
     if (window.from < window.to)
         return 0;
     return complain(EXIT_USAGE, "the window from %g s to %g s is empty", window.from, window.to);
+}
+
+int take_output(int option, int *format, const char **html)
+{
+    *html = option == 'H' ? optarg : NULL;
+    return choose(format, option, "--tsv, --json and --html");
+}
+
+static int take_view(const char *value, struct trace_options *options)
+{
+    if (strcmp(value, "logical") == 0)
+        options->path_view = PATHS_LOGICAL;
+    else if (strcmp(value, "physical") == 0)
+        options->path_view = PATHS_PHYSICAL;
+    else
+        return complain(EXIT_USAGE, "--view takes logical or physical, not '%s'", value);
+    return 0;
+}
+
+int refuse_option(char **argv, int result)
+{
+    return complain(EXIT_USAGE, "%s %s; try 'nacre %s --help'", argv[optind - 1],
+                    result == ':' ? "needs a value" : "is not an option", argv[0]);
+}
+
+bool take_options(int argc, char **argv, const struct syntax *syntax, void *request,
+                  struct trace_options *trace, int *status)
+{
+    const char *letters = syntax->letters ? syntax->letters : ":h";
+    for (*status = 0; !*status;) {
+        int option = getopt_long(argc, argv, letters, syntax->options, NULL);
+        switch (option) {
+        case -1:
+            return true;
+        case 'h':
+            if (syntax->introduce)
+                syntax->introduce();
+            *status = fputs(syntax->help, stdout) < 0;
+            return false;
+        case ':':
+        case '?':
+            *status = refuse_option(argv, option);
+            break;
+        case 'V':
+            *status = take_view(optarg, trace);
+            break;
+        case 'T':
+            *status = take_threads(optarg, trace);
+            break;
+        default:
+            *status = syntax->take(request, option);
+        }
+    }
+    return false;
 }

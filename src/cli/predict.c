@@ -4,8 +4,6 @@
 #include "cli/reading.h"
 #include "report/prediction.h"
 
-#include <getopt.h>
-
 static const char help[] =
     "Usage: nacre predict [RUN] CHANGE... [OPTIONS]\n"
     "\n"
@@ -68,8 +66,9 @@ static int add_faster(struct request *request, char *text)
     return add_change(request, text, percent);
 }
 
-static int take_option(struct request *request, int option, char **argv)
+static int take_option(void *context, int option)
 {
+    struct request *request = context;
     switch (option) {
     case 'w':
         return add_change(request, optarg, 100);
@@ -78,33 +77,27 @@ static int take_option(struct request *request, int option, char **argv)
     case 'i':
         request->question.has_ideal_network = true;
         return 0;
-    case 'j':
+    default:
         request->wants_json = true;
         return 0;
-    case 'V':
-        return take_view_option(&request->trace, optarg);
-    case 'T':
-        return take_threads(optarg, &request->trace);
-    default:
-        return refuse_option(argv, option);
     }
 }
 
 int command_predict(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"without", required_argument, NULL, 'w'}, {"faster", required_argument, NULL, 'f'},
-        {"ideal-network", no_argument, NULL, 'i'}, {"json", no_argument, NULL, 'j'},
-        {"view", required_argument, NULL, 'V'},    {"threads", required_argument, NULL, 'T'},
-        {"help", no_argument, NULL, 'h'},          {0}};
+    static const struct option options[] = {{"without", required_argument, NULL, 'w'},
+                                            {"faster", required_argument, NULL, 'f'},
+                                            {"ideal-network", no_argument, NULL, 'i'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            OPTION_VIEW,
+                                            OPTION_THREADS,
+                                            OPTION_HELP,
+                                            {0}};
+    static const struct syntax syntax = {.options = options, .take = take_option, .help = help};
     struct request request = {.question.changes = request.changes};
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option == 'h')
-            return fputs(help, stdout) < 0;
-        int status = take_option(&request, option, argv);
-        if (status)
-            return status;
-    }
+    int status;
+    if (!take_options(argc, argv, &syntax, &request, &request.trace, &status))
+        return status;
     if (!request.question.count && !request.question.has_ideal_network)
         return complain(EXIT_USAGE, "name a change: --without CODE, --faster CODE=PERCENT or "
                                     "--ideal-network");

@@ -12,7 +12,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <getopt.h>
 #include <malloc.h>
 #include <sys/stat.h>
 
@@ -142,21 +141,4 @@ static void show_verdict(struct trace *trace, void *unused)
 bool print_verdict(const char *run, struct error *error)
 {
     return run_reading((struct reading){run, {0}, show_verdict, NULL}, error);
-}
-
-int take_view_option(struct trace_options *options, const char *value)
-{
-    if (strcmp(value, "logical") == 0)
-        options->path_view = PATHS_LOGICAL;
-    else if (strcmp(value, "physical") == 0)
-        options->path_view = PATHS_PHYSICAL;
-    else
-        return complain(EXIT_USAGE, "--view takes logical or physical, not '%s'", value);
-    return 0;
-}
-
-int refuse_option(char **argv, int result)
-{
-    return complain(EXIT_USAGE, "%s %s; try 'nacre %s --help'", argv[optind - 1],
-                    result == ':' ? "needs a value" : "is not an option", argv[0]);
 }

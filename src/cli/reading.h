@@ -16,13 +16,6 @@ struct trace *read_another(const struct trace *first, const char *path,
 /* For `show`: analyses with progress shown. Returns NULL on all workers but the one that prints. */
 const struct profile *analyse_to_show(struct trace *trace, const struct excerpt *excerpt);
 
-/* For the option --view, which every command that shows call paths has. Returns an exit status if
- * it refuses the value. */
-int take_view_option(struct trace_options *options, const char *value);
-
 /* The same with other scenarios than the findings', or with none. */
 const struct profile *analyse_with(struct trace *trace, const struct excerpt *excerpt,
                                    const struct planner *planner);
-
-/* Words what getopt_long has refused. Returns the exit status. */
-int refuse_option(char **argv, int result);

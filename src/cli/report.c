@@ -10,8 +10,6 @@
 #include "report/words.h"
 #include "trace/workers.h"
 
-#include <getopt.h>
-#include <math.h>
 #include <stdlib.h>
 
 static const char help[] =
@@ -41,9 +39,7 @@ static const char help[] =
 struct request {
     struct report_options report;
     struct trace_options trace;
-    struct excerpt window;
-    bool has_window;
-    const char *metric;
+    struct selection selection;
     const char *html;
     bool hides_source;
     int view, format; /* the options that chose them, or 0 */
@@ -55,9 +51,9 @@ static void write_page(const struct profile *profile, const struct request *requ
     struct page page = page_of_profile(profile);
     if (request->hides_source)
         page.source_run = NULL;
-    if (request->metric)
+    if (request->selection.metric)
         page.first_metric = request->report.metric;
-    if (request->view || request->metric || request->report.lines)
+    if (request->view || request->selection.metric || request->report.lines)
         page.first_view = heap_printf("view=explore&mode=%s&lines=%d", modes[request->report.view],
                                       request->report.lines);
     progress_yield_to(request->html);
@@ -67,32 +63,33 @@ static void write_page(const struct profile *profile, const struct request *requ
 
 static void choose_metric(const struct trace *trace, struct request *request)
 {
-    struct run_ratio found = request->report.ratio = run_ratio_named(trace, request->metric);
+    struct run_ratio found = request->report.ratio =
+        run_ratio_named(trace, request->selection.metric);
     if (found.ratio && request->format)
         fail("%s is a ratio, which only trees and flat lists show; tables and the page have its "
              "counters, %s and %s",
              found.ratio->name, metric_of_trace(trace, found.above).name,
              metric_of_trace(trace, found.below).name);
-    request->report.metric = found.ratio ? found.below : metric_required(trace, request->metric);
+    request->report.metric =
+        found.ratio ? found.below : metric_required(trace, request->selection.metric);
 }
 
 static void show(struct trace *trace, void *context)
 {
     struct request *request = context;
-    if (request->metric)
+    if (request->selection.metric)
         choose_metric(trace, request);
     trace->wants_chronicle = request->html;
     if (request->html && workers_leads(trace))
         whole_file_check(request->html);
-    const struct profile *profile =
-        analyse_to_show(trace, request->has_window ? &request->window : NULL);
+    const struct profile *profile = analyse_to_show(trace, selection_window(&request->selection));
     if (!profile)
         return;
     if (request->html) {
         write_page(profile, request);
     } else if (request->format == 'j') {
         report_json(stdout, profile, &request->report);
-    } else if (request->format || request->view || request->metric) {
+    } else if (request->format || request->view || request->selection.metric) {
         (request->format ? report_tsv : report_tree)(stdout, profile, &request->report);
         report_gaps(stderr, profile);
     } else {
@@ -119,8 +116,9 @@ static int list_metrics(int count, char **runs, struct request *request)
 }
 
 /* Returns an exit status if it refuses the option. */
-static int take_option(struct request *request, int option, char **argv)
+static int take_option(void *context, int option)
 {
+    struct request *request = context;
     switch (option) {
     case 'D':
     case 'U':
@@ -132,31 +130,14 @@ static int take_option(struct request *request, int option, char **argv)
     case 't':
     case 'j':
     case 'H':
-        request->html = option == 'H' ? optarg : NULL;
-        return choose(&request->format, option, "--tsv, --json and --html");
+        return take_output(option, &request->format, &request->html);
     case 'S':
         request->hides_source = true;
         return 0;
-    case 'l':
-    case 'L':
-        request->report.lines = true;
-        request->report.loops |= option == 'L';
-        return 0;
-    case 'V':
-        return take_view_option(&request->trace, optarg);
-    case 'm':
-        request->metric = optarg;
-        return 0;
     case 'n':
         return take_share("--min", optarg, &request->report.least_share);
-    case 'f':
-    case 'o':
-        request->has_window = true;
-        return take_edge(option == 'f', optarg, &request->window);
-    case 'T':
-        return take_threads(optarg, &request->trace);
     default:
-        return refuse_option(argv, option);
+        return take_selection(option, &request->selection, &request->report);
     }
 }
 
@@ -165,37 +146,28 @@ int command_report(int argc, char **argv)
     static const struct option options[] = {{"top-down", no_argument, NULL, 'D'},
                                             {"bottom-up", no_argument, NULL, 'U'},
                                             {"flat", no_argument, NULL, 'F'},
-                                            {"metric", required_argument, NULL, 'm'},
-                                            {"lines", no_argument, NULL, 'l'},
-                                            {"view", required_argument, NULL, 'V'},
                                             {"min", required_argument, NULL, 'n'},
-                                            {"from", required_argument, NULL, 'f'},
-                                            {"to", required_argument, NULL, 'o'},
-                                            {"tsv", no_argument, NULL, 't'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"html", required_argument, NULL, 'H'},
                                             {"no-source", no_argument, NULL, 'S'},
-                                            {"threads", required_argument, NULL, 'T'},
-                                            {"loops", no_argument, NULL, 'L'},
-                                            {"help", no_argument, NULL, 'h'},
+                                            OPTIONS_OF_SELECTION,
+                                            OPTIONS_OF_OUTPUT,
+                                            OPTION_VIEW,
+                                            OPTION_THREADS,
+                                            OPTION_HELP,
                                             {0}};
+    static const struct syntax syntax = {.options = options, .take = take_option, .help = help};
     struct request request = {.report = {.metric = METRIC_NONE, .least_share = 0.005},
-                              .window.to = INFINITY};
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option == 'h')
-            return fputs(help, stdout) < 0;
-        int status = take_option(&request, option, argv);
-        if (status)
-            return status;
-    }
-    if (refuse_empty(request.window))
+                              .selection = SELECTION_OF_ALL};
+    int status;
+    if (!take_options(argc, argv, &syntax, &request, &request.trace, &status))
+        return status;
+    if (refuse_empty(&request.selection))
         return EXIT_USAGE;
     if (request.hides_source && !request.html)
         return complain(EXIT_USAGE, "--no-source goes with --html FILE");
-    if (request.metric && strcmp(request.metric, "list") == 0)
+    if (request.selection.metric && strcmp(request.selection.metric, "list") == 0)
         return list_metrics(argc - optind, argv + optind, &request);
     /* The summary has lines anyway, so --lines alone asks for the hottest ones. */
     if (request.report.lines && !request.view && !request.format)
-        take_option(&request, 'F', argv);
+        take_option(&request, 'F');
     return read_and_show(argc - optind, argv + optind, &request.trace, show, &request);
 }

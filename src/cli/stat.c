@@ -2,7 +2,6 @@
 #include "cli/stat.h"
 #include "base/whole_file.h"
 #include "cli/commands.h"
-#include "cli/reading.h"
 #include "cli/record.h"
 #include "report/words.h"
 
