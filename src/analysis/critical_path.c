@@ -110,9 +110,7 @@ static void add_legs(void *context, struct process *process)
                     (struct period){event_time(timeline->location, wait->call) + wait->length,
                                     event_time(timeline->location, last)});
         }
-        for (size_t i = 0; i < all->count; i++)
-            spread_over_paths(analysis, &timeline->values, METRIC_CRITICAL_PATH, all->listed[i],
-                              (double)all->by_activity[all->listed[i]]);
+        tally_spread(analysis, all, 1, &timeline->values, METRIC_CRITICAL_PATH);
         RELEASE(route->legs);
     }
     heap_free(walking->routes[process->id]);

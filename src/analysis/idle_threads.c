@@ -40,9 +40,7 @@ static void charge(struct analysis *analysis, struct timeline *master, const cro
     uint32_t start = interval.start == NONE ? 0 : master->points.at[interval.start].event;
     if (crowd->count)
         excuse(analysis, master, crowd, (struct stretch){.last = start}, end + 1, tally);
-    for (size_t i = 0; i < tally->count; i++)
-        spread_over_paths(analysis, &master->values, METRIC_DELAY_OMP_IDLE, tally->listed[i],
-                          (double)master->idlers * (double)tally->by_activity[tally->listed[i]]);
+    tally_spread(analysis, tally, (double)master->idlers, &master->values, METRIC_DELAY_OMP_IDLE);
 }
 
 static void charge_master(struct analysis *analysis, const struct process *process,

@@ -61,10 +61,7 @@ static sum_table find_work(struct analysis *analysis, struct timeline *timeline)
     EACH (wait, timeline->waits)
         tally_lower(tally, wait->path, wait->length);
     sum_table work = {0};
-    for (size_t i = 0; i < tally->count; i++)
-        if (tally->by_activity[tally->listed[i]] > 0)
-            spread_over_paths(analysis, &work, 0, tally->listed[i],
-                              (double)tally->by_activity[tally->listed[i]]);
+    tally_spread(analysis, tally, 1, &work, 0);
     return work;
 }
 

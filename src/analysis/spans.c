@@ -203,3 +203,12 @@ void span_release_checkpoints(struct timeline *timeline)
     heap_free(timeline->checkpoints);
     timeline->checkpoints = NULL;
 }
+
+void tally_spread(const struct analysis *analysis, const struct tally *tally, double factor,
+                  sum_table *sums, uint64_t a)
+{
+    for (size_t i = 0; i < tally->count; i++)
+        if (tally->by_activity[tally->listed[i]])
+            spread_over_paths(analysis, sums, a, tally->listed[i],
+                              factor * (double)tally->by_activity[tally->listed[i]]);
+}

@@ -66,3 +66,7 @@ static inline uint32_t span_end(const struct timeline *timeline)
 {
     return larger(1, timeline->location->events.count) - 1;
 }
+
+/* Adds all that a tally holds, times a factor, under the keys (a, path). */
+void tally_spread(const struct analysis *analysis, const struct tally *tally, double factor,
+                  sum_table *sums, uint64_t a);

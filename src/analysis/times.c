@@ -54,9 +54,7 @@ static void count_process(void *context, struct process *process)
     EACH_TIMELINE (timeline, analysis, process) {
         struct tally *time = tally_get(analysis, 0);
         span_add_profile(analysis, timeline, time);
-        for (size_t i = 0; i < time->count; i++)
-            spread_over_paths(analysis, &timeline->values, METRIC_TIME, time->listed[i],
-                              (double)time->by_activity[time->listed[i]]);
+        tally_spread(analysis, time, 1, &timeline->values, METRIC_TIME);
         if (timeline->location->samples.count)
             find_active_period(timeline->location);
         count_visits(analysis->trace, timeline, tally_get(analysis, 0));

@@ -25,7 +25,7 @@ struct ending {
 typedef ARRAY(struct ending) ending_array;
 
 struct evidence {
-    const struct trace *trace;
+    const struct matching *matching;
     const struct process *process;
     TABLE(hull) hulls;           /* by the cause's clock and the kind of tie */
     TABLE(ending_array) endings; /* by communicator */
@@ -46,7 +46,7 @@ static bool is_below(struct moments before, struct moments middle, struct moment
 static void add_order(struct evidence *evidence, enum tie_kind kind, uint32_t from,
                       struct moments next)
 {
-    uint32_t clock = process_clock(&evidence->trace->processes.at[from]);
+    uint32_t clock = process_clock(&evidence->matching->trace->processes.at[from]);
     if (clock == process_clock(evidence->process))
         return;
     hull *points = ENTRY(evidence->hulls, clock, kind);
@@ -57,9 +57,23 @@ static void add_order(struct evidence *evidence, enum tie_kind kind, uint32_t fr
     PUSH(*points, next);
 }
 
-static void add_meeting(struct evidence *evidence, const struct stop *stop,
-                        const struct meeting *meeting)
+static void add_message(void *context, const struct stop *stop)
 {
+    struct evidence *evidence = context;
+    bool arrives = event_is_arrival(stop->kind);
+    bool shakes_hands =
+        stop->kind == EVENT_SEND && clocks_is_handshake(evidence->matching->trace, &stop->call);
+    struct far_end far;
+    if ((arrives || shakes_hands) &&
+        matching_far_end(evidence->matching, evidence->process, stop->reference, &far))
+        add_order(evidence, TIE_MESSAGE, far.place.process,
+                  arrives ? (struct moments){far.time, stop->time}
+                          : (struct moments){far.enter, stop->call.leave});
+}
+
+static void add_meeting(void *context, const struct stop *stop, const struct meeting *meeting)
+{
+    struct evidence *evidence = context;
     if (!meeting->must_wait || meeting->latest.process == NONE)
         return;
     bool has_root = stop->call.role == ROLE_ONE_TO_N || stop->call.role == ROLE_N_TO_ONE;
@@ -106,25 +120,9 @@ static void pack_evidence(packet *out, struct evidence *evidence)
 static void report(void *context, struct process *process)
 {
     struct fitting *fitting = context;
-    struct matching *matching = fitting->matching;
-    struct evidence evidence = {matching->trace, .process = process};
-    struct walk walk = walk_start(matching->trace, process);
-    for (const struct stop *stop; (stop = walk_next(&walk));) {
-        struct meeting meeting;
-        struct far_end far;
-        if (stop->kind == EVENT_LEAVE || stop->kind == EVENT_COLLECTIVE_END) {
-            if (matching_next_meeting(matching, process, stop, &meeting))
-                add_meeting(&evidence, stop, &meeting);
-        } else if (event_is_arrival(stop->kind) &&
-                   matching_far_end(matching, process, stop->reference, &far)) {
-            add_order(&evidence, TIE_MESSAGE, far.place.process,
-                      (struct moments){far.time, stop->time});
-        } else if (stop->kind == EVENT_SEND && clocks_is_handshake(matching->trace, &stop->call) &&
-                   matching_far_end(matching, process, stop->reference, &far)) {
-            add_order(&evidence, TIE_MESSAGE, far.place.process,
-                      (struct moments){far.enter, stop->call.leave});
-        }
-    }
+    struct evidence evidence = {fitting->matching, .process = process};
+    clocks_walk(fitting->matching, process, (struct clock_witness){add_meeting, add_message},
+                &evidence);
     packet *out = &fitting->reports[process->id];
     struct period life = process_period(process);
     pack_signed(out, life.begin);

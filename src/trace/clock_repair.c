@@ -12,10 +12,28 @@ struct repair {
     runner_array *runners; /* one for each process */
 };
 
-/* A receiver cannot tell a handshake from another send, so each receive has a gate for its post. */
-static void add_message(struct script *script, const struct trace *trace, uint32_t process,
-                        const struct stop *stop, const struct far_end *far)
+struct writing {
+    const struct matching *matching;
+    const struct process *process;
+    struct script *script;
+};
+
+static void add_meeting(void *context, const struct stop *stop, const struct meeting *meeting)
 {
+    struct writing *writing = context;
+    script_add_meeting(writing->script, writing->matching->trace, stop, meeting, meeting->must_wait,
+                       stop->time, stop->time - stop->begin);
+}
+
+/* A receiver cannot tell a handshake from another send, so each receive has a gate for its post. */
+static void add_message(void *context, const struct stop *stop)
+{
+    struct writing *writing = context;
+    struct script *script = writing->script;
+    struct far_end far;
+    if (stop->kind == EVENT_SEND_COMPLETE || stop->kind == EVENT_PROBE ||
+        !matching_far_end(writing->matching, writing->process, stop->reference, &far))
+        return;
     struct visit post = {.thread = stop->thread,
                          .event = stop->event,
                          .position = stop->time,
@@ -25,18 +43,18 @@ static void add_message(struct script *script, const struct trace *trace, uint32
     if (stop->kind == EVENT_RECEIVE || stop->kind == EVENT_RECEIVE_REQUEST) {
         post.lead = stop->time - stop->call.enter - HANDSHAKE_TICKS;
         post.flags = VISIT_BRINGS;
-        post.gate = (struct place){process, stop->thread, stop->event};
+        post.gate = (struct place){writing->process->id, stop->thread, stop->event};
         script_add(script, &post);
     }
     if (stop->kind != EVENT_RECEIVE_REQUEST)
-        script_add_message(script, stop, far, stop->time);
+        script_add_message(script, stop, &far, stop->time);
     if (stop->kind == EVENT_SEND || stop->kind == EVENT_SEND_REQUEST) {
-        if (clocks_is_handshake(trace, &stop->call)) {
+        if (clocks_is_handshake(writing->matching->trace, &stop->call)) {
             post.event = event_leave(stop->location, stop->call.event);
             post.position = stop->call.leave;
             post.flags = VISIT_WAITS;
         }
-        post.gate = far->place;
+        post.gate = far.place;
         script_add(script, &post);
     }
 }
@@ -44,22 +62,10 @@ static void add_message(struct script *script, const struct trace *trace, uint32
 static void write_script(void *context, struct process *process)
 {
     struct repair *repair = context;
-    struct matching *matching = repair->matching;
     PUSH(repair->runners[process->id], (struct runner){.catches_up = true});
-    struct script *script = &repair->runners[process->id].at->script;
-    struct walk walk = walk_start(matching->trace, process);
-    for (const struct stop *stop; (stop = walk_next(&walk));) {
-        struct meeting meeting;
-        struct far_end far;
-        if (stop->kind == EVENT_LEAVE || stop->kind == EVENT_COLLECTIVE_END) {
-            if (matching_next_meeting(matching, process, stop, &meeting))
-                script_add_meeting(script, matching->trace, stop, &meeting, meeting.must_wait,
-                                   stop->time, stop->time - stop->begin);
-        } else if (stop->kind != EVENT_SEND_COMPLETE && stop->kind != EVENT_PROBE &&
-                   matching_far_end(matching, process, stop->reference, &far)) {
-            add_message(script, matching->trace, process->id, stop, &far);
-        }
-    }
+    struct writing writing = {repair->matching, process, &repair->runners[process->id].at->script};
+    clocks_walk(repair->matching, process, (struct clock_witness){add_meeting, add_message},
+                &writing);
 }
 
 struct delaying {

@@ -16,6 +16,24 @@ static inline bool clocks_is_handshake(const struct trace *trace, const struct c
            strcmp(call_tree_name(&trace->tree, call->path), "MPI_Ssend") == 0;
 }
 
+/* Whom clocks_walk tells of a process's collectives that have members, and of its messages. */
+struct clock_witness {
+    void (*meeting)(void *context, const struct stop *, const struct meeting *);
+    void (*message)(void *context, const struct stop *);
+};
+
+static inline void clocks_walk(struct matching *matching, const struct process *process,
+                               struct clock_witness witness, void *context)
+{
+    struct walk walk = walk_start(matching->trace, process);
+    struct meeting meeting;
+    for (const struct stop *stop; (stop = walk_next(&walk));)
+        if (stop->kind != EVENT_LEAVE && stop->kind != EVENT_COLLECTIVE_END)
+            witness.message(context, stop);
+        else if (matching_next_meeting(matching, process, stop, &meeting))
+            witness.meeting(context, stop, &meeting);
+}
+
 /* The steps, which have a file each. Both use up the matching. */
 
 /* Corrects each clock's offset and drift. Adds to `moved`, by process, how far its first and its
