@@ -40,6 +40,9 @@ struct log {
     struct log_communicator *communicators;
 };
 
+/* Stops at damage, because definitions are numbered by their order. False if memory runs out. */
+bool log_read_definitions(struct log *log);
+
 static inline struct cursor chunk_records(const struct log_chunk *chunk)
 {
     const uint8_t *start = (const uint8_t *)chunk->header;

@@ -178,9 +178,9 @@ static bool read_common_entry(struct cursor record, struct entry *entry)
     struct cursor letters = record;
     while (cursor_byte(&record))
         continue;
-    entry->code_factor = cursor_uleb(&record);
+    entry->code_factor = cursor_number(&record);
     entry->data_factor = cursor_sleb(&record);
-    if (cursor_uleb(&record) != REGISTER_PC)
+    if (cursor_number(&record) != REGISTER_PC)
         return false;
 
     uint8_t first = cursor_byte(&letters);
@@ -245,7 +245,7 @@ static struct rule read_register_rule(struct interpreter *in, uint8_t operation,
         return make_rule(in, RULE_VALUE, REGISTER_CFA,
                          read_factored(in, operation == CFA_VAL_OFFSET_SF));
     case CFA_REGISTER:
-        return make_rule(in, RULE_VALUE, cursor_uleb(&in->program), 0);
+        return make_rule(in, RULE_VALUE, cursor_number(&in->program), 0);
     case CFA_EXPRESSION:
     case CFA_VAL_EXPRESSION:
         return read_expression_rule(in, operation == CFA_EXPRESSION);
@@ -273,9 +273,9 @@ static void define_cfa(struct interpreter *in, uint8_t operation)
 {
     uint64_t base = in->row->cfa.base, offset = in->row->cfa.offset;
     if (operation != CFA_DEF_CFA_OFFSET && operation != CFA_DEF_CFA_OFFSET_SF)
-        base = cursor_uleb(&in->program);
+        base = cursor_number(&in->program);
     if (operation == CFA_DEF_CFA || operation == CFA_DEF_CFA_OFFSET)
-        offset = cursor_uleb(&in->program);
+        offset = cursor_number(&in->program);
     else if (operation != CFA_DEF_CFA_REGISTER)
         offset = read_factored(in, true);
     in->row->cfa = make_rule(in, RULE_VALUE, base, offset);
@@ -288,7 +288,7 @@ static void execute(struct interpreter *in, uint8_t operation)
     case CFA_NOP:
         break;
     case CFA_GNU_ARGS_SIZE:
-        cursor_uleb(program);
+        cursor_number(program);
         break;
     case CFA_SET_LOC:
         in->location = read_pointer(program, in->entry->pointer_encoding);
@@ -331,7 +331,7 @@ static void execute(struct interpreter *in, uint8_t operation)
         define_register(in, CFA_RESTORE_EXTENDED, operation & CFA_OPERAND);
         break;
     default:
-        define_register(in, operation, cursor_uleb(program));
+        define_register(in, operation, cursor_number(program));
     }
 }
 

@@ -161,7 +161,7 @@ static uintptr_t compute(struct machine *machine, uint8_t operation)
         return ~pop(machine);
     case OP_PLUS_UCONST:
         word = pop(machine);
-        return word + cursor_uleb(code);
+        return word + cursor_number(code);
     default:
         return combine(machine, operation);
     }

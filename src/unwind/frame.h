@@ -2,7 +2,7 @@
  * tables (cfi.h) or from reading the code (recover.h). */
 #pragma once
 
-#include "unwind/cursor.h"
+#include "format/cursor.h"
 #include "unwind/x86_64.h"
 
 /* The canonical frame address, which is the stack pointer before the call. Rules use it like one

@@ -2,7 +2,7 @@
  * what it does to the registers that a callee must preserve. */
 #pragma once
 
-#include "unwind/cursor.h"
+#include "format/cursor.h"
 
 enum effect {
     EFFECT_OTHER,
