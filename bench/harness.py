@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import pathlib
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Mapping
@@ -10,16 +11,8 @@ from typing import Optional, TypeVar
 
 SOURCES = pathlib.Path(__file__).resolve().parent
 
-# Keeps MPI on shared memory and loopback, and lets it run as root.
-ENVIRONMENT = dict(
-    os.environ,
-    OMPI_MCA_btl="self,vader",
-    OMPI_MCA_oob_tcp_if_include="lo",
-    OMPI_ALLOW_RUN_AS_ROOT="1",
-    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
-    UCX_TLS="self,sm",
-    OMP_NUM_THREADS="1",
-)
+ONE_HOST = dict(re.findall(r"(?m)^(\w+)=(.*)", (SOURCES / "../scripts/one-host.env").read_text()))
+ENVIRONMENT = dict(os.environ, **ONE_HOST, OMP_NUM_THREADS="1")
 
 Result = TypeVar("Result")
 

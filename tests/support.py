@@ -14,17 +14,9 @@ NACRE = BUILD / "bin" / "nacre"
 REFERENCE = pathlib.Path(os.environ.get("NACRE_REFERENCE", ROOT.parent / "shared"))
 MPIS = ["openmpi", "mpich"]
 
-# Keeps MPI on shared memory and loopback, and lets it run as root and on few cores.
-ENVIRONMENT = dict(
-    os.environ,
-    OMPI_MCA_btl="self,vader",
-    OMPI_MCA_oob_tcp_if_include="lo",
-    OMPI_MCA_rmaps_base_oversubscribe="1",
-    OMPI_ALLOW_RUN_AS_ROOT="1",
-    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
-    UCX_TLS="self,sm",
-    OMP_NUM_THREADS="1",
-)
+ONE_HOST = dict(re.findall(r"(?m)^(\w+)=(.*)", (ROOT / "scripts/one-host.env").read_text()))
+ENVIRONMENT = dict(os.environ, **ONE_HOST, OMPI_MCA_rmaps_base_oversubscribe="1",
+                   OMP_NUM_THREADS="1")
 
 Row = collections.namedtuple("Row", "metric path rank thread value")
 
