@@ -1,5 +1,5 @@
 /* Records sleeps and polls of descriptors as calls, since sampling on CPU time cannot see them. */
-#include "adapters/posix/blocking.h"
+#include "record/blocking.h"
 
 #include <poll.h>
 #include <sys/epoll.h>

@@ -1,15 +1,10 @@
 # The preloaded library. It links to libc alone, and binds at once because lazy binding needs much
 # stack and is not safe in a signal handler.
-add_library(nacre_record MODULE
-  calls.c clock.c exec.c map.c memory.c next.c paths.c placement.c polls.c recorder.c sampler.c signals.c
-  sites.c thread.c thread_creation.c x86_64.S)
-target_sources(nacre_record PRIVATE files.c
-  control.c missed.c regions.c restart.c system_calls_x86_64.c teams.c totals.c triggers.c)
-target_sources(nacre_record PRIVATE agents.c bichords.c logical.c texts.c)
-target_link_libraries(nacre_record PRIVATE nacre_agents)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.S)
+add_library(nacre_record MODULE ${sources} ../counters/file_counter.c ../counters/plan.c)
 target_link_libraries(nacre_record PRIVATE
-  nacre_launch nacre_log_writer nacre_unwind nacre_adapters Threads::Threads ${CMAKE_DL_LIBS})
-target_sources(nacre_record PRIVATE counters.c ../counters/file_counter.c ../counters/plan.c)
+  nacre_agents nacre_launch nacre_log_writer nacre_unwind nacre_adapters Threads::Threads
+  ${CMAKE_DL_LIBS})
 target_compile_options(nacre_record PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE)
 target_link_options(nacre_record PRIVATE -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete)
 set_target_properties(nacre_record PROPERTIES

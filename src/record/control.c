@@ -1,7 +1,7 @@
 #include "record/control.h"
 
-#include "adapters/sde/sde.h"
 #include "record/calls.h"
+#include "record/hooks.h"
 
 enum {
     EDGES_KEPT = 64,

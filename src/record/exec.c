@@ -1,9 +1,9 @@
 /* Interposes the ways to start a program, so that the recorder follows whatever the environment has
  * become. All but system and popen may run after vfork, so they allocate only on the stack. */
-#include "adapters/posix/blocking.h"
-#include "adapters/posix/streams.h"
 #include "launch/daemons.h"
 #include "launch/program.h"
+#include "record/blocking.h"
+#include "record/hooks.h"
 #include "record/next.h"
 #include "record/recorder.h"
 #include "record/thread.h"

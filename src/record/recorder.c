@@ -1,6 +1,5 @@
 #include "record/recorder.h"
 
-#include "adapters/sde/sde.h"
 #include "format/run_directory.h"
 #include "launch/daemons.h"
 #include "launch/job.h"
@@ -8,6 +7,7 @@
 #include "launch/process.h"
 #include "record/agents.h"
 #include "record/clock.h"
+#include "record/hooks.h"
 #include "record/next.h"
 #include "record/paths.h"
 #include "record/sampler.h"

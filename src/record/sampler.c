@@ -1,7 +1,7 @@
 #include "record/sampler.h"
 
-#include "adapters/sde/sde.h"
 #include "record/calls.h"
+#include "record/hooks.h"
 #include "record/restart.h"
 #include "record/signals.h"
 

@@ -1,8 +1,8 @@
 #include "record/thread.h"
 
-#include "adapters/sde/sde.h"
 #include "format/spin_lock.h"
 #include "record/calls.h"
+#include "record/hooks.h"
 #include "record/recorder.h"
 #include "record/sampler.h"
 

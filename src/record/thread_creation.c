@@ -1,5 +1,5 @@
 /* Interposes the creation of threads, so that each is recorded from its start. */
-#include "adapters/posix/blocking.h"
+#include "record/blocking.h"
 #include "record/signals.h"
 
 #include <pthread.h>

@@ -3,7 +3,7 @@
  * the null that the program would have seen. The same goes for libsde. */
 #include "adapters/libraries.h"
 #include "adapters/mpi/dispatch.h"
-#include "adapters/sde/sde.h"
+#include "record/hooks.h"
 
 #include <dlfcn.h>
 #include <errno.h>

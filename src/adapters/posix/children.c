@@ -1,5 +1,5 @@
 /* Records the waits for child processes and for threads to end. */
-#include "adapters/posix/blocking.h"
+#include "record/blocking.h"
 
 #include <pthread.h>
 #include <sys/resource.h>

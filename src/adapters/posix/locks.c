@@ -1,7 +1,7 @@
 /* Records the waits for mutexes, read-write locks, condition variables and barriers. A lock that is
  * free leaves no record. One that is taken makes a call of the wait, and of each release while the
  * wait lasts, which tells the analysis who held it. */
-#include "adapters/posix/blocking.h"
+#include "record/blocking.h"
 
 #include <dlfcn.h>
 #include <errno.h>

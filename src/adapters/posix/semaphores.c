@@ -1,5 +1,5 @@
 /* Records the waits for semaphores that are at zero. Python's locks, queues and joins are those. */
-#include "adapters/posix/blocking.h"
+#include "record/blocking.h"
 
 #include <semaphore.h>
 

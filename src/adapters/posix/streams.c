@@ -1,9 +1,8 @@
 /* glibc's streams call read and write directly, where they cannot be interposed. But they get there
  * through a table of functions, and the two entries that move a buffer are replaced here. So every
  * function of stdio is covered, and one that only touches the buffer costs nothing. */
-#include "adapters/posix/streams.h"
-
 #include "adapters/posix/transfers.h"
+#include "record/hooks.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Records a read, a write or a sync as a call, with its file and its bytes. */
 #pragma once
 
-#include "adapters/posix/blocking.h"
+#include "record/blocking.h"
 
 struct transfer {
     struct thread *thread; /* NULL if it is not recorded */

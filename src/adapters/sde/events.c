@@ -1,6 +1,6 @@
 #include "adapters/sde/events.h"
 
-#include "adapters/sde/sde.h"
+#include "record/hooks.h"
 #include "record/map.h"
 #include "record/memory.h"
 #include "record/recorder.h"

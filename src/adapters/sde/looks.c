@@ -1,11 +1,11 @@
 #include "adapters/sde/looks.h"
 
 #include "adapters/sde/real.h"
-#include "adapters/sde/sde.h"
 #include "adapters/sde/snapshot.h"
 #include "adapters/sde/updates.h"
 #include "format/spin_lock.h"
 #include "record/calls.h"
+#include "record/hooks.h"
 #include "unwind/loader.h"
 #include "unwind/memory.h"
 

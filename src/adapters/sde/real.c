@@ -1,7 +1,7 @@
 #include "adapters/sde/real.h"
 
 #include "adapters/libraries.h"
-#include "adapters/sde/sde.h"
+#include "record/hooks.h"
 #include "record/processor.h"
 
 #include <dlfcn.h>

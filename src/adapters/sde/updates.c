@@ -1,7 +1,7 @@
 #include "adapters/sde/updates.h"
 
-#include "adapters/sde/sde.h"
 #include "record/calls.h"
+#include "record/hooks.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,9 @@
-/* Each passes the call on, and takes note of it if it succeeded. */
+/* Records the software-defined events that a program publishes. Its own libsde, whichever that is,
+ * still gets every call and is never asked anything, so a tool in the program reads what it would
+ * have read. Updates are charged to their call paths, registered variables are looked at from time
+ * to time, and callbacks run only in a copy of the process.
+ *
+ * Each wrapper passes the call on, and takes note of it if it succeeded. */
 #include "adapters/sde/looks.h"
 #include "adapters/sde/real.h"
 #include "adapters/sde/updates.h"

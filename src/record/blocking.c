@@ -1,4 +1,4 @@
-#include "adapters/posix/blocking.h"
+#include "record/blocking.h"
 
 /* The linker's names for the ends of this library's code. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));

@@ -1,16 +1,18 @@
-/* Records the software-defined events that a program publishes. Its own libsde, whichever that is,
- * still gets every call and is never asked anything, so a tool in the program reads what it would
- * have read. Updates are charged to their call paths, registered variables are looked at from time
- * to time, and callbacks run only in a copy of the process.
- *
- * These are the hooks of the recorder's life cycle. They do next to nothing in other programs. */
+/* What the recorder's life cycle calls in the adapters. They define these, so that they include the
+ * recorder and it does not include them. Each does next to nothing in a program without its use. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 struct thread;
 
+/* adapters/posix: the streams of popen have a table of their own, which only such a stream leads
+ * to. */
+void streams_watch_pipes(FILE *stream);
+
+/* adapters/sde */
 extern bool sde_is_in_use __attribute__((visibility("hidden")));
 
 /* For a held thread, if SDEs are in use. `path` is LOG_NONE for a sample inside a call. */

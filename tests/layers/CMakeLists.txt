@@ -1,0 +1,1 @@
+nacre_command_test(layers test_includes.py)
