@@ -99,6 +99,8 @@ static double largest_share(const struct trace *trace, const uint64_t *need_byte
     return (double)largest;
 }
 
+static const double least_checked_bytes = 1e6;
+
 /* The estimate is a low one, and the advice should work at the first try. */
 static const double margin = 2;
 
@@ -137,6 +139,9 @@ static void refuse(const struct trace *trace, const uint64_t *need_bytes, const 
 
 void capacity_admit(const struct trace *trace, const uint64_t *need_bytes)
 {
+    /* Looking up the limits would take longer than the analysis. */
+    if (largest_share(trace, need_bytes, 1) < least_checked_bytes)
+        return;
     const struct limit limits[] = {
         {"'ulimit -v'", free_under(RLIMIT_AS, "VmSize:"), 1.4, 240e6, false},
         {"'ulimit -d'", free_under(RLIMIT_DATA, "VmData:"), 1.4, 40e6, false},

@@ -15,6 +15,7 @@ struct trace *trace_new(const char *source, const struct trace_options *options)
     trace->threads = options->threads ? options->threads
                      : options->team  ? options->team->processors
                                       : parallel_processors();
+    trace->step_threads = options->threads;
     trace->team = options->team;
     trace->meter = options->meter ? options->meter : NEW(struct work_meter, 1);
     trace->admit = options->admit;

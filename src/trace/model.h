@@ -160,6 +160,8 @@ struct trace {
     struct strings notes; /* like a process's, but known to every worker */
 
     unsigned threads;
+    unsigned
+        step_threads; /* fewer for a small trace, unless the user chose; 0 until it is weighed */
     const struct team *team; /* NULL for a worker on its own */
     uint32_t first_owned, end_owned;
     struct work_meter *meter;

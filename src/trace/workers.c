@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Each step starts its threads anew, which takes longer than a step on less than this. */
+enum { LEAST_BYTES_A_THREAD = 2 << 20 };
+
 uint32_t workers_first(const struct trace *trace, uint32_t worker, uint32_t workers)
 {
     return ((uint64_t)worker * trace->processes.count + workers - 1) / workers;
@@ -37,8 +40,15 @@ void workers_divide(struct trace *trace, uint64_t (*weigh)(void *context, uint32
 
     size_t count = trace->processes.count;
     packet *weights = NEW(packet, count);
-    for (uint32_t process = trace->first_owned; process < trace->end_owned; process++)
-        pack(&weights[process], weigh(context, process));
+    uint64_t own_bytes = 0;
+    for (uint32_t process = trace->first_owned; process < trace->end_owned; process++) {
+        uint64_t bytes = weigh(context, process);
+        pack(&weights[process], bytes);
+        own_bytes += bytes;
+    }
+    if (!trace->step_threads)
+        trace->step_threads =
+            smaller(trace->threads, 1 + (int64_t)(own_bytes / LEAST_BYTES_A_THREAD));
     workers_share(trace, weights, TO_ALL);
     uint64_t *need_bytes = NEW(uint64_t, count);
     for (size_t process = 0; process < count; process++) {
@@ -70,7 +80,8 @@ static void run_step(void *context, size_t index)
 void workers_each(struct trace *trace, void (*step)(void *context, struct process *process),
                   void *context)
 {
-    parallel_for(trace->threads, trace->end_owned - trace->first_owned, run_step,
+    parallel_for(trace->step_threads ? trace->step_threads : trace->threads,
+                 trace->end_owned - trace->first_owned, run_step,
                  &(struct step){trace, step, context});
 }
 

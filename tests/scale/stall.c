@@ -1,4 +1,5 @@
-/* Preloaded, it stalls the thread that closes or renames a file whose path holds $STALL_AT. */
+/* Preloaded, it stalls the thread that closes, renames or lists a path with $STALL_AT in it. */
+#include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -23,6 +24,12 @@ int fclose(FILE *stream)
     if (readlink(link, path, sizeof path - 1) > 0)
         stall_at(path);
     return ((typeof(fclose) *)dlsym(RTLD_NEXT, "fclose"))(stream);
+}
+
+DIR *opendir(const char *name)
+{
+    stall_at(name);
+    return ((typeof(opendir) *)dlsym(RTLD_NEXT, "opendir"))(name);
 }
 
 int rename(const char *old, const char *new)

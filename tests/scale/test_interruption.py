@@ -103,7 +103,7 @@ def test_a_batch_systems_signal_does_the_same_and_an_ignored_one_stays_so(inputs
 
 
 @pytest.mark.parametrize("stall_at, stage", [("modules/.", "saving the program's symbols"),
-                                             ("/proc/meminfo", "reading definitions")])
+                                             ("/unmeasured", "reading definitions")])
 def test_record_shows_its_own_work_and_keeps_the_run(inputs, tmp_path, stall_at, stage):
     with Terminal(inputs, tmp_path, stall_at, "record", "-o", "run", "true") as terminal:
         terminal.await_text("stalled", f"nacre: {stage} (")
