@@ -129,6 +129,7 @@ void delays_find(struct analysis *analysis);
 void critical_path_find(struct analysis *analysis);
 void impact_find(struct analysis *analysis);
 void courses_complete(struct analysis *analysis);
+struct profile *profile_gather(struct analysis *analysis);
 
 /* After the profile is gathered: completes its efficiency, and adds the gains. */
 void forecasts_make(struct analysis *analysis, struct profile *profile,

@@ -50,7 +50,7 @@ static ticks time_in_mpi(const struct call_tree *tree, const struct location *lo
         if (event_kind(location, event) != EVENT_ENTER)
             continue;
         uint32_t leave = event_leave(location, event);
-        if (role_is_mpi(tree->paths.at[event_reference(location, leave)].role)) {
+        if (role_is_mpi(tree->roles.at[event_reference(location, leave)])) {
             time += larger(0, smaller(span.end, event_time(location, leave)) -
                                   larger(span.begin, event_time(location, event)));
             event = leave;

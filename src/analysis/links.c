@@ -211,7 +211,7 @@ void compare_link(struct comparison *comparison, const struct link *link,
         ticks time = (ticks)unpack(&in);
         if (is_sampled)
             tally_add(difference, what, -time);
-        else
+        else if (difference->is_listed[what])
             difference->by_activity[what] = larger(0, difference->by_activity[what] - time);
     }
     ticks excess = 0;

@@ -140,8 +140,8 @@ static inline void cover(struct pacing *pacing, uint32_t event, enum event_kind 
     if (kind == EVENT_BURST) {
         spend_burst(pacing, event, length);
     } else {
-        const struct path *paths = pacing->analysis->trace->tree.paths.at;
-        uint32_t path = kind == EVENT_ENTER ? paths[event_path(location, event)].parent
+        const uint32_t *parents = pacing->analysis->trace->tree.parents.at;
+        uint32_t path = kind == EVENT_ENTER ? parents[event_path(location, event)]
                                             : event_reference(location, event);
         /* The tasks that a thread runs inside a barrier are no waiting. */
         if (odometer->held_until > odometer->now && path == odometer->held_path) {

@@ -152,6 +152,8 @@ static void advance(struct propagation *propagation, struct progress *progress)
             &progress->timeline->links.at[progress->links - 1 - progress->link_base];
         if (link->total == 0)
             continue;
+        /* In a chain all other locations have their turn before this one goes on. */
+        __builtin_prefetch(link->request);
         if (!settle_waits_from(propagation, progress, link->end_wait) || link->costs == NONE)
             return;
         pass_on(propagation->analysis, progress, link);

@@ -6,6 +6,9 @@
  * at checkpoints spare that; they lie far enough apart to cost about a byte an event. */
 enum { LONG_SPAN = 256, EVENTS_AN_ACTIVITY = 8 };
 
+/* Even a rank with one partner is gone over as a waiter, and twice as a cause. */
+enum { SCANS_BEFORE_CHECKPOINTS = 3 };
+
 struct checkpoint {
     uint32_t event;
     uint32_t waits; /* how many come before it, and are taken off its totals */
@@ -55,7 +58,7 @@ static inline void add_stretches(const struct analysis *analysis, const struct t
         return;
     const struct location *from = timeline->location;
     const struct location location = {from->events, from->block_times, .wide = from->wide};
-    const struct path *paths = analysis->trace->tree.paths.at;
+    const uint32_t *parents = analysis->trace->tree.parents.at;
     struct tally tally = *result;
     ticks before = event_time(&location, first) + skipped;
     for (uint32_t event = first + 1; event <= last; event++) {
@@ -68,8 +71,8 @@ static inline void add_stretches(const struct analysis *analysis, const struct t
         before += length;
         activity what = event_reference(&location, event);
         if (kind == EVENT_ENTER) {
-            what = paths[event_reference(&location, what ? event + what : event_leave(from, event))]
-                       .parent;
+            what =
+                parents[event_reference(&location, what ? event + what : event_leave(from, event))];
         } else if (kind == EVENT_BURST) {
             const struct burst *burst = &timeline->bursts.at[what];
             if (burst->off_cpu)
@@ -159,7 +162,8 @@ static bool find_checkpoints(struct analysis *analysis, struct timeline *timelin
     if (!timeline->checkpoints)
         timeline->checkpoints = NEW(struct checkpoints, 1);
     struct checkpoints *all = timeline->checkpoints;
-    if (!all->marks.count && (all->scanned += last - first) > span_end(timeline))
+    if (!all->marks.count &&
+        (all->scanned += last - first) > SCANS_BEFORE_CHECKPOINTS * (size_t)span_end(timeline))
         make_checkpoints(analysis, timeline);
     size_t low = marks_before(all, first), high = marks_before(all, last + 1);
     if (low + 1 >= high)

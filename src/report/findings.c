@@ -127,7 +127,7 @@ static void add_serial_code(struct grouping *grouping)
 {
     const struct trace *trace = grouping->profile->trace;
     EACH (row, grouping->profile->rows) {
-        enum role role = trace->tree.paths.at[row->path].role;
+        enum role role = trace->tree.roles.at[row->path];
         if (row->metric != METRIC_DELAY_OMP_IDLE || role == ROLE_INIT || role == ROLE_FINALIZE)
             continue;
         struct blame blame = {

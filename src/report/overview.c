@@ -8,7 +8,7 @@ bool row_is_idle_helper(const struct profile *profile, const struct row *row, si
     const struct profile_location *at = &profile->locations.at[*location];
     for (; at->process != row->process || at->thread != row->thread; at++)
         ++*location;
-    enum role role = trace->tree.paths.at[row->path].role;
+    enum role role = trace->tree.roles.at[row->path];
     if (trace->is_sampled && (role == ROLE_CONDITION_WAIT || role == ROLE_JOIN))
         return row->metric == METRIC_TIME || row->metric == METRIC_CONDITION_WAIT;
     return row->metric == METRIC_TIME &&
@@ -56,7 +56,7 @@ static void add_rows(struct overview *overview, const struct profile *profile, d
     EACH (row, profile->rows) {
         if (row_is_idle_helper(profile, row, &location))
             continue;
-        enum role role = profile->trace->tree.paths.at[row->path].role;
+        enum role role = profile->trace->tree.roles.at[row->path];
         if (role == ROLE_STOPPED)
             continue;
         if (row->metric == METRIC_TIME || is_idle_input(profile, row, location)) {

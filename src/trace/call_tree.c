@@ -1,5 +1,12 @@
 #include "trace/call_tree.h"
 
+static void add_path(struct call_tree *tree, struct path path)
+{
+    PUSH(tree->paths, path);
+    PUSH(tree->parents, path.parent);
+    PUSH(tree->roles, path.role);
+}
+
 void call_tree_start(struct call_tree *tree)
 {
     *tree = (struct call_tree){0};
@@ -7,7 +14,7 @@ void call_tree_start(struct call_tree *tree)
     map_intern(&tree->children, NONE, NONE);
     map_intern(&tree->plain_children, NONE, NONE);
     call_tree_loop(tree, (struct loop){0});
-    PUSH(tree->paths, (struct path){0});
+    add_path(tree, (struct path){0});
     PUSH(tree->plain_paths, (struct plain_path){0});
 }
 
@@ -27,7 +34,7 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame f
         if (role == ROLE_CONDITION_WAIT &&
             strcmp(call_tree_text(tree, tree->paths.at[parent].frame.module), NAME_LOCKS) == 0)
             role = ROLE_RUNTIME_LOCK;
-        PUSH(tree->paths, (struct path){parent, plain, frame, role});
+        add_path(tree, (struct path){parent, plain, frame, role});
     }
     return path;
 }

@@ -53,6 +53,10 @@ struct call_tree {
     ARRAY(struct loop) loops;
     ARRAY(struct path) paths;
     ARRAY(struct plain_path) plain_paths;
+    /* The paths' again, for loops over all events: these stay in the cache where `paths` does not.
+     */
+    id_array parents;
+    ARRAY(uint8_t) roles;
 };
 
 void call_tree_start(struct call_tree *tree);

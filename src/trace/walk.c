@@ -1,16 +1,7 @@
 #include "trace/walk.h"
 
-struct call call_at(const struct trace *trace, const struct location *location, uint32_t enter)
-{
-    ticks time = event_time(location, enter);
-    if (event_kind(location, enter) != EVENT_ENTER)
-        return (struct call){enter, PATH_ROOT, ROLE_NONE, time, time};
-    uint32_t leave = event_leave(location, enter), path = event_reference(location, leave);
-    return (struct call){enter, path, trace->tree.paths.at[path].role, time,
-                         event_time(location, leave)};
-}
-
-static bool stop_here(const struct trace *trace, struct stop *stop, uint32_t event, uint32_t enter)
+static inline bool stop_here(const struct trace *trace, struct stop *stop, uint32_t event,
+                             uint32_t enter)
 {
     const struct location *location = stop->location;
     stop->event = event;
@@ -34,7 +25,7 @@ static bool advance(const struct trace *trace, struct stop *stop)
             PUSH(stop->enters, event);
         } else if (kind == EVENT_LEAVE && stop->enters.count) {
             uint32_t enter = stop->enters.at[--stop->enters.count];
-            enum role role = trace->tree.paths.at[event_reference(location, event)].role;
+            enum role role = trace->tree.roles.at[event_reference(location, event)];
             if (role == ROLE_INIT || role == ROLE_FINALIZE)
                 return stop_here(trace, stop, event, enter);
         } else if (kind == EVENT_COLLECTIVE_BEGIN) {

@@ -38,4 +38,13 @@ struct walk walk_start(const struct trace *trace, const struct process *process)
 /* Valid until the next call. At the end it frees the walk and returns NULL. */
 const struct stop *walk_next(struct walk *walk);
 
-struct call call_at(const struct trace *trace, const struct location *location, uint32_t enter);
+static inline struct call call_at(const struct trace *trace, const struct location *location,
+                                  uint32_t enter)
+{
+    ticks time = event_time(location, enter);
+    if (event_kind(location, enter) != EVENT_ENTER)
+        return (struct call){enter, PATH_ROOT, ROLE_NONE, time, time};
+    uint32_t leave = event_leave(location, enter), path = event_reference(location, leave);
+    return (struct call){enter, path, trace->tree.roles.at[path], time,
+                         event_time(location, leave)};
+}

@@ -80,8 +80,7 @@ static void run_step(void *context, size_t index)
 void workers_each(struct trace *trace, void (*step)(void *context, struct process *process),
                   void *context)
 {
-    parallel_for(trace->step_threads ? trace->step_threads : trace->threads,
-                 trace->end_owned - trace->first_owned, run_step,
+    parallel_for(workers_threads(trace), trace->end_owned - trace->first_owned, run_step,
                  &(struct step){trace, step, context});
 }
 

@@ -27,6 +27,11 @@ static inline uint32_t workers_count(const struct trace *trace)
     return trace->team ? trace->team->size : 1;
 }
 
+static inline unsigned workers_threads(const struct trace *trace)
+{
+    return trace->step_threads ? trace->step_threads : trace->threads;
+}
+
 static inline bool workers_leads(const struct trace *trace)
 {
     return !trace->team || trace->team->number == 0;

@@ -1,16 +1,16 @@
-/* Preloaded, it stalls the thread that closes, renames or lists a path with $STALL_AT in it. */
+/* Preloaded, it stalls the thread that closes, renames or lists a path like $STALL_AT. */
 #include <dirent.h>
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static void stall_at(const char *path)
 {
-    const char *part = getenv("STALL_AT");
-    if (!part || !strstr(path, part))
+    const char *pattern = getenv("STALL_AT");
+    if (!pattern || fnmatch(pattern, path, 0) != 0)
         return;
     dprintf(STDERR_FILENO, "stalled\n");
     for (;;)

@@ -14,7 +14,7 @@ import pytest
 
 from support import ENVIRONMENT, NACRE, TESTS, compile_program, nacre
 
-DRAFT = "/.nacre-"
+DRAFT = "*/.nacre-*"
 CLEARED = rb"\r +\r"
 
 
@@ -102,8 +102,8 @@ def test_a_batch_systems_signal_does_the_same_and_an_ignored_one_stays_so(inputs
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("stall_at, stage", [("modules/.", "saving the program's symbols"),
-                                             ("/unmeasured", "reading definitions")])
+@pytest.mark.parametrize("stall_at, stage", [("*/modules/.*", "saving the program's symbols"),
+                                             ("run/logs", "reading definitions")])
 def test_record_shows_its_own_work_and_keeps_the_run(inputs, tmp_path, stall_at, stage):
     with Terminal(inputs, tmp_path, stall_at, "record", "-o", "run", "true") as terminal:
         terminal.await_text("stalled", f"nacre: {stage} (")

@@ -250,11 +250,15 @@ static struct named_path add_from_agent(struct call_tree *tree, const struct run
     return parent;
 }
 
+typedef ARRAY(bool) path_set;
+
 /* The analysis may not add paths. Time off the CPU goes under a function that makes calls. */
-static void prepare_callers(struct call_tree *tree, struct map *prepared, uint32_t caller)
+static void prepare_callers(struct call_tree *tree, path_set *prepared, uint32_t caller)
 {
-    while (map_find(prepared, caller, 0) == NONE) {
-        map_insert(prepared, caller, 0);
+    while (prepared->count <= caller)
+        PUSH(*prepared, false);
+    while (!prepared->at[caller]) {
+        prepared->at[caller] = true;
         call_tree_named_child(tree, call_tree_whole(tree, caller), NAME_OFF_CPU);
         caller = tree->paths.at[caller].parent;
     }
@@ -302,7 +306,7 @@ static id_array naming_order(const struct run_process *process)
     return order;
 }
 
-static void name_process(struct naming *naming, struct run_process *process, struct map *prepared)
+static void name_process(struct naming *naming, struct run_process *process, path_set *prepared)
 {
     struct call_tree *tree = &naming->run->trace->tree;
     size_t count = process->raw_paths.keys.count;
@@ -367,7 +371,7 @@ void run_name_paths(struct run *run)
         note_losses(trace, &naming.modules[i], &run->modules.at[i]);
     }
 
-    struct map prepared = {0};
+    path_set prepared = {0};
     prepare_callers(tree, &prepared, PATH_ROOT);
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++) {
         size_t known = tree->paths.count;
@@ -375,6 +379,6 @@ void run_name_paths(struct run *run)
         for (size_t path = known, end = tree->paths.count; path < end; path++)
             call_tree_whole(tree, path);
     }
-    map_release(&prepared);
+    RELEASE(prepared);
     workers_each(trace, rename_paths, run);
 }
