@@ -105,6 +105,13 @@ static OTF2_ErrorCode give_up(void *draft, const char *file, uint64_t line, cons
     return code;
 }
 
+/* The library mixes this, the time and the pid into an archive's identifier. glibc's would ask a
+ * name server for the host's address, and Nacre contacts no server. */
+__attribute__((visibility("default"))) long gethostid(void)
+{
+    return 0;
+}
+
 static OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_LocationRef location,
                                    void *caller, bool is_final)
 {
