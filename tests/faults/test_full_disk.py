@@ -18,7 +18,9 @@ def on_small_disk(pages, *words):
     os.makedirs("disk", exist_ok=True)
     script = (f"mount -t tmpfs -o size={(pages + 1) * PAGE} none disk && echo >disk/.full"
               ' || exit 99; "$@"; status=$?; rm disk/.full; cp -r disk left; exit $status')
-    return run("unshare", "--mount", "sh", "-c", script, "sh", NACRE, *words, status=None)
+    # An OTF2 archive that cannot be written is abandoned, since closing it would crash.
+    return run("unshare", "--mount", "sh", "-c", script, "sh", NACRE, *words, status=None,
+               env={"ASAN_OPTIONS": "detect_leaks=0"} if "otf2" in words else {})
 
 
 def pages_of(path):
