@@ -13,31 +13,14 @@ if(MPICC)
 endif()
 
 add_library(nacre_adapters INTERFACE)
-target_sources(nacre_adapters INTERFACE
-  ${CMAKE_CURRENT_SOURCE_DIR}/sleep.c
-  ${CMAKE_CURRENT_SOURCE_DIR}/mpi/dispatch.c
-  ${CMAKE_CURRENT_SOURCE_DIR}/mpi/handles.c
-  ${CMAKE_CURRENT_SOURCE_DIR}/libraries.c
-  ${CMAKE_CURRENT_SOURCE_DIR}/mpi/weak_references.c
-  ${CMAKE_CURRENT_SOURCE_DIR}/mpi/stubs_x86_64.S)
-set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/mpi/stubs.map)
-target_link_options(nacre_adapters INTERFACE "LINKER:--version-script=${version_script}")
-
-foreach(file events.c gomp_regions.c gomp_runtime.c gomp_tasks.c gomp_tasks_x86_64.S gomp_waits.c ompt.c
-    gomp_loops.c origins.c origins_x86_64.c)
-  target_sources(nacre_adapters INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/openmp/${file})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/mpi/adapter.c)
+target_sources(nacre_adapters INTERFACE ${sources})
+# MPI's version must stay the first.
+foreach(script mpi/stubs.map openmp/gomp.map posix/versions.map)
+  target_link_options(nacre_adapters INTERFACE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${script}")
 endforeach()
-# After MPI's, whose version must stay the first.
-target_link_options(nacre_adapters INTERFACE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/openmp/gomp.map")
-
-file(GLOB sde_sources CONFIGURE_DEPENDS sde/*.c sde/*.S)
-target_sources(nacre_adapters INTERFACE ${sde_sources})
-
-file(GLOB posix_sources CONFIGURE_DEPENDS posix/*.c)
-target_sources(nacre_adapters INTERFACE ${posix_sources})
-target_link_options(nacre_adapters INTERFACE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/posix/versions.map")
 
 # Builds the adapter against the first mpi.h that defines the macro.
 function(nacre_mpi_adapter abi macro)

@@ -6,7 +6,6 @@
 #include "cli/progress.h"
 #include "cli/reading.h"
 #include "report/nearest.h"
-#include "report/words.h"
 #include "trace/clocks.h"
 
 static const char usage[] = "Usage: nacre export --format FORMAT -o PATH [RUN] [OPTIONS]\n"

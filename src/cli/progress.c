@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include "base/interruption.h"
+#include "base/now.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -41,13 +42,6 @@ static void clear_after_signal(const void *unused)
 }
 
 static struct last_act clearing = {.run = clear_after_signal};
-
-static int64_t now_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * (int64_t)SECOND_NS + now.tv_nsec;
-}
 
 static void draw(const struct work_meter *meter, int64_t seconds)
 {

@@ -2,6 +2,7 @@
  * that the analysis's many small rounds take one step; a long one follows. */
 #include "team/team.h"
 
+#include "base/now.h"
 #include "team/transport.h"
 
 #include <dlfcn.h>
@@ -29,9 +30,7 @@ static bool is_crowded, has_heard_failure;
 
 static double seconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return 1e-9 * (double)now_ns(CLOCK_MONOTONIC);
 }
 
 /* The worker that is awaited may need this very processor. */

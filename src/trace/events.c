@@ -61,6 +61,12 @@ void location_add_detail(struct location *location, ticks time, struct detail de
     PUSH(location->details, detail);
 }
 
+void location_add_collective(struct location *location, ticks time, struct collective part)
+{
+    location_add(location, time, EVENT_COLLECTIVE_END, location->collectives.count);
+    PUSH(location->collectives, part);
+}
+
 void location_rename_paths(struct location *location, const uint32_t *paths)
 {
     enum { HAS_PATH = 1 << EVENT_LEAVE | 1 << EVENT_BOUND | 1 << EVENT_PROFILE_BOUND };

@@ -332,6 +332,7 @@ static inline void location_leave(struct location *location, ticks time, uint32_
 }
 
 void location_add_detail(struct location *location, ticks time, struct detail detail);
+void location_add_collective(struct location *location, ticks time, struct collective part);
 
 /* Replaces each path id p by paths[p]. */
 void location_rename_paths(struct location *location, const uint32_t *paths);

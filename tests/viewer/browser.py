@@ -1,6 +1,5 @@
 """Drives a headless Chromium through its debugging pipe, with real clicks and keys."""
 
-import base64
 import json
 import os
 import select
@@ -133,6 +132,3 @@ class Browser:
         self.evaluate(f"document.querySelector({json.dumps(selector)}).focus();"
                       "document.activeElement.select()")
         self.send("Input.insertText", text=text)
-
-    def screenshot(self, path):
-        path.write_bytes(base64.b64decode(self.send("Page.captureScreenshot")["data"]))

@@ -114,19 +114,13 @@ static uint32_t communicator_named(struct loader *loader, const OTF2_AttributeLi
                                  &(uint32_t){NONE});
 }
 
-static void add_collective(struct location *location, ticks time, struct collective part)
-{
-    location_add(location, time, EVENT_COLLECTIVE_END, location->collectives.count);
-    PUSH(location->collectives, part);
-}
-
 static OTF2_CallbackCode add_phase(struct loader *loader, ticks time, enum collective_phase phase,
                                    const OTF2_AttributeList *attributes, uint64_t request)
 {
     uint64_t shape = attribute(attributes, ATTRIBUTE_SHAPE, 0);
     if (phase == COLLECTIVE_STARTS)
         location_add(loader->now.location, time, EVENT_COLLECTIVE_BEGIN, 0);
-    add_collective(
+    location_add_collective(
         loader->now.location, time,
         (struct collective){
             communicator_named(loader, attributes), attribute(attributes, ATTRIBUTE_PEER, NONE),
@@ -263,8 +257,9 @@ static void add_missed(struct loader *loader, ticks time, const OTF2_AttributeLi
         return;
     loader_add_detail(loader, time, (struct detail){DETAIL_MISSED, .value = count});
     if (aside == ASIDE_MISSED_COLLECTIVES) {
-        add_collective(loader->now.location, time,
-                       (struct collective){communicator, NONE, count, .phase = COLLECTIVE_MISSED});
+        location_add_collective(
+            loader->now.location, time,
+            (struct collective){communicator, NONE, count, .phase = COLLECTIVE_MISSED});
         return;
     }
     uint32_t channel =

@@ -1,5 +1,6 @@
 /* A log without an end is that of a process that was killed, or that still runs. On its own host
  * /proc tells which. Elsewhere only a courier can, by the signs of life that it leaves. */
+#include "base/now.h"
 #include "format/encoding.h"
 #include "launch/process.h"
 #include "trace/run/reader.h"
@@ -13,13 +14,6 @@ static const int64_t longest_silence_ns = INT64_C(30000000000);
 
 /* Other boots and time namespaces count the births of processes from another moment. */
 static const int64_t same_boot_ns = 1000000000;
-
-static uint64_t now_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
 
 static bool is_within(uint64_t a, uint64_t b, uint64_t distance)
 {

@@ -92,12 +92,6 @@ static struct collective part_of(const struct reading *reading, const struct log
                                .bytes_received = record->collective.bytes_received};
 }
 
-static void add_collective(struct location *location, ticks time, struct collective part)
-{
-    location_add(location, time, EVENT_COLLECTIVE_END, location->collectives.count);
-    PUSH(location->collectives, part);
-}
-
 static void start_collective(struct reading *reading, const struct log_record *post, ticks time)
 {
     static const enum role roles[SHAPE_COUNT] = {
@@ -109,7 +103,7 @@ static void start_collective(struct reading *reading, const struct log_record *p
     part.phase = COLLECTIVE_STARTS;
     part.role = post->message.tag < SHAPE_COUNT ? roles[post->message.tag] : ROLE_NONE;
     part.request = request->end;
-    add_collective(reading->location, time, part);
+    location_add_collective(reading->location, time, part);
     request->thread = reading->location - reading->process->threads.at;
     request->collective = reading->location->collectives.count;
 }
@@ -128,7 +122,7 @@ static void add_completion(struct reading *reading, const struct log_record *rec
     struct request *request = request_of(reading, record->message.request);
     struct message_end *end = &reading->process->ends.at[request->end];
     if (request->collective) {
-        add_collective(location, time, finish_of(reading, request));
+        location_add_collective(location, time, finish_of(reading, request));
         return;
     }
     if (record->kind == LOG_CANCELLED) {
@@ -222,7 +216,7 @@ void run_add_finish(struct reading *reading, const struct log_record *record, ti
         add_request(reading, record, time);
     } else if (record->kind == LOG_COLLECTIVE &&
                !is_post_after(reading, record + 1, LOG_COLLECTIVE)) {
-        add_collective(reading->location, time, part_of(reading, record));
+        location_add_collective(reading->location, time, part_of(reading, record));
     }
 }
 
@@ -251,9 +245,10 @@ static void add_missed_collectives(struct reading *reading, const uint64_t *numb
         (numbers[1] >= facts->call_count || !role_meets(role_of(facts->calls[numbers[1]].name))))
         return;
     announce_missed(reading->location, numbers[3]);
-    add_collective(reading->location, reading->location->end,
-                   (struct collective){reading->image->communicators[numbers[0]], NONE,
-                                       .bytes_sent = numbers[3], .phase = COLLECTIVE_MISSED});
+    location_add_collective(reading->location, reading->location->end,
+                            (struct collective){reading->image->communicators[numbers[0]], NONE,
+                                                .bytes_sent = numbers[3],
+                                                .phase = COLLECTIVE_MISSED});
 }
 
 void run_add_missed(struct reading *reading, const struct log_record *mark)
