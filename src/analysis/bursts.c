@@ -98,10 +98,7 @@ static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum k
     }
 
     if (off_cpu) {
-        uint32_t parent = surely_running(sorting->tree, key.before, key.after);
-        struct frame frame = {.name = sorting->off_cpu_name};
-        PUSH(timeline->bursts,
-             (struct burst){number, call_tree_find(sorting->tree, parent, frame), off_cpu});
+        PUSH(timeline->bursts, (struct burst){.pool = number, .off_cpu = off_cpu});
     } else if (!stratum->burst) {
         PUSH(timeline->bursts, (struct burst){.pool = number});
         stratum->burst = timeline->bursts.count;
@@ -294,6 +291,29 @@ static void add_variances(const struct call_tree *tree, const struct pool *pool,
     TABLE_RELEASE(functions);
 }
 
+/* Time off the CPU goes under the deepest function that holds its pool's two calls and samples: one
+ * that makes both calls may well have returned in between. */
+static void place_absences(struct sorting *sorting, const pool_array *pools, size_t first_pool)
+{
+    const struct call_tree *tree = sorting->tree;
+    uint32_t *running = NEW(uint32_t, pools->count - first_pool);
+    for (size_t i = first_pool; i < pools->count; i++) {
+        const struct pool *pool = &pools->at[i];
+        uint32_t path = surely_running(tree, pool->before, pool->after);
+        EACH (share, pool->shares) {
+            uint32_t shared = call_tree_shared(tree, path, share->path);
+            /* A partial stack shares nothing, and tells nothing. */
+            path = shared == PATH_ROOT ? path : shared;
+        }
+        running[i - first_pool] = call_tree_find(tree, call_tree_find_whole(tree, path),
+                                                 (struct frame){.name = sorting->off_cpu_name});
+    }
+    EACH (burst, sorting->timeline->bursts)
+        if (burst->off_cpu)
+            burst->off_cpu_path = running[burst->pool - first_pool];
+    heap_free(running);
+}
+
 static void pool_location(struct joining *joining, struct timeline *timeline, pool_array *pools,
                           sum_table *variances)
 {
@@ -302,6 +322,7 @@ static void pool_location(struct joining *joining, struct timeline *timeline, po
     sort_bursts(&sorting);
     if (!sorting.strata.values.count)
         return;
+    size_t first_pool = pools->count;
     merge_strata(&sorting, pools);
     EACH (burst, timeline->bursts)
         burst->pool = sorting.strata.values.at[burst->pool].pool;
@@ -317,6 +338,7 @@ static void pool_location(struct joining *joining, struct timeline *timeline, po
         first += pool->samples;
     }
     add_shares(pools->at, &shares);
+    place_absences(&sorting, pools, first_pool);
     RELEASE(sorting.hits);
     TABLE_RELEASE(sorting.strata);
 }
