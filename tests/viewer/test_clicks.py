@@ -105,6 +105,12 @@ def test_the_three_tables_search_and_the_hot_path(page):
     assert selected(page).startswith("from solve 10 ms")
 
 
+def test_the_hot_path_of_a_bottom_up_tree_starts_where_the_time_is_spent(page, address):
+    page.open(address + "#view=explore&mode=bottom-up")
+    page.press("h")
+    assert names(page)[0] == "MPI_Recv" and selected(page).startswith("from ")
+
+
 def test_the_flame_graph_selects_and_zooms(page):
     page.press("2")
     page.click("#flame")

@@ -169,7 +169,11 @@ export const chosenNode = () => nodeAt(state.path, state.up);
  * @param {CallNode} node @param {Metric} metric */
 export function openHotPath(node, metric) {
   while (node.children.length) {
-    const best = heaviest(node.children, (child) => child.weight(metric));
+    // Outside the top-down tree, the outermost function would always have most.
+    const isOwn = !node.parent && node.mode !== "top-down";
+    const best = heaviest(node.children, (child) =>
+      isOwn ? Math.abs(child.exclusive(metric)) || 0 : child.weight(metric),
+    );
     if (!best.weight(metric) || (node.parent && best.weight(metric) < node.weight(metric) / 2))
       break;
     node = best;
