@@ -9,6 +9,7 @@ static const enum metric measure_metrics[MEASURES] = {METRIC_IMBALANCE_IMPACT,
 
 struct weighing {
     struct analysis *analysis;
+    uint32_t *units;  /* by path: the first that differs from it only in loops, and stands for it */
     packet *sums;     /* by process: triples of a measure, a path and a value */
     double *critical; /* by path, over all locations; and their sum on the root */
     /* A location's shortfall on a path is the critical time less what it did of that, so all their
@@ -46,7 +47,7 @@ static void offer_critical(void *context, struct process *process)
         EACH (value, timeline->values.values) {
             struct key key = KEY_OF(timeline->values, value);
             if (key.a == METRIC_CRITICAL_PATH && key.b != PATH_ROOT)
-                offer(&weighing->sums[process->id], 0, key.b, *value);
+                offer(&weighing->sums[process->id], 0, weighing->units[key.b], *value);
         }
 }
 
@@ -65,14 +66,32 @@ static sum_table find_work(struct analysis *analysis, struct timeline *timeline)
     return work;
 }
 
+/* For each entry of the work: its part of its unit's critical time. */
+static double *find_critical_parts(const struct weighing *weighing, const sum_table *work)
+{
+    sum_table sums = {0};
+    double *parts = NEW(double, work->values.count);
+    EACH (done, work->values)
+        *ENTRY(sums, weighing->units[KEY_OF(*work, done).b], 0) += *done;
+    EACH (done, work->values) {
+        uint32_t unit = weighing->units[KEY_OF(*work, done).b];
+        double sum = *ENTRY(sums, unit, 0);
+        parts[done - work->values.at] = sum > 0 ? weighing->critical[unit] * (*done / sum) : 0;
+    }
+    TABLE_RELEASE(sums);
+    return parts;
+}
+
 static void weigh_timeline(struct weighing *weighing, struct timeline *timeline, packet *out)
 {
     sum_table work = find_work(weighing->analysis, timeline);
+    double *parts = find_critical_parts(weighing, &work);
     double length = weighing->critical[PATH_ROOT];
     double idle[MEASURES] = {length, length}, shortfall[MEASURES] = {length, length};
     EACH (done, work.values) {
         uint32_t path = KEY_OF(work, done).b;
-        double critical = weighing->critical[path], shared = *done < critical ? *done : critical;
+        double critical = parts[done - work.values.at],
+               shared = *done < critical ? *done : critical;
         timeline_add(timeline, METRIC_CRITICAL_ACTIVITIES, path, shared);
         timeline_add(timeline, METRIC_NON_CRITICAL_ACTIVITIES, path, *done - shared);
         idle[ALL_SHORTFALLS] -= *done;
@@ -86,13 +105,13 @@ static void weigh_timeline(struct weighing *weighing, struct timeline *timeline,
         double rate = idle[measure] / shortfall[measure];
         offer(out, measure, PATH_ROOT, rate);
         EACH (done, work.values) {
-            uint32_t path = KEY_OF(work, done).b;
-            double critical = weighing->critical[path];
+            double critical = parts[done - work.values.at];
             if (critical > 0)
-                offer(out, measure, path,
+                offer(out, measure, weighing->units[KEY_OF(work, done).b],
                       rate * (measure == ALL_SHORTFALLS && *done < critical ? *done : critical));
         }
     }
+    heap_free(parts);
     TABLE_RELEASE(work);
 }
 
@@ -121,23 +140,48 @@ static void charge_impact(void *context, struct process *process)
                 continue;
             for (unsigned measure = 0; measure < MEASURES; measure++) {
                 const double *relief = weighing->relief[measure];
-                double rate = relief[PATH_ROOT] - relief[key.b] / weighing->critical[key.b];
+                uint32_t unit = weighing->units[key.b];
+                double rate = relief[PATH_ROOT] - relief[unit] / weighing->critical[unit];
                 if (rate > 1e-12)
                     timeline_add(timeline, measure_metrics[measure], key.b, rate * own);
             }
         }
 }
 
+/* Whether a function's loops are known must not change its values. */
+static uint32_t *find_units(const struct call_tree *tree)
+{
+    uint32_t *units = NEW(uint32_t, tree->paths.count);
+    struct map frames = {0};
+    TABLE(uint32_t) firsts = {0};
+    for (uint32_t id = 1; id < tree->paths.count; id++) {
+        units[id] = id;
+        if (tree->loops.count < 2)
+            continue;
+        struct key key = frame_key(tree->paths.at[id].frame);
+        uint32_t *first =
+            ENTRY(firsts, units[tree->paths.at[id].parent], map_intern(&frames, key.a, key.b));
+        units[id] = *first = *first ? *first : id;
+    }
+    map_release(&frames);
+    TABLE_RELEASE(firsts);
+    return units;
+}
+
 void impact_find(struct analysis *analysis)
 {
     size_t paths = analysis->trace->tree.paths.count;
-    struct weighing weighing = {
-        analysis, NULL, NEW(double, paths), {NEW(double, paths), NEW(double, paths)}};
+    struct weighing weighing = {analysis,
+                                find_units(&analysis->trace->tree),
+                                NULL,
+                                NEW(double, paths),
+                                {NEW(double, paths), NEW(double, paths)}};
     add_up(&weighing, offer_critical, &weighing.critical);
     for (size_t path = 1; path < paths; path++)
         weighing.critical[PATH_ROOT] += weighing.critical[path];
     add_up(&weighing, offer_relief, weighing.relief);
     workers_each(analysis->trace, charge_impact, &weighing);
+    heap_free(weighing.units);
     heap_free(weighing.critical);
     for (unsigned measure = 0; measure < MEASURES; measure++)
         heap_free(weighing.relief[measure]);

@@ -64,6 +64,12 @@ def test_recorded_mpi(export, mpi_run):
     assert total(rows, "mpi_latesender") and total(rows, "bytes_put")
 
 
+def test_loops_without_lines_which_an_export_lacks_change_no_value(export, build, tmp_path):
+    nacre("record", "-o", tmp_path / "run", *mpirun("mpich", 2),
+          build("mpicc.mpich", "export/two_loops.c", "-g0"))
+    assert total(round_trip(export, tmp_path / "run"), "critical_path_activities", under="main")
+
+
 @LONG
 @pytest.mark.parametrize("mpi", MPIS)
 def test_recorded_polls_and_one_sided_waits(export, build, tmp_path, mpi):
