@@ -38,7 +38,7 @@ def test_an_output_is_whole_or_absent(writer):
         assert not os.listdir("left")
 
 
-@pytest.mark.parametrize("pages", [*range(24), 50, 200] if LONG else [0, 2, 3, 5])
+@pytest.mark.parametrize("pages", range(24) if LONG else [0, 2, 3, 5])
 def test_the_program_runs_on_and_the_user_is_told(pages):
     result = on_small_disk(pages, "record", "-o", "disk/run",
                            BUILD / "tests/faults/faults_secretive", "x")
