@@ -94,8 +94,9 @@ def test_the_demo_prints_what_the_readme_shows(readme, checkout):
     check_wording(readme, next(checkout.glob("build/release/demo-*/run")))
 
 
-def test_the_tutorial_prints_what_it_shows_of_the_first_run(tutorial, checkout):
-    check_wording([step for step in tutorial if "after" not in step.commands],
+def test_the_tutorial_prints_what_it_shows(tutorial, checkout):
+    # In so short a run, noise decides whether these two find a gain.
+    check_wording([step for step in tutorial if not re.search("diff|ideal", step.commands)],
                   checkout / "solver" / "before")
 
 
