@@ -45,8 +45,12 @@ static void writer_start(struct writer *writer, int fd)
 static Elf_Scn *writer_add(struct writer *writer, const char *name, const void *bytes, size_t size,
                            uint64_t flags)
 {
+    /* For want of memory, elf_newscn may return half a section. Reading its error clears it. */
+    elf_errno();
     Elf_Scn *section = writer->failed ? NULL : elf_newscn(writer->elf);
-    Elf64_Shdr *header = section ? elf64_getshdr(section) : NULL;
+    if (elf_errno())
+        section = NULL;
+    Elf64_Shdr *header = elf64_getshdr(section);
     Elf_Data *data = elf_newdata(section);
     size_t name_offset = writer->section_names.count;
     if (!header || !data || !list_append(&writer->section_names, name, strlen(name) + 1, 1)) {
