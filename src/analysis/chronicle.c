@@ -5,6 +5,9 @@
 /* A kept event takes at most about 12 bytes. A summary has up to twice its share of slices. */
 enum { EVENT_BUDGET = 900000, SLICES_A_MARK = 8, LEAST_SHARE = 16 };
 
+/* The values of a path take as much of the page as this many events, which give way to them. */
+enum { EVENTS_A_PATH = 5, FREE_PATHS = 100000, LEAST_EVENT_BUDGET = 100000 };
+
 struct chronicling {
     struct analysis *analysis;
     ticks origin;
@@ -26,14 +29,16 @@ static uint32_t find_share(struct trace *trace)
         EACH (location, trace->processes.at[id].threads)
             pack(&counts[id], shown_events(location));
     workers_share(trace, counts, TO_ALL);
-    uint32_t low = LEAST_SHARE, high = EVENT_BUDGET;
+    int64_t crowding = EVENTS_A_PATH * larger(0, (int64_t)trace->tree.paths.count - FREE_PATHS);
+    uint32_t budget = larger(LEAST_EVENT_BUDGET, EVENT_BUDGET - crowding);
+    uint32_t low = LEAST_SHARE, high = budget;
     while (low < high) {
         uint32_t share = (low + high + 1) / 2;
         int64_t kept = 0;
         for (size_t id = 0; id < trace->processes.count; id++)
             for (struct unpacker in = unpacker_of(&counts[id]); unpack_more(&in);)
                 kept += smaller(share, (int64_t)unpack(&in));
-        if (kept <= EVENT_BUDGET)
+        if (kept <= budget)
             low = share;
         else
             high = share - 1;
