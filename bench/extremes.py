@@ -92,7 +92,7 @@ def long_run(bench: Bench) -> Iterator[Figure]:
 
 def ranks(bench: Bench) -> Iterator[Figure]:
     program = bench.compile("mpicc.openmpi", "extreme_ranks.c")
-    return recorded(bench, 64, "ranks", lambda count: [*CROWDED_MPI, count, program, "steps", 500])
+    return recorded(bench, 64, "ranks", lambda count: [*CROWDED_MPI, count, program, "steps", 100])
 
 
 def threads(bench: Bench) -> Iterator[Figure]:
