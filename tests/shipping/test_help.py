@@ -19,7 +19,11 @@ INTERNAL_OPTIONS = {"--hand-in"}
 
 
 def accepted_options(command):
-    source = (SOURCES / f"{command}.c").read_text()
+    source = "".join(path.read_text() for name in (command, f"{command}_options")
+                     for path in SOURCES.glob(f"{name}.c"))
+    shared = (SOURCES / "options.h").read_text().replace("\\\n", "")
+    for macro, options in re.findall(r"#define (OPTION\w+)(.*)", shared):
+        source = source.replace(macro, options)
     names = re.findall(r'\{"([a-z-]+)", \w+_argument', source)
     return {f"--{name}" for name in names} - INTERNAL_OPTIONS | {"--help"}
 
