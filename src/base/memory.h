@@ -81,6 +81,11 @@ void array_sort_by(void *items, size_t count, size_t size, size_t field);
 #define COUNT_OF(items) (sizeof(items) / sizeof *(items))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+static inline int by_id(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
 #define NONE UINT32_MAX
 
 typedef ARRAY(uint32_t) id_array;

@@ -155,11 +155,6 @@ static void name_victims(struct grouping *grouping, const uint32_t *candidate_of
     }
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void name_processes(struct grouping *grouping)
 {
     EACH (seconds, grouping->processes.values) {

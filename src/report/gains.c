@@ -52,8 +52,8 @@ static enum remedy remedy_of(const struct call_tree *tree, const struct finding 
     case FINDING_SLOW_HOST:
         return REMEDY_EQUAL_HOSTS;
     default:
-        /* The replay does not move tasks between threads. */
-        if (finding->wait == WAIT_OMP_TEAM)
+        /* The replay does not move tasks between threads, and time in MPI is no work to share. */
+        if (finding->wait == WAIT_OMP_TEAM || (role_is_mpi(role) && !is_for_lock(finding->wait)))
             return REMEDY_NONE;
         return is_for_lock(finding->wait) ? REMEDY_UNLOCK : REMEDY_SHARE;
     }

@@ -18,11 +18,6 @@ static void add_message(struct stand *stand, const struct awaited *message)
         PUSH(stand->receivers, message->peer);
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void sort_distinct(id_array *ids)
 {
     SORT(*ids, by_id);

@@ -183,5 +183,7 @@ def test_the_summary_counts_time_in_libraries_for_the_calling_line(tmp_path):
               "    while time.thread_time() < end: work()")
     record(tmp_path, SYSTEM, "-c", script, env={"OPENBLAS_NUM_THREADS": "1"})
     report = support.nacre("report", tmp_path / "run").stdout
-    assert "<string>:2" in report and "<string>:3" in report
-    assert not re.search(r"fractions\.py|\+0x", report), report
+    for line in 2, 3:
+        assert sum(map(int, re.findall(rf"<string>:{line} +(\d+)%", report))) >= 15, report
+    # A sample that hits a library while it is loaded may have no Python line to go to.
+    assert not re.search(r"fractions\.py|\+0x\S*\s+\d\d%", report), report

@@ -192,7 +192,8 @@ struct frame logical_frame(struct call_tree *tree, const struct run_process *pro
         agent = "[agents]";
     if (strcmp(agent, ORIGIN_OF_LOCKS) == 0)
         agent = NAME_LOCKS;
-    else if (*texts[key.a >> 32] == '[' && !*texts[(uint32_t)key.a] && role_of(texts[key.a >> 32]) == ROLE_NONE)
+    else if (*texts[key.a >> 32] == '[' && !*texts[(uint32_t)key.a] &&
+             role_of(texts[key.a >> 32]) == ROLE_NONE)
         agent = ""; /* an agent's stand-in for code that has no source */
     return (struct frame){.name = function,
                           .file = file,
