@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from cluster import background, eventually, needs_namespaces, report
-from support import NACRE, TESTS, compile_program, mpirun, nacre
+from support import NACRE, TESTS, compile_program, mpirun, nacre, table, total
 
 LONG_ENOUGH = 0.4
 
@@ -16,6 +16,11 @@ LONG_ENOUGH = 0.4
 def stands_of(summary):
     return {(tuple(stand["ranks"]), stand["path"][-1]["function"]): stand
             for stand in summary["standings"] if stand["path"]}
+
+
+def samples_by_rank():
+    rows = table("run")
+    return [total(rows, "samples", rank=rank) for rank in range(3)]
 
 
 @pytest.fixture
@@ -46,6 +51,10 @@ def test_a_ring_of_receives_is_a_deadlock_running_and_killed(stuck, mpi):
         assert "still running" in text and f"from ring  stuck.c:{line}\n" in text
         assert "Deadlock: rank 0 waits for rank 1, which waits for 2, which waits for 0." in text
         assert "ideal network" not in text
+        # Once the ranks are dead only samples show how long they lived, and on busy cores a rank
+        # that yields gets few.
+        before = samples_by_rank()
+        eventually(lambda: all(now > then for now, then in zip(samples_by_rank(), before)))
     eventually(lambda: report()["state"] == "killed")
     assert report()["deadlock"] == [0, 1, 2] and report("--threads", 1) == report("--threads", 3)
     assert "The job was killed" in nacre("report", "run").stdout
