@@ -46,7 +46,7 @@ static uint32_t graft(struct placing *placing, uint32_t fork, uint32_t own)
          path = paths->keys.at[path].a >> 32)
         PUSH(placing->chain, path);
     if (known != NONE)
-        path = placing->grafts.values.at[known];
+        path = *ENTRY(placing->grafts, fork, path);
     else if (path == LOG_PATH_ROOT)
         path = raw_path(placing->reading, fork, RAW_FORK, 0);
     while (placing->chain.count > first) {
