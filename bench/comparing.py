@@ -25,8 +25,10 @@ def predictions(bench: Bench) -> Iterator[Figure]:
         return answer["measured_seconds"], answer["predicted_seconds"]
 
     for name, ranks, percent in CHANGES:
-        before, predicted = predict(name, ranks, 1, percent)
-        real, _ = predict(name, ranks, 1 - percent / 100, 0)
+        # The shortest run of each is the one that the scheduler disturbed least.
+        (before, predicted), (real, _) = map(min, bench.in_turns(
+            functools.partial(predict, name, ranks, 1, percent),
+            functools.partial(predict, name, ranks, 1 - percent / 100, 0)))
         yield Figure(f"Predicted: {name}, from {before:.2f} s", "s", predicted, "real", real)
         yield Figure("  its error", "%", abs(100 * (predicted / real - 1)), most=MOST_ERROR_PERCENT)
 
