@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <omp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,10 +99,23 @@ static void *helper(void *unused)
     return unused;
 }
 
+/* Left to itself, the scheduler keeps a new thread on its creator's core for a while in some runs
+ * and not in others, which no prediction could match. */
 static void threads(int step)
 {
+    static pthread_attr_t elsewhere;
+    if (step == 0) {
+        cpu_set_t others, own;
+        sched_getaffinity(0, sizeof others, &others);
+        CPU_ZERO(&own);
+        CPU_SET(sched_getcpu(), &own);
+        CPU_XOR(&others, &others, &own);
+        sched_setaffinity(0, sizeof own, &own);
+        pthread_attr_init(&elsewhere);
+        pthread_attr_setaffinity_np(&elsewhere, sizeof others, &others);
+    }
     pthread_t thread;
-    if (step % 4 || pthread_create(&thread, NULL, helper, NULL) != 0)
+    if (step % 4 || pthread_create(&thread, &elsewhere, helper, NULL) != 0)
         return;
     other(6);
     pthread_join(thread, NULL);

@@ -26,9 +26,10 @@ def predictions(bench: Bench) -> Iterator[Figure]:
 
     for name, ranks, percent in CHANGES:
         # The shortest run of each is the one that the scheduler disturbed least.
-        (before, predicted), (real, _) = map(min, bench.in_turns(
+        whole, changed = bench.in_turns(
             functools.partial(predict, name, ranks, 1, percent),
-            functools.partial(predict, name, ranks, 1 - percent / 100, 0)))
+            functools.partial(predict, name, ranks, 1 - percent / 100, 0))
+        (before, predicted), (real, _) = min(whole), min(changed)
         yield Figure(f"Predicted: {name}, from {before:.2f} s", "s", predicted, "real", real)
         yield Figure("  its error", "%", abs(100 * (predicted / real - 1)), most=MOST_ERROR_PERCENT)
 
