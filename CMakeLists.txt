@@ -18,6 +18,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+  # Old versions warn of designated initializers too, if one holds a compound literal.
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 if(NACRE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -4,6 +4,7 @@
 #include "cli/installation.h"
 #include "launch/job.h"
 #include "launch/process.h"
+#include "team/mpis.h"
 #include "team/team.h"
 
 #include <dirent.h>
@@ -130,28 +131,31 @@ bool launched_follows(void)
     return job.rank != 0;
 }
 
+static bool cannot_join(const char *cause, const char *remedy, struct error *error)
+{
+    return error_set(error, "cannot join the launcher's %u processes: %s; %s, or use no launcher",
+                     job.size, cause, remedy);
+}
+
 bool launched_join(const struct team **team, struct error *error)
 {
     *team = NULL;
     if (!launched_together())
         return true;
-    const char *name = getenv("PMIX_RANK")  ? NACRE_PRIVATE_LIB "/team-openmpi.so"
-                       : getenv("PMI_RANK") ? NACRE_PRIVATE_LIB "/team-mpich.so"
-                                            : NULL;
+    const struct mpi_kind *kind = mpi_kind_of_launcher();
     char module[PATH_MAX];
-    struct error cause = {
-        "it offers neither PMIx nor PMI (with srun, add --mpi=pmix or --mpi=pmi2)"};
-    if (name && !installation_find(name, module, &cause))
-        return error_set(error,
-                         "cannot join the launcher's %u processes: this build of Nacre has no %s "
-                         "for its MPI; use no launcher",
-                         job.size, name);
-    if (name)
-        *team = team_join(module, job.size, &cause);
-    return *team || error_set(error,
-                              "cannot join the launcher's %u processes: %s; use the mpirun of Open "
-                              "MPI or MPICH, or no launcher",
-                              job.size, cause.text);
+    struct error cause;
+    if (!kind)
+        return cannot_join("it offers neither PMIx nor PMI",
+                           "with srun, add --mpi=pmix or --mpi=pmi2", error);
+    if (!installation_find(kind->module, module, &cause)) {
+        error_set(&cause, "this build of Nacre has no %s", kind->module);
+        return cannot_join(cause.text, "build it with this MPI", error);
+    }
+    if (!mpi_kind_load(kind, lineage_of(getpid()).launcher, &cause))
+        return cannot_join(cause.text, "put its MPI's libraries on LD_LIBRARY_PATH", error);
+    *team = team_join(module, job.size, &cause);
+    return *team || cannot_join(cause.text, "use the mpirun of Open MPI or MPICH", error);
 }
 
 int launched_refuse(const struct error *error)

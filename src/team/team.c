@@ -134,8 +134,7 @@ static void meet_neighbours(void)
 
 const struct team *team_join(const char *module, uint32_t size, struct error *error)
 {
-    /* An MPI's own plug-ins look for its symbols globally. */
-    void *library = dlopen(module, RTLD_NOW | RTLD_GLOBAL);
+    void *library = dlopen(module, RTLD_NOW);
     transport = library ? dlsym(library, TRANSPORT_SYMBOL) : NULL;
     if (!transport) {
         error_set(error, "%s", dlerror());
@@ -151,7 +150,7 @@ const struct team *team_join(const char *module, uint32_t size, struct error *er
     transport->start(&team.number, &team.size);
     if (team.size != size) {
         transport->finish();
-        error_set(error, "%s is for another MPI than the launcher's", module);
+        error_set(error, "the MPI library that was found is not the launcher's");
         return NULL;
     }
     meet_neighbours();

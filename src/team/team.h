@@ -3,7 +3,7 @@
 
 #include "trace/model.h"
 
-/* Loads a transport's module, and waits for all `size` workers. */
+/* Loads a transport's module, and waits for all `size` workers. Its MPI must be loaded. */
 const struct team *team_join(const char *module, uint32_t size, struct error *error);
 
 /* Every worker calls this, with its failure or NULL. A failure makes the others' next exchange

@@ -5,7 +5,7 @@ import pathlib
 
 import pytest
 
-from support import NACRE, run, table, total
+from support import NACRE, parse_table, run, table, total
 from test_mpi import check_counts
 from test_mpi_waits import WAITS, check_wait, lateness
 
@@ -45,6 +45,8 @@ def record(request, build, mpi):
         words = recorder + launcher if request.param == "outside" else launcher + recorder
         output = run(*ON_LOOPBACK, *words, program, env=environment).stdout
         rows = table("run")
+        shared = run(*ON_LOOPBACK, *launcher, NACRE, "report", "--tsv", "run", env=environment)
+        assert parse_table(shared.stdout) == rows
         assert {row.rank for row in rows} == {0, 1}
         assert total(rows, "unmatched_messages") == 0
         return output, rows

@@ -9,8 +9,9 @@ import tempfile
 
 import pytest
 
-from installed import AS_ORDINARY_USER, BUSY, check_main_job, check_recorder_needs_glibc_alone
-from support import BUILD, ROOT, TESTS, compile_program, mpirun, run
+from installed import (AS_ORDINARY_USER, BUSY, check_main_job, check_mpi_job,
+                       check_recorder_needs_glibc_alone)
+from support import BUILD, MPIS, ROOT, TESTS, compile_program, mpirun, run
 
 pytestmark = pytest.mark.skipif(os.environ.get("NACRE_LONG") != "1",
                                 reason="takes minutes; set NACRE_LONG=1")
@@ -41,6 +42,8 @@ def make(target):
 def test_the_debian_package(folder):
     run("dpkg-deb", "-x", make("deb"), folder / "root")
     check_main_job(folder / "root/usr", folder)
+    for mpi in MPIS:
+        check_mpi_job(folder / "root/usr", folder, mpi)
     check_recorder_needs_glibc_alone(folder / "root/usr")
 
 
@@ -52,6 +55,8 @@ def test_the_tarball_on_glibc_2_28_and_nothing_else(folder):
     run("tar", "-xf", make("tarball"), "--strip-components=1", "-C", folder / "moved")
     check_main_job(folder / "moved", folder)
     check_recorder_needs_glibc_alone(folder / "moved")
+    for mpi in MPIS:
+        check_mpi_job(folder / "moved", folder, mpi)
 
     tools = BUILD / "packages/tarball/tools"
     compiler = tools / "bin/x86_64-conda-linux-gnu-gcc"

@@ -83,3 +83,30 @@ def test_a_launcher_that_cannot_be_joined_is_explained(mpi, anchor, tmp_path):
     assert run(bare, "report", anchor).stdout == nacre("report", anchor).stdout
     [message] = messages(run(*mpirun(mpi, 2), bare, "report", anchor, status=1))
     assert "cannot join" in message and f"team-{mpi}.so" in message
+
+
+def report_under_installation(mpi, prefix, anchor, **options):
+    """The nearest launcher is a shell in the part of a daemon, which is installed in `prefix`."""
+    os.mkdir(prefix / "bin")
+    daemon = shutil.copy("/bin/sh", prefix / "bin/orted")
+    return run(*mpirun(mpi, 2), daemon, "-c", '"$@"; exit', "-", NACRE, "report", anchor, **options)
+
+
+def library_in(folder, mpi):
+    folder.mkdir()
+    return folder / {"openmpi": "libmpi.so.40", "mpich": "libmpi.so.12"}[mpi]
+
+
+def test_the_mpi_that_came_with_the_launcher_is_used(mpi, anchor, tmp_path):
+    compile_program(f"mpicc.{mpi}", ROOT / "tests/workers/greeting_mpi.c",
+                    library_in(tmp_path / "lib64", mpi), "-shared", "-fPIC")
+    result = report_under_installation(mpi, tmp_path, anchor)
+    assert result.stderr.count("the launcher's MPI") == 2
+    assert result.stdout == nacre("report", anchor).stdout
+
+
+def test_an_mpi_that_does_not_load_is_named(mpi, anchor, tmp_path):
+    library = library_in(tmp_path / "lib", mpi)
+    library.touch()
+    [message] = messages(report_under_installation(mpi, tmp_path, anchor, status=1))
+    assert str(library) in message
