@@ -82,6 +82,42 @@ int child_start_recorded(struct child *child, char *const command[],
 /* record_death.c: notes in its log how a process on this host has just ended. */
 void death_note(const char *run, pid_t pid, int status);
 
+/* record_allowance.c: the CPU time that a thread may take from the job. It has any that nobody else
+ * wants, and a thousandth of the run besides. */
+
+struct allowance {
+    int64_t run_ns, spent_ns;
+    int64_t cpu_ns;   /* at the last question */
+    bool is_spending; /* since then */
+};
+
+/* After a pause, or work that does not count. The job has run for so long. */
+void allowance_resume(struct allowance *allowance, int64_t run_ns);
+
+/* To be asked before each step, and after the last. */
+bool allowance_remains(void *allowance);
+
+/* record_chores.c: what is yet to be saved of the modules, their loops and their sources. */
+
+struct chores {
+    const char *run;
+    char *folder; /* of the modules */
+    struct loop_saver *loops;
+    struct chore *postponed, *hashes;
+    struct allowance allowance;
+    int full_errno; /* if a module found no room */
+};
+
+/* `started` is when the process did that names it. */
+void chores_add_module(struct chores *chores, const char *key, const char *path, time_t started);
+void chores_add_script(struct chores *chores, const char *path, time_t started);
+
+/* Does those that are due, now that the job has run for so long, and any that it can afford. */
+void chores_do_some(struct chores *chores, int64_t run_us);
+
+/* Does the rest, and frees the loops' saver. */
+void chores_finish(struct chores *chores);
+
 /* record_modules.c: saves the modules that the logs name, while the job runs. */
 
 struct module_saver;

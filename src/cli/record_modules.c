@@ -3,16 +3,11 @@
 #include "format/log_reader.h"
 #include "format/run_directory.h"
 #include "loops/saver.h"
-#include "symbols/snapshot.h"
-#include "symbols/source_hashes.h"
-#include "symbols/symbols.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,30 +16,13 @@ enum { FIRST_PAUSE_US = 20000, LONGEST_PAUSE_US = 1500000, PAUSE_PER_LOG_US = 50
 
 enum { COURIER_PAUSE_US = 1000000 };
 
-/* Sources are hashed during the run, since they may be edited and we may be killed. Reading line
- * tables takes a core from the program, so a module waits until that is little beside the run. */
-enum { LEAST_HASH_DELAY_US = 500000, HASH_DELAY_US_PER_BYTE = 5 };
-
-struct hash_job {
-    struct hash_job *next;
-    struct source_times times;
-    int64_t due_us; /* from the start */
-    char *key;      /* NULL for a script */
-    char path[];
-};
-
 struct module_saver {
-    struct hash_job *hash_jobs;
-    struct loop_saver *loops;
-    const char *run;
-    char *folder;
+    struct chores chores;
     char prefix[32];     /* of the names of the logs to look at */
     void *tried_keys;    /* a tsearch tree */
     void *ended_logs;    /* another, of paths */
     size_t log_count;    /* at the last look */
     bool awaits_courier; /* then, one had yet to deliver the end of a log */
-
-    int full_errno; /* if a module found no room */
 
     bool has_thread, is_stopping;
     pthread_t thread;
@@ -69,57 +47,7 @@ static void add(void **tree, const char *text)
         free(copy);
 }
 
-static void plan_hashes(struct module_saver *saver, const char *key, const char *path,
-                        struct source_times times)
-{
-    char snapshot[PATH_MAX];
-    struct stat status;
-    off_t bytes = key && snapshot_path(snapshot, saver->folder, key) && stat(snapshot, &status) == 0
-                      ? status.st_size
-                      : 0;
-    struct hash_job *job = malloc(sizeof *job + strlen(path) + 1);
-    if (!job)
-        return;
-    *job = (struct hash_job){saver->hash_jobs, times,
-                             LEAST_HASH_DELAY_US + HASH_DELAY_US_PER_BYTE * bytes,
-                             key ? strdup(key) : NULL};
-    memcpy(job->path, path, strlen(path) + 1);
-    saver->hash_jobs = job;
-}
-
-static void take_hashes(struct module_saver *saver, int64_t elapsed_us)
-{
-    for (struct hash_job **link = &saver->hash_jobs, *job; (job = *link);) {
-        if (job->due_us > elapsed_us) {
-            link = &job->next;
-            continue;
-        }
-        if (job->key)
-            source_hashes_save_module(saver->run, job->key, job->path, job->times);
-        else
-            source_hashes_save_file(saver->run, job->path, job->times);
-        *link = job->next;
-        free(job->key);
-        free(job);
-    }
-}
-
-/* A module that is gone is no news yet: the report says so if it lacks one. */
-static void save_module(struct module_saver *saver, const struct log_module *module, time_t started)
-{
-    struct error error;
-    struct stat status;
-    errno = 0;
-    if (!symbols_save(saver->folder, module->key, module->path, &error)) {
-        if (errno == ENOSPC || errno == EDQUOT)
-            saver->full_errno = errno;
-    } else if (stat(module->path, &status) == 0) {
-        plan_hashes(saver, module->key, module->path,
-                    (struct source_times){status.st_mtime, started});
-    }
-}
-
-static void save_from_log(struct module_saver *saver, const char *path)
+static void read_log(struct module_saver *saver, const char *path)
 {
     struct error error;
     struct log *log = log_open(path, &error);
@@ -131,15 +59,15 @@ static void save_from_log(struct module_saver *saver, const char *path)
         const struct log_module *module = &process->modules[i];
         if (!module->is_recorder && !contains(&saver->tried_keys, module->key)) {
             add(&saver->tried_keys, module->key);
-            save_module(saver, module, started);
+            chores_add_module(&saver->chores, module->key, module->path, started);
         }
     }
-    loop_saver_look(saver->loops, process);
+    loop_saver_look(saver->chores.loops, process);
     for (uint32_t i = 0; i < process->logical_frame_count; i++) {
         const char *script = process->logical_frames[i].file;
         if (*script == '/' && !contains(&saver->tried_keys, script)) {
             add(&saver->tried_keys, script);
-            plan_hashes(saver, NULL, script, (struct source_times){started, started});
+            chores_add_script(&saver->chores, script, started);
         }
     }
     saver->awaits_courier |= process->seen_realtime_ns && process->ending == LOG_UNFINISHED &&
@@ -153,7 +81,7 @@ static void look(struct module_saver *saver)
 {
     struct error error;
     struct run_listing listing;
-    if (!run_list(saver->run, &listing, &error))
+    if (!run_list(saver->chores.run, &listing, &error))
         return;
     saver->log_count = 0;
     saver->awaits_courier = false;
@@ -163,7 +91,7 @@ static void look(struct module_saver *saver)
             continue;
         saver->log_count++;
         if (!contains(&saver->ended_logs, path))
-            save_from_log(saver, path);
+            read_log(saver, path);
     }
     run_listing_free(&listing);
 }
@@ -189,7 +117,7 @@ static void *keep_looking(void *argument)
     for (int64_t pause_us = FIRST_PAUSE_US, elapsed_us = 0; pause_for(saver, pause_us);) {
         look(saver);
         elapsed_us += pause_us;
-        take_hashes(saver, elapsed_us);
+        chores_do_some(&saver->chores, elapsed_us);
         if (pause_us < LONGEST_PAUSE_US + PAUSE_PER_LOG_US * (int64_t)saver->log_count)
             pause_us += pause_us / 2;
     }
@@ -202,12 +130,12 @@ struct module_saver *module_saver_start(const char *run, const struct job *job)
     if (!saver)
         return NULL;
     *saver = (struct module_saver){
-        .run = run, .mutex = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
-    if (asprintf(&saver->folder, "%s/" RUN_MODULES_FOLDER, run) < 0) {
+        .chores.run = run, .mutex = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
+    if (asprintf(&saver->chores.folder, "%s/" RUN_MODULES_FOLDER, run) < 0) {
         free(saver);
         return NULL;
     }
-    saver->loops = loop_saver_new(run);
+    saver->chores.loops = loop_saver_new(run);
     if (*job->key)
         snprintf(saver->prefix, sizeof saver->prefix, RUN_RANK_PREFIX "%u.", job->rank);
     saver->has_thread = pthread_create(&saver->thread, NULL, keep_looking, saver) == 0;
@@ -235,16 +163,16 @@ bool module_saver_finish(struct module_saver *saver)
         usleep(pause_us);
         look(saver);
     }
-    if (saver->full_errno && (!*saver->prefix || strcmp(saver->prefix, RUN_RANK_PREFIX "0.") == 0))
+    chores_finish(&saver->chores);
+    if (saver->chores.full_errno &&
+        (!*saver->prefix || strcmp(saver->prefix, RUN_RANK_PREFIX "0.") == 0))
         complain(
             0, "cannot save all symbols in %s: %s; keep the program and its libraries as they are",
-            saver->folder, strerror(saver->full_errno));
-    loop_saver_free(saver->loops);
-    take_hashes(saver, INT64_MAX);
+            saver->chores.folder, strerror(saver->chores.full_errno));
     bool has_seen_log = saver->log_count > 0;
     tdestroy(saver->ended_logs, free);
     tdestroy(saver->tried_keys, free);
-    free(saver->folder);
+    free(saver->chores.folder);
     free(saver);
     return has_seen_log;
 }

@@ -64,14 +64,13 @@ static void close_file(void *file)
     elf_file_close(file);
 }
 
-struct module_code *module_code_open(const char *key, const char *path, struct symbols *symbols)
+struct module_code *module_code_open(const char *key, const char *path)
 {
     struct module_code *module = NEW(struct module_code, 1);
     struct error ignored;
     if (!extract_open(&module->file, key, path, &ignored))
         return NULL;
     heap_adopt(&module->file, close_file);
-    module->symbols = symbols;
     GElf_Phdr segment;
     for (int i = 0; i < MOST_SEGMENTS && gelf_getphdr(module->file.elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD)
@@ -256,9 +255,10 @@ static bool is_unchanged(const struct elf_file *file)
            now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec;
 }
 
-bool module_code_recover(struct module_code *module, struct function_extent function,
-                         struct nest *nest)
+bool module_code_recover(struct module_code *module, struct symbols *symbols,
+                         struct function_extent function, struct nest *nest)
 {
+    module->symbols = symbols;
     piece_array pieces = {0};
     PUSH(pieces, read_piece(module, function, NEST_MOST_CODE_BYTES));
     add_other_parts(module, &pieces);

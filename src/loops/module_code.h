@@ -12,8 +12,8 @@ bool module_wants_loops(const char *path);
 
 /* NULL if the file is gone or no longer has this key. It stays open until the heap is destroyed, so
  * a rebuild that replaces it does no harm. */
-struct module_code *module_code_open(const char *key, const char *path, struct symbols *symbols);
+struct module_code *module_code_open(const char *key, const char *path);
 
 /* False if the file has been written to since it was opened. */
-bool module_code_recover(struct module_code *module, struct function_extent function,
-                         struct nest *nest);
+bool module_code_recover(struct module_code *module, struct symbols *symbols,
+                         struct function_extent function, struct nest *nest);

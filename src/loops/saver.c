@@ -1,28 +1,35 @@
 #include "loops/saver.h"
 
 #include "format/encoding.h"
+#include "format/run_directory.h"
 #include "loops/module_code.h"
 #include "loops/saved_nests.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Each holds a descriptor. A report gets the loops of any others from their files. */
 enum { MOST_OPEN_MODULES = 256 };
 
 struct watched_module {
-    struct symbols *symbols;
     struct module_code *code; /* NULL if it is to have no loops, or cannot be read */
-    struct map seen_blocks, seen_functions;
-    ARRAY(struct function_extent) wanted;
+    struct symbols *symbols;  /* NULL until they are needed */
+    struct map blocks, seen_functions;
+    size_t saved_count; /* of the blocks */
 };
 
 struct loop_saver {
     const char *run;
     struct heap *heap;
-    const struct log_process *log;
     struct strings keys;
     ARRAY(struct watched_module) modules; /* by key */
     size_t open_count;
+
+    const struct log_process *log; /* the arguments of the call in progress */
+    bool (*may_go_on)(void *);
+    void *context;
 };
 
 static struct watched_module *watch(struct loop_saver *saver, const struct log_module *module)
@@ -32,44 +39,10 @@ static struct watched_module *watch(struct loop_saver *saver, const struct log_m
         return &saver->modules.at[id];
     struct watched_module watched = {0};
     if (!module->is_recorder && module_wants_loops(module->path) &&
-        saver->open_count++ < MOST_OPEN_MODULES) {
-        watched.symbols = symbols_open_on_heap(saver->run, module->key, module->path);
-        watched.code = module_code_open(module->key, module->path, watched.symbols);
-    }
+        saver->open_count++ < MOST_OPEN_MODULES)
+        watched.code = module_code_open(module->key, module->path);
     PUSH(saver->modules, watched);
     return &LAST(saver->modules);
-}
-
-static void want_block(struct watched_module *module, uint64_t block)
-{
-    if (!module->code || map_find(&module->seen_blocks, block, 0) != NONE)
-        return;
-    map_insert(&module->seen_blocks, block, 0);
-    for (uint64_t offset = 0; offset < CODE_BLOCK_BYTES; offset++) {
-        struct function_extent function = symbols_function_at(module->symbols, block + offset);
-        if (function.end && map_find(&module->seen_functions, function.start, 0) == NONE) {
-            map_insert(&module->seen_functions, function.start, 0);
-            PUSH(module->wanted, function);
-        }
-    }
-}
-
-/* Another rank may have done the work. */
-static void save_wanted(const char *run, const char *key, struct watched_module *module)
-{
-    nest_table saved = {0}, found = {0};
-    nests_load(&saved, run, key);
-    EACH (function, module->wanted) {
-        struct nest nest;
-        if (map_find(&saved.map, function->start, 0) == NONE &&
-            module_code_recover(module->code, *function, &nest))
-            *ENTRY(found, function->start, 0) = nest;
-    }
-    if (found.values.count)
-        nests_save(&found, run, key);
-    nests_release(&saved);
-    nests_release(&found);
-    RELEASE(module->wanted);
 }
 
 static void look(void *context)
@@ -83,12 +56,69 @@ static void look(void *context)
             const struct watched_module *module = watch(saver, &log->modules[block.module]);
             ids[block.module] = module - saver->modules.at + 1;
         }
-        want_block(&saver->modules.at[ids[block.module] - 1], block.address);
+        struct watched_module *module = &saver->modules.at[ids[block.module] - 1];
+        if (module->code)
+            map_intern(&module->blocks, block.address, 0);
     }
     heap_free(ids);
-    for (size_t id = 0; id < saver->modules.count; id++)
-        if (saver->modules.at[id].wanted.count)
-            save_wanted(saver->run, saver->keys.texts.at[id], &saver->modules.at[id]);
+}
+
+static void recover_block(struct watched_module *module, uint64_t block, const nest_table *saved,
+                          nest_table *found)
+{
+    for (uint64_t offset = 0; offset < CODE_BLOCK_BYTES; offset++) {
+        struct function_extent function = symbols_function_at(module->symbols, block + offset);
+        if (!function.end || map_find(&module->seen_functions, function.start, 0) != NONE)
+            continue;
+        map_insert(&module->seen_functions, function.start, 0);
+        struct nest nest;
+        if (map_find(&saved->map, function.start, 0) == NONE &&
+            module_code_recover(module->code, module->symbols, function, &nest))
+            *ENTRY(*found, function.start, 0) = nest;
+    }
+}
+
+static void save_module(struct loop_saver *saver, const char *key, struct watched_module *module)
+{
+    if (!module->symbols)
+        module->symbols = symbols_open_on_heap(saver->run, key, "");
+    nest_table saved = {0}, found = {0};
+    nests_load(&saved, saver->run, key); /* another rank may have done the work */
+    do {
+        recover_block(module, module->blocks.keys.at[module->saved_count++].a, &saved, &found);
+    } while (module->saved_count < module->blocks.keys.count && saver->may_go_on(saver->context));
+    if (found.values.count)
+        nests_save(&found, saver->run, key);
+    nests_release(&saved);
+    nests_release(&found);
+}
+
+static bool has_snapshot(const char *run, const char *key)
+{
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/" RUN_MODULES_FOLDER "/%s", run, key) < PATH_MAX &&
+           access(path, F_OK) == 0;
+}
+
+static void save(void *context)
+{
+    struct loop_saver *saver = context;
+    for (size_t id = 0; id < saver->modules.count; id++) {
+        struct watched_module *module = &saver->modules.at[id];
+        const char *key = saver->keys.texts.at[id];
+        if (module->saved_count < module->blocks.keys.count && has_snapshot(saver->run, key) &&
+            saver->may_go_on(saver->context))
+            save_module(saver, key, module);
+    }
+}
+
+static void guard(struct loop_saver *saver, void (*work)(void *))
+{
+    struct error ignored;
+    if (saver->heap && !heap_guard(saver->heap, work, saver, &ignored)) {
+        heap_destroy(saver->heap);
+        saver->heap = NULL;
+    }
 }
 
 struct loop_saver *loop_saver_new(const char *run)
@@ -102,14 +132,19 @@ struct loop_saver *loop_saver_new(const char *run)
 
 void loop_saver_look(struct loop_saver *saver, const struct log_process *log)
 {
-    struct error ignored;
-    if (!saver || !saver->heap)
+    if (!saver)
         return;
     saver->log = log;
-    if (!heap_guard(saver->heap, look, saver, &ignored)) {
-        heap_destroy(saver->heap);
-        saver->heap = NULL;
-    }
+    guard(saver, look);
+}
+
+void loop_saver_save(struct loop_saver *saver, bool (*may_go_on)(void *), void *context)
+{
+    if (!saver)
+        return;
+    saver->may_go_on = may_go_on;
+    saver->context = context;
+    guard(saver, save);
 }
 
 void loop_saver_free(struct loop_saver *saver)

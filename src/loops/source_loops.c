@@ -119,10 +119,10 @@ static struct nest find_nest(struct loop_finder *finder, struct function_extent 
     if (saved != NONE)
         return finder->saved.values.at[saved];
     if (!finder->has_tried_file)
-        finder->code = module_code_open(finder->key, finder->path, finder->places.symbols);
+        finder->code = module_code_open(finder->key, finder->path);
     finder->has_tried_file = true;
     if (finder->code)
-        module_code_recover(finder->code, function, &nest);
+        module_code_recover(finder->code, finder->places.symbols, function, &nest);
     return nest;
 }
 
