@@ -44,8 +44,8 @@ static inline uint64_t total_bytes(const struct blocks *blocks, int rank_count)
 
 /* This rank's part in a collective. */
 struct part {
-    const struct communicator *group; /* NULL if there is nothing to record */
-    int root;                         /* negative if it is no rank */
+    struct communicator *group; /* NULL if there is nothing to record */
+    int root;                   /* negative if it is no rank */
     uint64_t sent, received;
 };
 
@@ -61,7 +61,7 @@ static void write_neighbours(struct mpi_call *c, const struct neighbours *near, 
 /* Once for each communicator, in its first neighbourhood collective that is traced. */
 static inline void introduce_neighbours(struct mpi_call *c, struct part part)
 {
-    struct neighbours *near = (struct neighbours *)&part.group->neighbours;
+    struct neighbours *near = &part.group->neighbours;
     if (part.root != AMONG_NEIGHBOURS || near->are_written)
         return;
     near->are_written = c->thread->call_state == CALL_ENTERED;
@@ -146,7 +146,7 @@ static inline uint64_t bytes_as_peer(int root, const void *buffer, const struct 
 static struct part gather_part(MPI_Comm comm, int root, const void *sendbuf,
                                const struct blocks *sent, const struct blocks *received)
 {
-    const struct communicator *group = communicator_of(comm);
+    struct communicator *group = communicator_of(comm);
     if (!group)
         return (struct part){0};
     return (struct part){group, root, bytes_as_peer(root, sendbuf, sent),
@@ -168,7 +168,7 @@ static struct part bcast_part(MPI_Comm comm, int root, const struct blocks *bloc
 static struct part alltoall_part(MPI_Comm comm, const void *sendbuf, const struct blocks *sent,
                                  const struct blocks *received)
 {
-    const struct communicator *group = communicator_of(comm);
+    struct communicator *group = communicator_of(comm);
     if (!group)
         return (struct part){0};
     uint64_t bytes = total_bytes(received, group->peer_count);
@@ -185,7 +185,7 @@ static struct part allreduce_part(MPI_Comm comm, const struct blocks *block)
 static struct part allgather_part(MPI_Comm comm, const void *sendbuf, const struct blocks *sent,
                                   const struct blocks *received)
 {
-    const struct communicator *group = communicator_of(comm);
+    struct communicator *group = communicator_of(comm);
     if (!group)
         return (struct part){0};
     uint64_t own = block_bytes(sendbuf == MPI_IN_PLACE ? received : sent, group->rank);
@@ -195,7 +195,7 @@ static struct part allgather_part(MPI_Comm comm, const void *sendbuf, const stru
 
 static struct part reduce_scatter_part(MPI_Comm comm, const struct blocks *blocks)
 {
-    const struct communicator *group = communicator_of(comm);
+    struct communicator *group = communicator_of(comm);
     if (!group)
         return (struct part){0};
     return (struct part){group, NO_ROOT, total_bytes(blocks, group->size),
@@ -205,7 +205,7 @@ static struct part reduce_scatter_part(MPI_Comm comm, const struct blocks *block
 /* `own` is 1 if a rank's result includes its own block. */
 static struct part scan_part(MPI_Comm comm, uint64_t bytes, int own)
 {
-    const struct communicator *group = communicator_of(comm);
+    struct communicator *group = communicator_of(comm);
     if (!group)
         return (struct part){0};
     return (struct part){group, NO_ROOT, (group->size - 1 - group->rank + own) * bytes,
@@ -263,10 +263,10 @@ static inline uint64_t neighbour_bytes(const struct blocks *blocks, const struct
 static struct part neighbour_part(MPI_Comm comm, const struct blocks *sent,
                                   const struct blocks *received)
 {
-    const struct communicator *group = communicator_of(comm);
+    struct communicator *group = communicator_of(comm);
     if (!group)
         return (struct part){0};
-    struct neighbours *near = (struct neighbours *)&group->neighbours;
+    struct neighbours *near = &group->neighbours;
     if (!near->are_known)
         *near = find_neighbours(comm, group->rank);
     return (struct part){group, AMONG_NEIGHBOURS, neighbour_bytes(sent, near, near->dest_count),

@@ -87,42 +87,40 @@ static uint32_t write_definition(const uint64_t *numbers, size_t length)
                       &(struct definition){DEFINE_COMMUNICATOR, numbers, length, {0}});
 }
 
-static const struct communicator *define(MPI_Comm comm, union handle_value *value,
-                                         const struct communicator *parent)
+static struct communicator *define(MPI_Comm comm, union handle_value *value,
+                                   const struct communicator *parent)
 {
     struct communicator *made = &value->communicator;
     made->definition[0] = parent ? parent->number + 1 : 0;
     made->number = write_definition(made->definition, made->definition_length);
-    const union handle_value *kept = made->number == LOG_WRITE_FAILED
-                                         ? NULL
-                                         : handles_add(&communicators, (uintptr_t)comm, value);
+    union handle_value *kept = made->number == LOG_WRITE_FAILED
+                                   ? NULL
+                                   : handles_add(&communicators, (uintptr_t)comm, value);
     if (!kept)
         free(made->definition);
     return kept ? &kept->communicator : NULL;
 }
 
-static const struct communicator *describe_and_define(MPI_Comm comm,
-                                                      const struct communicator *parent)
+static struct communicator *describe_and_define(MPI_Comm comm, const struct communicator *parent)
 {
     if (!mpi.is_running || !comm || comm == mpi.comm_null)
         return NULL;
     int saved_errno = errno;
     union handle_value value;
-    const struct communicator *made =
+    struct communicator *made =
         describe(&value.communicator, comm) ? define(comm, &value, parent) : NULL;
     errno = saved_errno;
     return made;
 }
 
 /* One that was made in a way that the table lacks is defined at its first use. May return NULL. */
-static inline const struct communicator *communicator_of(MPI_Comm comm)
+static inline struct communicator *communicator_of(MPI_Comm comm)
 {
-    static const struct communicator *world;
+    static struct communicator *world;
     if (comm == mpi.comm_world && world)
         return world;
-    const union handle_value *value = handles_find(&communicators, (uintptr_t)comm);
-    const struct communicator *found =
-        value ? &value->communicator : describe_and_define(comm, NULL);
+    union handle_value *value = handles_find(&communicators, (uintptr_t)comm);
+    struct communicator *found = value ? &value->communicator : describe_and_define(comm, NULL);
     if (comm == mpi.comm_world)
         world = found;
     return found;
