@@ -75,6 +75,43 @@ __attribute__((always_inline)) static inline struct thread *call_begin(struct ca
     return NULL;
 }
 
+/* The same for a poll that can do without the clock. If this returns NULL, try call_begin. */
+__attribute__((always_inline)) static inline struct thread *
+call_begin_in_stride(struct call_type *type, struct unwind_caller caller)
+{
+    struct thread *thread = current_thread;
+    if (!thread || !thread->polls.stride.left || thread->busy)
+        return NULL;
+    thread_hold(thread);
+    struct poll_stride *stride = &thread->polls.stride;
+    if (!stride->left || thread->call_state != CALL_NONE || !control_is_idle() ||
+        sites_recall(&thread->sites, type, caller) != stride->site->site) {
+        thread_release(thread);
+        return NULL;
+    }
+    thread->site = stride->site->site;
+    thread->caller = caller;
+    thread->enter_ticks = thread->polls.end_ticks;
+    thread->call_state = CALL_TENTATIVE;
+    stride->is_in_poll = true;
+    return thread;
+}
+
+/* Ends a poll that has failed. */
+static inline void call_fold(struct thread *thread)
+{
+    struct poll_stride *stride = &thread->polls.stride;
+    if (!stride->is_in_poll) {
+        polls_fold(thread);
+        return;
+    }
+    stride->is_in_poll = false;
+    stride->left--;
+    stride->taken++;
+    stride->site->count++;
+    thread->call_state = CALL_NONE;
+}
+
 /* Writes the enter, unless that is done. If there is no room, the thread is no longer in a call. */
 __attribute__((always_inline)) static inline bool call_enter(struct thread *thread)
 {

@@ -12,6 +12,13 @@ enum {
     LONG_LOOP_POLLS = 1024,
     /* Bounds what is lost if the process is killed. */
     RUN_MOST_TICKS = 100000 * ROUGH_TICKS_PER_US,
+    STRIDE_TICKS = ROUGH_TICKS_PER_US,
+    /* A stride that takes longer has held a long step, in a poll or between two. It is taken to be
+     * like the last that was timed. */
+    LONG_STEP_TICKS = 3 * STRIDE_TICKS,
+    /* After one as long as a gap, all polls are timed until it is a small part of the time. */
+    TIMED_TICKS_PER_TICK = 64,
+    GUESSES_A_LOOK = 64,
 };
 
 void polls_write_sum(struct log_writer *writer, struct poll_sum sum)
@@ -54,6 +61,7 @@ void polls_flush(struct thread *thread)
         begin_ticks += ticks;
     }
     run->site_count = 0;
+    run->stride = (struct poll_stride){0};
     clock_keep_anchored(run->end_ticks);
 }
 
@@ -77,18 +85,59 @@ static inline void mind_gap(struct thread *thread)
     run->since_gap = 0;
 }
 
+/* Steps may keep time with the strides, so now and then some must be made to show themselves. */
+static void judge_stride(struct poll_run *run, uint64_t ticks)
+{
+    if (ticks > GAP_MOST_TICKS ||
+        (ticks > LONG_STEP_TICKS && run->guess_count++ % GUESSES_A_LOOK == 0))
+        run->timed_until_ticks = run->end_ticks + TIMED_TICKS_PER_TICK * ticks;
+}
+
+/* At a timed poll, entered so long after the last. Returns how many came between the two. */
+static uint32_t end_stride(struct poll_run *run, uint64_t ticks)
+{
+    uint32_t taken = run->stride.taken;
+    run->stride.left = run->stride.taken = 0;
+    if (taken == 0) {
+        run->works_between |= ticks > LONG_STEP_TICKS && run->stride.site;
+        return 0;
+    }
+    struct polled_site *polled = run->stride.site;
+    uint64_t usual_ticks = polled->inside_ticks * taken / (polled->count - taken);
+    bool held_long_poll = ticks > LONG_STEP_TICKS && ticks <= GAP_MOST_TICKS && !run->works_between;
+    polled->inside_ticks += held_long_poll || usual_ticks > ticks ? ticks : usual_ticks;
+    judge_stride(run, ticks);
+    return taken;
+}
+
+/* The last `count` polls, up to this one, have taken `ticks`. */
+static void begin_stride(struct poll_run *run, uint32_t count, uint64_t ticks)
+{
+    if (ticks < count * STRIDE_TICKS / 2 && run->end_ticks > run->timed_until_ticks)
+        run->stride.left = count * STRIDE_TICKS / ((uint32_t)ticks + count);
+}
+
 void polls_end(struct thread *thread)
 {
+    struct poll_run *run = &thread->polls;
+    if (run->stride.is_in_poll) {
+        uint64_t now_ticks = thread->enter_ticks;
+        judge_stride(run, log_step(&now_ticks, clock_ticks()));
+        if (run->works_between)
+            thread->enter_ticks = now_ticks;
+    }
     if (thread->call_state == CALL_TENTATIVE)
         mind_gap(thread);
     thread->polls.since_gap = 0;
 }
 
-static struct polled_site *place_in_run(struct thread *thread, uint64_t now_ticks, uint32_t key)
+static struct polled_site *place_in_run(struct thread *thread, uint64_t now_ticks, uint32_t count,
+                                        uint32_t key)
 {
     struct poll_run *run = &thread->polls;
     mind_gap(thread);
-    if (++run->since_gap == LONG_LOOP_POLLS)
+    run->since_gap += count;
+    if (run->since_gap - LONG_LOOP_POLLS < count)
         write_cpu_clock(thread);
     if (now_ticks - run->begin_ticks > RUN_MOST_TICKS)
         polls_flush(thread);
@@ -117,12 +166,20 @@ static inline void fold(struct thread *thread, struct poll_sum sum)
         call_leave(thread);
         return;
     }
-    struct polled_site *polled = place_in_run(thread, now_ticks, sum.key);
+    struct poll_run *run = &thread->polls;
+    uint64_t last_ticks = run->end_ticks;
+    uint32_t count = end_stride(run, log_step(&last_ticks, thread->enter_ticks)) + 1;
+    run->works_between &= inside_ticks <= LONG_STEP_TICKS;
+    struct polled_site *polled = place_in_run(thread, now_ticks, count, sum.key);
     polled->sum.mark |= sum.mark;
     polled->sum.amount += sum.amount;
     polled->count++;
     polled->inside_ticks += inside_ticks;
-    thread->polls.end_ticks = now_ticks;
+    uint64_t ticks = now_ticks - run->end_ticks;
+    run->end_ticks = now_ticks;
+    if (polled == run->stride.site)
+        begin_stride(run, count, ticks);
+    run->stride.site = polled;
     thread->call_state = CALL_NONE;
 }
 

@@ -2,6 +2,7 @@
  * run ends at any other record, so it holds no sample. The thread is held throughout. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { RUN_MOST_SITES = 16 };
@@ -13,12 +14,24 @@ struct poll_sum {
     uint64_t amount;
 };
 
+/* Reading the clock twice would cost a tight loop as much as its polls do. So there it is read
+ * about once a microsecond, and the polls in between, all from one site, are only counted. */
+struct poll_stride {
+    uint32_t left, taken; /* untimed polls */
+    bool is_in_poll;      /* the present call is one, and entered when the last timed one left */
+    struct polled_site *site; /* of the last poll in the run */
+};
+
 struct poll_run {
     uint32_t site_count;
-    uint64_t since_gap; /* polls, whichever runs they fell in */
+    struct poll_stride stride;
+    bool works_between;         /* of the last long step that was timed: it was no poll */
+    uint32_t guess_count;       /* of long steps that were not */
+    uint64_t timed_until_ticks; /* no stride begins before */
+    uint64_t since_gap;         /* polls, whichever runs they fell in */
     uint64_t begin_ticks, end_ticks;
     struct polled_site {
-        const struct site *site;
+        struct site *site;
         uint64_t count, inside_ticks;
         struct poll_sum sum;
     } sites[RUN_MOST_SITES];

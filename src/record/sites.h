@@ -54,8 +54,9 @@ static inline struct known_stack **sites_bucket(struct site_table *table,
     return &table->buckets[hash_spread(caller.pc ^ caller.sp << 20) >> (64 - SITE_BUCKET_BITS)];
 }
 
-static inline bool stack_matches(const struct known_stack *known, const struct call_type *type,
-                                 struct unwind_caller caller)
+__attribute__((always_inline)) static inline bool stack_matches(const struct known_stack *known,
+                                                                const struct call_type *type,
+                                                                struct unwind_caller caller)
 {
     return known->caller.pc == caller.pc && known->caller.sp == caller.sp && known->type == type &&
            (!known->needs_bp || known->caller.bp == caller.bp) &&
@@ -63,8 +64,8 @@ static inline bool stack_matches(const struct known_stack *known, const struct c
 }
 
 /* The quick way, which may return NULL. */
-static inline struct site *sites_recall(struct site_table *table, const struct call_type *type,
-                                        struct unwind_caller caller)
+__attribute__((always_inline)) static inline struct site *
+sites_recall(struct site_table *table, const struct call_type *type, struct unwind_caller caller)
 {
     const struct known_stack *known = *sites_bucket(table, caller);
     if (known && known->site && table->generation == unwind_generation &&

@@ -77,10 +77,17 @@ def test_a_wait_has_its_length_and_its_cause(recording, case):
     check_wait(*recording(2)[:2], case)
 
 
-def test_computing_between_polls_is_not_waiting(recording):
+@pytest.mark.parametrize("case, work", [("busy_loop", "step"), ("mixed_loop", "brief_step")])
+def test_computing_between_polls_is_not_waiting(recording, case, work):
     rows, late, _ = recording(0)
-    assert total(rows, "mpi_latesender", under="busy_loop") < 0.1 * late["busy_loop"]
-    assert total(rows, "samples", under="step") > 0
+    assert total(rows, "mpi_latesender", under=case) < 0.1 * late[case]
+    assert total(rows, "samples", under=work) > 0
+
+
+def test_polls_in_a_tight_loop_are_counted_on_their_paths(recording):
+    rows = recording(0).rows
+    assert total(rows, "visits", under="ask_often", rank=0) == 3000 * 99
+    assert total(rows, "visits", under="ask_once", rank=0) == 3000
 
 
 def test_a_call_has_one_wait(recording):

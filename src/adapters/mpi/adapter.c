@@ -93,7 +93,9 @@ __attribute__((noinline)) static void end(struct thread *thread)
     {                                                                                              \
         __typeof__(&symbol) next = mpi_next[SLOT_##symbol];                                        \
         struct unwind_caller caller = UNWIND_CALLER();                                             \
-        struct thread *thread = begin(&call_type, caller.pc, caller.sp, caller.bp, is_poll);       \
+        struct thread *thread = is_poll ? call_begin_in_stride(&call_type, caller) : NULL;         \
+        if (!thread)                                                                               \
+            thread = begin(&call_type, caller.pc, caller.sp, caller.bp, is_poll);                  \
         if (!thread)                                                                               \
             return next parameters;                                                                \
         struct mpi_call call, *c = &call;                                                          \
@@ -105,7 +107,7 @@ __attribute__((noinline)) static void end(struct thread *thread)
         int result = c->result = next parameters;                                                  \
         if (call_resume(thread)) {                                                                 \
             if (is_poll && result == MPI_SUCCESS && !(found)) {                                    \
-                polls_fold(thread);                                                                \
+                call_fold(thread);                                                                 \
                 thread_release(thread);                                                            \
             } else if (is_poll && !enter_late(thread)) {                                           \
                 thread_release(thread);                                                            \

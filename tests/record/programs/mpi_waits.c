@@ -12,6 +12,7 @@
 enum { LATE_US = 100000 };
 
 DEFINE_WORK(step, 0.2)
+DEFINE_WORK(brief_step, 0.01)
 
 static int rank, in, out, flag;
 static double came;
@@ -83,6 +84,38 @@ APART busy_loop(void)
     for (flag = !has_posted(); !flag; step())
         for (int i = 0; i < 10 && !flag; i++)
             MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+}
+
+/* Most of these polls are not timed, and neither is the work among them. */
+APART mixed_loop(void)
+{
+    for (flag = !has_posted(); !flag; brief_step())
+        for (int i = 0; i < 10 && !flag; i++)
+            MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+}
+
+APART ask(void)
+{
+    MPI_Iprobe(MPI_ANY_SOURCE, 1, WORLD, &flag, MPI_STATUS_IGNORE);
+}
+
+APART ask_often(void)
+{
+    for (int i = 0; i < 99; i++)
+        ask();
+}
+
+APART ask_once(void)
+{
+    ask();
+}
+
+APART counted_polls(void)
+{
+    for (int i = 0; i < 3000; i++) {
+        ask_often();
+        ask_once();
+    }
 }
 
 APART probe_loop(void)
@@ -319,6 +352,8 @@ int main(int argc, char **argv)
     RUN(sleepy_loop);
     RUN(status_loop);
     RUN(busy_loop);
+    RUN(mixed_loop);
+    RUN(counted_polls);
     RUN(probe_loop);
     RUN(matched_probe_loop);
     RUN(send_loop);
