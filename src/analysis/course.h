@@ -61,8 +61,8 @@ void course_release(struct course *course);
 /* From a process's MPI_Init to its MPI_Finalize, or as much of that as there is. */
 struct period course_span(const struct analysis *analysis, const struct process *process);
 
-/* The ranks, or else the first process. */
+/* The ranks, or else the main process. */
 static inline bool course_is_measured(const struct trace *trace, const struct process *process)
 {
-    return process->id < larger(1, trace->rank_count);
+    return trace->rank_count ? process->id < trace->rank_count : process->id == trace->main_process;
 }

@@ -45,8 +45,8 @@ static void offer_end(void *context, struct process *process)
     pack_signed(&walking->ends[process->id], time);
 }
 
-/* The rank that came last to its end. Without ranks, the last of a run's processes that is no
- * script, or the first of another tool's. */
+/* The rank that came last to its end. Without ranks, the main process, or else the first that has
+ * an end to offer. */
 static struct place find_end(struct walking *walking)
 {
     struct trace *trace = walking->analysis->trace;
@@ -55,10 +55,10 @@ static struct place find_end(struct walking *walking)
     workers_share(trace, walking->ends, TO_ALL);
     struct place end = {NONE, 0, 0};
     ticks latest = INT64_MIN;
-    for (size_t i = 0;
-         i < trace->processes.count && (i < trace->rank_count || end.process == NONE ||
-                                        (trace->is_sampled && !trace->rank_count));
-         i++) {
+    size_t first =
+        trace->rank_count || !walking->ends[trace->main_process].count ? 0 : trace->main_process;
+    for (size_t i = first;
+         i < trace->processes.count && (i < trace->rank_count || end.process == NONE); i++) {
         struct unpacker in = unpacker_of(&walking->ends[i]);
         if (!unpack_more(&in))
             continue;

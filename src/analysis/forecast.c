@@ -121,22 +121,89 @@ static void add_outcome(const struct forecasting *forecasting, const struct proc
     }
 }
 
+/* A process's start or end, as measured. */
+struct moment {
+    ticks time;
+    uint32_t is_end, process;
+};
+
+static int by_time(const void *left, const void *right)
+{
+    const struct moment *a = left, *b = right;
+    return a->time != b->time       ? COMPARE(a->time, b->time)
+           : a->is_end != b->is_end ? COMPARE(a->is_end, b->is_end)
+                                    : COMPARE(a->process, b->process);
+}
+
+/* What each process's replay comes to, for the leader. */
+struct life {
+    struct period measured;
+    struct outcome outcomes[MOST_LANES];
+    ticks leads[MOST_LANES]; /* by how much sooner it starts */
+};
+
+static struct life life_of(const struct forecasting *forecasting, const struct process *process)
+{
+    struct life life = {.measured = {INT64_MAX, INT64_MIN}};
+    EACH (location, process->threads)
+        if (location->events.count)
+            life.measured = (struct period){smaller(life.measured.begin, location->begin),
+                                            larger(life.measured.end, location->end)};
+    for (unsigned lane = 0; lane < forecasting->lanes.count; lane++) {
+        life.outcomes[lane] = (struct outcome){INT64_MIN, INT64_MIN};
+        add_outcome(forecasting, process, lane, &life.outcomes[lane]);
+    }
+    return life;
+}
+
+/* A script runs one program after another. So a process that is no rank follows all those that had
+ * ended when it began. */
+static void join_lives(const struct trace *trace, packet *lives, unsigned lanes,
+                       struct outcome *run)
+{
+    ARRAY(struct moment) moments = {0};
+    for (uint32_t id = 0; id < trace->processes.count; id++) {
+        const struct life *life = (const struct life *)lives[id].at;
+        if (!life)
+            continue;
+        PUSH(moments, (struct moment){life->measured.end, true, id});
+        if (id >= trace->rank_count)
+            PUSH(moments, (struct moment){life->measured.begin, false, id});
+    }
+    SORT(moments, by_time);
+    for (unsigned lane = 0; lane < lanes; lane++)
+        run[lane] = (struct outcome){INT64_MIN, INT64_MIN};
+    EACH (moment, moments) {
+        struct life *life = (struct life *)lives[moment->process].at;
+        for (unsigned lane = 0; lane < lanes; lane++) {
+            struct outcome own = life->outcomes[lane];
+            if (!moment->is_end)
+                life->leads[lane] = run[0].end - run[lane].end;
+            else if (own.end != INT64_MIN)
+                run[lane].end = larger(run[lane].end, own.end - life->leads[lane]);
+            run[lane].span_end = larger(run[lane].span_end, own.span_end);
+        }
+    }
+    RELEASE(moments);
+}
+
+/* Only the leader gets the outcomes. */
 static void play(struct forecasting *forecasting, struct outcome *outcomes)
 {
     struct trace *trace = forecasting->analysis->trace;
     workers_each(trace, prepare_runners, forecasting);
     retiming_run(trace, forecasting->runners, forecasting->lanes.count);
-    for (unsigned lane = 0; lane < forecasting->lanes.count; lane++) {
-        struct outcome own = {INT64_MIN, INT64_MIN};
-        for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
-            add_outcome(forecasting, &trace->processes.at[id], lane, &own);
-        outcomes[lane].end = workers_greatest(trace, own.end);
-        outcomes[lane].span_end = workers_greatest(trace, own.span_end);
-    }
+    packet *lives = NEW(packet, trace->processes.count);
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++) {
+        struct life life = life_of(forecasting, &trace->processes.at[id]);
+        pack_bytes(&lives[id], &life, sizeof life);
         RELEASE(forecasting->runners[id]);
         heap_free(forecasting->finishes[id]);
     }
+    workers_share(trace, lives, TO_LEADER);
+    if (workers_leads(trace))
+        join_lives(trace, lives, forecasting->lanes.count, outcomes);
+    packets_free(lives, trace->processes.count);
 }
 
 void forecasts_make(struct analysis *analysis, struct profile *profile,

@@ -1,6 +1,7 @@
 /* Brings two profiles to one call tree and one scale. */
 #include "report/diff.h"
 
+#include "analysis/course.h"
 #include "report/words.h"
 
 #include <math.h>
@@ -12,8 +13,9 @@ static uint32_t size_of(const struct profile *profile)
 {
     uint32_t threads = 0;
     EACH (location, profile->locations)
-        threads += location->process < larger(1, profile->trace->rank_count) &&
-                   (location->thread == 0 || location->kind == LOCATION_WORKER);
+        threads +=
+            course_is_measured(profile->trace, &profile->trace->processes.at[location->process]) &&
+            (location->thread == 0 || location->kind == LOCATION_WORKER);
     return larger(1, larger(threads, profile->trace->rank_count));
 }
 

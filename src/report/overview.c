@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+static const double least_share_of_program = 0.8;
+
 bool row_is_idle_helper(const struct profile *profile, const struct row *row, size_t *location)
 {
     const struct trace *trace = profile->trace;
@@ -144,6 +146,12 @@ struct overview overview_of(const struct profile *profile)
         begin = fmin(begin, location->begin);
     EACH (location, profile->locations)
         overview.seconds = fmax(overview.seconds, location->end - begin);
+
+    /* A wrapper, such as timeout or a job script, is not what the run is about. */
+    EACH (location, profile->locations)
+        if (!trace->rank_count && trace->main_process && location->process == trace->main_process &&
+            location->end - location->begin > least_share_of_program * overview.seconds)
+            overview.program = trace->processes.at[location->process].program;
 
     if (trace->is_excerpt) {
         double second = trace->ticks_per_second;

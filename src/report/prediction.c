@@ -10,6 +10,9 @@
 /* Of all the threads' time: more than this is worth a warning. */
 static const double much_guessing = 0.05, much_absence = 0.05;
 
+/* Likewise, of the time of the code in question. */
+static const double much_in_helpers = 0.1;
+
 static size_t count_parts(const struct question *question)
 {
     return question->count + question->has_ideal_network;
@@ -50,7 +53,7 @@ scenario_array prediction_plan(const struct profile *profile, void *context)
 /* One change, or the ideal network, by itself. */
 struct part {
     const struct change *change; /* or NULL */
-    double seconds, critical_seconds, samples;
+    double seconds, critical_seconds, helpers_seconds, samples;
     double gain;
 };
 
@@ -68,6 +71,8 @@ static struct part part_of(const struct profile *profile, const struct change *c
         if (!is_inside[row->path])
             continue;
         part.seconds += row->metric == METRIC_TIME ? row->value : 0;
+        if (row->metric == METRIC_TIME && profile->trace->processes.at[row->process].is_helper)
+            part.helpers_seconds += row->value;
         part.critical_seconds += row->metric == METRIC_CRITICAL_PATH ? row->value : 0;
         part.samples += row->metric == METRIC_SAMPLES ? row->value : 0;
     }
@@ -75,8 +80,9 @@ static struct part part_of(const struct profile *profile, const struct change *c
     return part;
 }
 
-static void add_caveats(struct overview *overview, const struct profile *profile)
+static void add_caveats(struct answer *answer, const struct profile *profile)
 {
+    struct overview *overview = &answer->overview;
     const struct trace *trace = profile->trace;
     double guessed = 0, absent = 0;
     size_t location = 0;
@@ -100,9 +106,16 @@ static void add_caveats(struct overview *overview, const struct profile *profile
     uint32_t apart = 0;
     EACH (process, trace->processes)
         apart += !process->is_helper && process->id >= trace->rank_count;
-    if (trace->is_sampled && apart + (trace->rank_count > 0) > 1)
-        PUSH(overview->notes, "Only MPI ties processes to each other. Each is taken to start when "
-                              "it did, and to wait as long for its children and its input.");
+    bool is_in_helpers = false;
+    EACH (part, answer->parts)
+        is_in_helpers |= part->helpers_seconds > much_in_helpers * part->seconds;
+    if (is_in_helpers)
+        PUSH(overview->notes,
+             "This code runs in a script, or in processes that the program started. What others "
+             "wait for it is not recorded, so the real gain may be larger.");
+    else if (trace->is_sampled && apart + (trace->rank_count > 0) > 1)
+        PUSH(overview->notes, "Only MPI ties processes to each other. Each is taken to follow "
+                              "those that had ended before it, and to wait as long for its input.");
 }
 
 static struct answer answer_of(const struct profile *profile, const struct question *question)
@@ -119,7 +132,7 @@ static struct answer answer_of(const struct profile *profile, const struct quest
     }
     answer.overview.notes.count = 0;
     notes_find_gaps(&answer.overview, profile);
-    add_caveats(&answer.overview, profile);
+    add_caveats(&answer, profile);
     return answer;
 }
 

@@ -62,7 +62,8 @@ struct process {
     uint32_t id; /* the rank in MPI_COMM_WORLD; other processes follow the ranks */
     const char *program, *host;
     bool is_recorded;
-    bool is_helper; /* it runs beside the ranks, or it is a script that starts other processes */
+    bool is_helper; /* it runs beside the ranks, is a script, or serves the program that started it
+                     */
     uint32_t clock_before; /* it reads the clock of the process that has an id so much lower */
 
     /* Only on the worker that owns it. */
@@ -151,6 +152,7 @@ struct trace {
     struct call_tree tree;
     ARRAY(struct process) processes;
     uint32_t rank_count;
+    uint32_t main_process; /* without ranks: the longest-lived that is no helper, or else 0 */
     ARRAY(struct group) groups;
     struct strings group_keys;
     ARRAY(struct communicator) communicators;

@@ -1,6 +1,7 @@
 """Which processes, functions and figures of a recorded run the report takes for what."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -51,3 +52,32 @@ def test_there_is_no_efficiency_without_all_calls(program, tmp_path):
 def test_a_rank_that_another_thread_ends_inside_mpi_was_stuck(program, tmp_path):
     nacre("record", "-o", tmp_path / "run", program, "abandoned", 0, status=1)
     assert "Where it stood\n  rank 0: in MPI_Recv" in nacre("report", tmp_path / "run").stdout
+
+
+@pytest.fixture(scope="module", name="team")
+def napping_team(tmp_path_factory):
+    return compile_program("cc", TESTS / "report" / "napping_team.c",
+                           tmp_path_factory.mktemp("team") / "team", "-fopenmp")
+
+
+@pytest.mark.parametrize("words", [
+    ["TEAM", "/bin/true"], ["timeout", "60", "TEAM"],
+    ["sh", "-c", "/bin/true; $0; /bin/true", "TEAM"]])
+def test_short_commands_in_or_around_a_program_leave_its_figures_alone(team, tmp_path, words):
+    report, rows = record(tmp_path, *(team if word == "TEAM" else word for word in words))
+    assert report["efficiency"]["threads"] == 2
+    assert total(rows, "critical_path", "nap") >= 0.29
+    said = nacre("predict", tmp_path / "run", "--without", "nap").stdout
+    assert float(re.search(r"saves ([\d.]+) s", said)[1]) > 0.2
+    nacre("export", "--format", "otf2", "-o", tmp_path / "trace", tmp_path / "run")
+    assert total(table(tmp_path / "trace"), "critical_path", "nap") >= 0.29
+
+
+def test_a_wrapper_gives_the_run_no_name(tmp_path):
+    assert record(tmp_path, "timeout", "60", "sleep", "0.4")[0]["program"] == "sleep"
+
+
+def test_a_prediction_says_that_it_cannot_follow_a_child(team, tmp_path):
+    nacre("record", "-o", tmp_path / "run", team, "sleep 0.02")
+    said = nacre("predict", tmp_path / "run", "--without", "nanosleep").stdout
+    assert "the real gain may be larger" in " ".join(said.split())

@@ -150,6 +150,8 @@ void dialect_resolve(struct archive *archive)
     EACH (process, archive->trace->processes) {
         process->program = text_property(archive, PROPERTY_PROGRAM, process->id);
         process->is_helper = dialect_property(archive, PROPERTY_HELPER, process->id, 1);
+        if (dialect_property(archive, PROPERTY_MAIN, process->id, 1))
+            archive->trace->main_process = process->id;
         process->is_recorded &= !dialect_property(archive, PROPERTY_ABSENT, process->id, 1);
         process->fate = dialect_property(archive, PROPERTY_FATE, process->id, FATE_COUNT - 1);
         if (process->fate == FATE_RUNNING)

@@ -98,24 +98,6 @@ static void add_process(struct run *run, const struct candidate *candidate)
     PUSH(run->processes, candidate ? candidate->process : (struct run_process){.job = NONE});
 }
 
-static void find_helpers(struct run *run)
-{
-    struct strings hosts = {0};
-    struct map parents = {0};
-    EACH (image, run->images)
-        map_intern(&parents, strings_intern(&hosts, image->facts->host), image->facts->parent_pid);
-    EACH (process, run->trace->processes) {
-        const struct run_process *source = &run->processes.at[process->id];
-        if (!source->image_count || source->job != NONE)
-            continue;
-        const struct log_process *facts = source->images->facts;
-        process->is_helper =
-            run->jobs.count ||
-            map_find(&parents, strings_intern(&hosts, facts->host), facts->pid) != NONE;
-    }
-    map_release(&parents);
-}
-
 /* The job whose ranks come first: the largest of those that use MPI, and then the earliest. */
 static uint32_t choose_world(struct run *run, size_t mpi_jobs)
 {
@@ -175,7 +157,6 @@ void run_find_processes(struct run *run)
             run->jobs.at[job].processes[candidate->facts->rank] = run->processes.count;
         add_process(run, candidate);
     }
-    find_helpers(run);
     note_missing_ranks(run->trace);
     RELEASE(candidates);
 }

@@ -135,6 +135,7 @@ void run_read(struct trace *trace)
     workers_divide(trace, weigh, &run);
     trace_stage(trace, "reading events", trace->end_owned - trace->first_owned);
     workers_each(trace, read_events, &run);
+    run_find_helpers(&run);
     run_line_up_clocks(&run);
     trace_stage(trace, "naming functions and lines", 0);
     run_name_paths(&run);

@@ -81,5 +81,6 @@ void run_identify_communicators(struct run *run);
 void run_define_sde(struct run *run);
 void run_number_counters(struct run *run);
 void run_read_events(struct run *run, struct process *process);
+void run_find_helpers(struct run *run);
 void run_line_up_clocks(struct run *run);
 void run_name_paths(struct run *run);
