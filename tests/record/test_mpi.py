@@ -157,12 +157,16 @@ def test_a_call_that_fails_starts_nothing(mpi, cases):
     assert total(rows, "mpi_wait_nxn", under="MPI_Allreduce", rank=0) > 0.05
 
 
-@pytest.mark.parametrize("binding", ["-UBINDING", "-DBINDING=mpi", "-DBINDING=mpi_f08"])
-def test_a_fortran_call_counts_once(build, mpi, binding):
-    _, rows = record(mpi, build("ring.F90", binding, compiler=f"mpif90.{mpi}"))
+def check_ring(rows):
     assert total(rows, "visits", under="MPI_Sendrecv") == 20
     assert total(rows, "visits", under="MPI_Allreduce") == 20
     assert total(rows, "bytes_sent") == 80
+
+
+@pytest.mark.parametrize("binding", ["-UBINDING", "-DBINDING=mpi", "-DBINDING=mpi_f08"])
+def test_a_fortran_call_counts_once(build, mpi, binding):
+    _, rows = record(mpi, build("ring.F90", binding, compiler=f"mpif90.{mpi}"))
+    check_ring(rows)
 
 
 def test_an_mpi_that_is_loaded_late_is_recorded(build, mpi):

@@ -6,7 +6,7 @@ import pathlib
 import pytest
 
 from support import NACRE, parse_table, run, table, total
-from test_mpi import check_counts
+from test_mpi import check_counts, check_ring
 from test_mpi_waits import WAITS, check_wait, lateness
 
 # Open MPI 5 takes the loopback interface only if there is no other.
@@ -19,22 +19,29 @@ def prefix_of(variable):
     return pathlib.Path(os.environ[variable])
 
 
+def is_fortran(source):
+    return source.endswith(".F90")
+
+
 def open_mpi_5(build, source, *flags):
     prefix = prefix_of("NACRE_OPENMPI5")
-    program = build(source, *flags, f"-I{prefix}/include", f"-L{prefix}/lib", "-lmpi",
-                    f"-Wl,-rpath,{prefix}/lib")
+    program = build(source, *flags, f"-I{prefix}/include", f"-L{prefix}/lib", "-lmpi_mpifh",
+                    "-lmpi", f"-Wl,-rpath,{prefix}/lib",
+                    compiler="gfortran" if is_fortran(source) else "cc")
     environment = dict(OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,sm")
     return [prefix / "bin/mpirun", "-n", 2], program, environment
 
 
 def intel_mpi(build, source, *flags):
-    """It stands in for MPICH, under that one's file name."""
+    """It stands in for MPICH, under that one's file names."""
     prefix = prefix_of("NACRE_INTEL_MPI")
     pathlib.Path("libmpich.so.12").symlink_to(prefix / "lib/libmpi.so.12")
+    pathlib.Path("libmpichfort.so.12").symlink_to(prefix / "lib/libmpifort.so.12")
     environment = dict(LD_LIBRARY_PATH=f"{os.getcwd()}:{prefix}/lib", I_MPI_ROOT=str(prefix),
                        I_MPI_FABRICS="shm", PATH=f"{prefix}/bin:{os.environ['PATH']}")
     launcher = [prefix / "bin/mpirun", "-n", 2]
-    return launcher, build(source, *flags, compiler="mpicc.mpich"), environment
+    compiler = "mpif90.mpich" if is_fortran(source) else "mpicc.mpich"
+    return launcher, build(source, *flags, compiler=compiler), environment
 
 
 @pytest.fixture(params=["outside", "inside"])
@@ -66,3 +73,8 @@ def test_every_wait_is_found(record):
     output, rows = record("mpi_waits.c", "-fno-optimize-sibling-calls")
     for case in WAITS:
         check_wait(rows, lateness(output), case)
+
+
+def test_a_fortran_call_counts_once(record):
+    _, rows = record("ring.F90", "-fallow-argument-mismatch")
+    check_ring(rows)
