@@ -1,10 +1,11 @@
 find_library(ZYDIS_LIBRARY Zydis)
 find_path(ZYDIS_INCLUDE_DIR Zydis/Zydis.h)
-if(NOT ZYDIS_LIBRARY OR NOT ZYDIS_INCLUDE_DIR)
+find_path(ZYCORE_INCLUDE_DIR Zycore/Types.h)
+if(NOT ZYDIS_LIBRARY OR NOT ZYDIS_INCLUDE_DIR OR NOT ZYCORE_INCLUDE_DIR)
   message(FATAL_ERROR "Zydis is missing: run scripts/install-deps")
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(nacre_loops STATIC ${sources})
-target_include_directories(nacre_loops SYSTEM PRIVATE ${ZYDIS_INCLUDE_DIR})
+target_include_directories(nacre_loops SYSTEM PRIVATE ${ZYDIS_INCLUDE_DIR} ${ZYCORE_INCLUDE_DIR})
 target_link_libraries(nacre_loops PUBLIC nacre_symbols PRIVATE PkgConfig::ELFUTILS ${ZYDIS_LIBRARY})
