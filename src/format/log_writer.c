@@ -16,7 +16,9 @@
 
 enum {
     CHUNK_MOST_BYTES = 1 << 20,
-    GROWTH_DIVISOR = 8,  /* a chunk is this part of its stream so far, which bounds the waste */
+    GROWTH_DIVISOR = 8, /* a chunk is this part of its stream so far, which bounds the waste */
+    /* But a young stream doubles: a chunk costs five system calls, whatever its size. */
+    DOUBLED_MOST_BYTES = 1 << 15,
     SAMPLES_DIVISOR = 8, /* the part of the size limit that is kept for samples */
     /* The first chunks of the definitions and of the first thread, which every log has. */
     SPARE_BLOCKS = 2,
@@ -190,6 +192,9 @@ static bool within_limit(struct log_file *file, size_t size)
 static size_t next_chunk_size(const struct log_writer *writer, size_t bytes)
 {
     size_t size = writer->mapped_bytes / GROWTH_DIVISOR;
+    if (size < DOUBLED_MOST_BYTES)
+        size =
+            writer->mapped_bytes < DOUBLED_MOST_BYTES ? writer->mapped_bytes : DOUBLED_MOST_BYTES;
     if (size > CHUNK_MOST_BYTES)
         size = CHUNK_MOST_BYTES;
     if (writer->file->trace_stopped)

@@ -27,7 +27,7 @@ static bool grow(struct pair_map *map)
 {
     struct pair_map larger = {.capacity = map->capacity ? 2 * map->capacity : FIRST_CAPACITY,
                               .count = map->count};
-    larger.entries = pages_take(larger.capacity * sizeof *larger.entries);
+    larger.entries = pages_take_present(larger.capacity * sizeof *larger.entries);
     if (!larger.entries)
         return false;
     for (uint32_t i = 0; i < map->capacity; i++) {

@@ -11,13 +11,23 @@ struct arena_block {
     size_t size;
 };
 
-void *pages_take(size_t size)
+static void *map_pages(size_t size, int flags)
 {
     int saved_errno = errno;
     void *pages =
-        kernel_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        kernel_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     errno = saved_errno;
     return pages == MAP_FAILED ? NULL : pages;
+}
+
+void *pages_take(size_t size)
+{
+    return map_pages(size, 0);
+}
+
+void *pages_take_present(size_t size)
+{
+    return map_pages(size, MAP_POPULATE);
 }
 
 void pages_give_back(void *pages, size_t size)

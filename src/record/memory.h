@@ -5,6 +5,8 @@
 #include <stddef.h>
 
 void *pages_take(size_t size);
+/* For a table, whose pages would each fault twice: when first read, and when first written. */
+void *pages_take_present(size_t size);
 void pages_give_back(void *pages, size_t size);
 
 /* Small objects that are all freed together. It starts as zeros. */

@@ -167,16 +167,21 @@ static bool find_mapped_path(uintptr_t address, char *path, size_t capacity)
     return start <= address && length > 0;
 }
 
+static bool copy_name(const struct loaded_object *object, char *name, size_t capacity)
+{
+    return object->stays ? memccpy(name, (const char *)object->name, 0, capacity) != NULL
+                         : memory_copy_string(name, object->name, capacity);
+}
+
 void loader_find_path(const struct loaded_object *object, char *path, size_t capacity)
 {
     if (object->header == vdso_header && capacity >= sizeof MODULE_VDSO) {
         memcpy(path, MODULE_VDSO, sizeof MODULE_VDSO);
         return;
     }
-    if (memory_copy_string(path, object->name, capacity) && path[0] == '/')
+    if (copy_name(object, path, capacity) && path[0] == '/')
         return;
     /* The name is relative to a directory that the program may have left; only the kernel knows. */
-    if (!find_mapped_path(object->header, path, capacity) &&
-        !memory_copy_string(path, object->name, capacity))
+    if (!find_mapped_path(object->header, path, capacity) && !copy_name(object, path, capacity))
         path[0] = 0;
 }

@@ -90,7 +90,8 @@ void unwind_unload_end(void);
 /* Changes when a module has gone. Whatever was remembered by address is then void. */
 extern _Atomic uint32_t unwind_generation;
 
-static inline bool unwind_checks_hold(const struct unwind_check *checks, uint32_t count)
+__attribute__((always_inline)) static inline bool
+unwind_checks_hold(const struct unwind_check *checks, uint32_t count)
 {
     uintptr_t difference = 0;
     for (uint32_t i = 0; i < count; i++)
