@@ -25,10 +25,12 @@ static void run_for(struct rank *rank, ticks length, const uint32_t *lines, int 
     rank->location->cpu = rank->now += length;
 }
 
-static void meet(struct rank *ranks, uint32_t barrier)
+static void meet(struct rank *ranks, int count, uint32_t barrier)
 {
-    ticks end = larger(ranks[0].now, ranks[1].now) + 1000;
-    for (struct rank *rank = ranks; rank < ranks + 2; rank++) {
+    ticks end = 0;
+    for (int rank = 0; rank < count; rank++)
+        end = larger(end, ranks[rank].now + 1000);
+    for (struct rank *rank = ranks; rank < ranks + count; rank++) {
         location_add(rank->location, rank->now, EVENT_BURST, 0);
         location_enter(rank->location, rank->now);
         location_add(rank->location, rank->now, EVENT_COLLECTIVE_BEGIN, 0);
@@ -46,16 +48,16 @@ static uint32_t add_line(struct call_tree *tree, uint32_t parent, const char *na
     return call_tree_child(tree, parent, frame);
 }
 
-static struct trace *two_ranks(struct rank *ranks)
+static struct trace *new_trace(struct rank *ranks, uint32_t count)
 {
     struct trace *trace = trace_new("simulated", &(struct trace_options){.threads = 1});
     trace->ticks_per_second = 1e9;
     trace->is_sampled = true;
-    trace->rank_count = 2;
+    trace->rank_count = count;
     trace->world = 0;
     PUSH(trace->communicators,
-         (struct communicator){trace_add_group(trace, (uint32_t[]){0, 1}, 2), NONE});
-    for (uint32_t id = 0; id < 2; id++) {
+         (struct communicator){trace_add_group(trace, (uint32_t[]){0, 1, 2}, count), NONE});
+    for (uint32_t id = 0; id < count; id++) {
         struct process process = {.id = id, .program = "", .host = "", .is_recorded = true};
         PUSH(process.threads, (struct location){.is_sampled = true});
         PUSH(process.threads.at->collectives, (struct collective){.root = NONE});
@@ -70,7 +72,7 @@ static struct trace *two_ranks(struct rank *ranks)
 struct trace *simulate(const struct program *program)
 {
     struct rank ranks[2];
-    struct trace *trace = two_ranks(ranks);
+    struct trace *trace = new_trace(ranks, 2);
     uint32_t lines[MOST_FUNCTIONS][LINES];
     for (int function = 0; function < program->functions; function++) {
         uint32_t caller = add_line(&trace->tree, PATH_ROOT, "main", function + 1);
@@ -82,7 +84,7 @@ struct trace *simulate(const struct program *program)
     uint32_t barrier = call_tree_named_child(
         &trace->tree, add_line(&trace->tree, PATH_ROOT, "main", 99), "MPI_Barrier");
     ranks[0].sample_cost_ns = ranks[1].sample_cost_ns = program->sample_cost_ns;
-    meet(ranks, barrier);
+    meet(ranks, 2, barrier);
     for (int step = 0; step < program->steps || (double)ranks->now < program->seconds * 1e9;
          step++) {
         for (int rank = 0; rank < 2; rank++)
@@ -94,9 +96,38 @@ struct trace *simulate(const struct program *program)
                         (1 + program->jitter * (2 * erand48(seed) - 1));
                 run_for(&ranks[rank], (ticks)time, lines[function], LINES);
             }
-        meet(ranks, barrier);
+        meet(ranks, 2, barrier);
     }
     for (int rank = 0; rank < 2; rank++)
+        location_add(ranks[rank].location, ranks[rank].now, EVENT_BURST, 0);
+    return trace;
+}
+
+static void perform(struct call_tree *tree, struct rank *rank, const struct act *act)
+{
+    struct location *location = rank->location;
+    uint32_t path = call_tree_named_child(tree, add_line(tree, PATH_ROOT, "main", 1), act->name);
+    bool is_call = strncmp(act->name, "MPI_", 4) == 0;
+    if (is_call) {
+        location_add(location, rank->now, EVENT_BURST, 0);
+        location_enter(location, rank->now);
+    }
+    run_for(rank, larger(0, act->until_ms * 1000000LL - rank->now), &path, 1);
+    if (act->detail)
+        location_add_detail(location, rank->now, (struct detail){act->detail, .flag = true});
+    if (is_call)
+        location_leave(location, rank->now, path);
+}
+
+struct trace *simulate_acts(const struct act *acts)
+{
+    struct rank ranks[ACTORS];
+    struct trace *trace = new_trace(ranks, ACTORS);
+    PUSH(trace->windows, (struct window){trace->world, "window"});
+    meet(ranks, ACTORS, call_tree_named_child(&trace->tree, PATH_ROOT, "MPI_Barrier"));
+    for (; acts->name; acts++)
+        perform(&trace->tree, &ranks[acts->rank], acts);
+    for (int rank = 0; rank < ACTORS; rank++)
         location_add(ranks[rank].location, ranks[rank].now, EVENT_BURST, 0);
     return trace;
 }

@@ -1,5 +1,5 @@
-/* Simulated runs whose truth is known: two ranks run some functions and meet at a barrier, while a
- * clock samples them. */
+/* Simulated runs whose truth is known: ranks run functions and make calls, while a clock samples
+ * them. */
 #pragma once
 
 #include "trace/model.h"
@@ -19,5 +19,18 @@ struct program {
 
 extern unsigned short seed[3];
 
-/* Runs under a heap's guard. */
+/* Two ranks meet at a barrier after each step. Runs under a heap's guard, like the next. */
 struct trace *simulate(const struct program *program);
+
+enum { ACTORS = 3 };
+
+/* What a rank does next: an MPI call if it is so named, and else a function that is sampled. */
+struct act {
+    int rank;
+    const char *name;
+    int until_ms;
+    enum detail_kind detail; /* as the call ends, if any: on rank 0's window, and exclusive */
+};
+
+/* The ranks leave a barrier at time 0. The last act has no name. */
+struct trace *simulate_acts(const struct act *acts);
