@@ -12,7 +12,7 @@ import shutil
 
 import pytest
 from pages import README, blocks, read
-from support import BUILD, ROOT, nacre, run
+from support import BUILD, ROOT, mpirun, nacre, run
 
 TUTORIAL = ROOT / "docs" / "tutorial.md"
 END_OF_BLOCK = "\f"
@@ -100,15 +100,24 @@ def test_the_tutorial_prints_what_it_shows(tutorial, checkout):
                   checkout / "solver" / "before")
 
 
-def test_the_tutorials_fix_shares_the_work_and_keeps_the_result(tutorial, checkout):
-    def ranks_that_refine(name):
-        lines = nacre("report", checkout / "solver" / name, "--tsv", "--flat", "--metric",
-                      "samples").stdout.splitlines()
-        rows = [line.split("\t") for line in lines]
-        samples = {row[2]: float(row[4]) for row in rows if row[1] == "refine_mesh"}
-        return {rank for rank in samples if samples[rank] > sum(samples.values()) / 10}
+def refinements_by_rank(sources, folder):
+    """How often each rank runs the hot line. Load cannot change that, unlike samples."""
+    folder.mkdir()
+    run("mpicc.openmpi", "-O2", "--coverage", *sources.glob("*.c"), "-lm", "-o", "app", cwd=folder)
+    run(*mpirun("openmpi", 2), "sh", "-c", "GCOV_PREFIX=$OMPI_COMM_WORLD_RANK exec ./app",
+        cwd=folder, env=dict(GCOV_PREFIX_STRIP="99", OMPI_MCA_mpi_yield_when_idle="1"))
+    counts = []
+    for rank in "01":
+        notes, = folder.glob("*mesh.gcno")
+        listing = run("gcov", "--stdout", shutil.copy(notes, folder / rank)).stdout
+        counts.append(int(re.search(r"([\d#]+): *\d+:.*heat \+= 1 /", listing)[1].replace("#", "0")))
+    return counts
 
-    assert ranks_that_refine("before") == {"1"} and ranks_that_refine("after") == {"0", "1"}
+
+def test_the_tutorials_fix_shares_the_work_and_keeps_the_result(tutorial, checkout, tmp_path):
+    idle, whole = refinements_by_rank(checkout / "examples" / "solver", tmp_path / "before")
+    shares = refinements_by_rank(checkout / "solver", tmp_path / "after")
+    assert idle == 0 < whole and shares == pytest.approx([whole / 2] * 2, rel=0.05)
     first, second = re.findall(r"Mean temperature.*", "".join(step.printed for step in tutorial))
     assert first == second
 
