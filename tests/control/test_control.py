@@ -16,11 +16,6 @@ MODES = pytest.mark.parametrize("options", [[], ["--profile"]], ids=["trace", "p
 MANY, NAP = 30000, 0.05  # as in edges.c
 
 
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture(scope="module")
 def regions(tmp_path_factory):
     program = tmp_path_factory.mktemp("program") / "regions"

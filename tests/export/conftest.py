@@ -1,21 +1,15 @@
 """The runs that the tests of `nacre export` share."""
 
-import functools
-
 import pytest
 
 from readers import ODD_NAMES
-from support import TESTS, compile_program, nacre
+from support import TESTS, nacre
 from tracing import RandomProgram, Trace
 
 
-@pytest.fixture(scope="session", name="build")
-def builder(tmp_path_factory):
-    @functools.lru_cache(maxsize=None)
-    def build(compiler, source, *flags):
-        return compile_program(compiler, TESTS / source,
-                               tmp_path_factory.mktemp("program") / "program", *flags)
-    return build
+@pytest.fixture(scope="session")
+def build(compile_once):
+    return lambda compiler, source, *flags: compile_once(compiler, TESTS / source, *flags)
 
 
 @pytest.fixture(scope="session")

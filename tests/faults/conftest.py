@@ -9,16 +9,11 @@ from readers import RELEASED
 from tracing import RandomProgram
 
 
-@pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture
-def copy(own_folder):
+def copy():
     return shutil.copytree(RELEASED, pathlib.Path("run"))
 
 
 @pytest.fixture
-def archive(own_folder):
+def archive():
     return RandomProgram(3, ranks=3, threads=2).run(steps=20).write(pathlib.Path("trace"))

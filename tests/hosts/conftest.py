@@ -1,30 +1,15 @@
 """Fixtures for the tests of hosts, file systems, placement and hung jobs."""
 
-import functools
-
 import pytest
 
-from support import ENVIRONMENT, MPIS, TESTS, compile_program
+from support import ENVIRONMENT, TESTS
 
 
 @pytest.fixture(scope="session")
-def program(tmp_path_factory):
-    """Compiles a file of programs/, once for each compiler and set of flags."""
-    @functools.cache
-    def compiled(name, compiler="cc", *flags):
-        return compile_program(compiler, TESTS / "hosts" / "programs" / f"{name}.c",
-                               tmp_path_factory.mktemp(name) / name, f"-I{TESTS}", *flags)
-    return compiled
-
-
-@pytest.fixture(params=MPIS)
-def mpi(request):
-    return request.param
-
-
-@pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def program(compile_once):
+    """Compiles a file of programs/."""
+    return lambda name, compiler="cc", *flags: compile_once(
+        compiler, TESTS / "hosts" / "programs" / f"{name}.c", f"-I{TESTS}", *flags)
 
 
 @pytest.fixture(autouse=True)

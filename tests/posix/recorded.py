@@ -4,9 +4,7 @@ import functools
 import json
 import pathlib
 
-import pytest
-
-from support import compile_program, nacre, table
+from support import nacre, table
 
 PROGRAMS = pathlib.Path(__file__).resolve().parent / "programs"
 
@@ -44,11 +42,3 @@ class Recorded:
 
     def share(self, use):
         return self.report["time"][use] / sum(self.report["time"].values())
-
-
-@pytest.fixture(scope="session")
-def built(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("programs")
-    return functools.lru_cache(maxsize=None)(
-        lambda source, *flags, compiler="cc": compile_program(
-            compiler, PROGRAMS / source, folder / "".join((source, *flags, ".out")), *flags))
