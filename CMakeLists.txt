@@ -17,7 +17,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+  -Wfloat-conversion)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
   # Old versions warn of designated initializers too, if one holds a compound literal.
   add_compile_options(-Wno-missing-field-initializers)
@@ -44,6 +45,9 @@ add_library(nacre_checked INTERFACE)
 if(NACRE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(nacre_checked INTERFACE ${sanitizers} -fno-omit-frame-pointer)
+  # This halves the time to compile our own libraries. Tests' programs keep the flags that they test.
+  target_compile_options(nacre_checked INTERFACE
+    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,STATIC_LIBRARY>:-O1;-g1>")
   target_link_options(nacre_checked INTERFACE ${sanitizers})
 endif()
 

@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -111,8 +112,8 @@ static void take_file(struct collection *collection, const char *path)
     uint32_t host = strings_intern(&collection->hosts, tally.host);
     collection->sum->ranks++;
     collection->sum->lacks_kernel |= tally.lacks_kernel;
-    collection->sum->missed_share = larger(collection->sum->missed_share, tally.missed_share);
-    collection->sum->seconds = larger(collection->sum->seconds, tally.seconds);
+    collection->sum->missed_share = fmax(collection->sum->missed_share, tally.missed_share);
+    collection->sum->seconds = fmax(collection->sum->seconds, tally.seconds);
     for (size_t i = 0; i < tally.count; i++) {
         END(tally.entries[i].name);
         END(tally.entries[i].units);

@@ -99,6 +99,11 @@ def test_stat_adds_ranks_and_leaves_the_launcher_out(tmp_path, mpi, inside):
     assert 30000 <= totals["events"]["page-faults"] <= 30000 + 2 * START
 
 
+def test_stat_gives_the_time_of_the_longest_rank(tmp_path):
+    totals = stat(tmp_path, "-e", "wchar", *mpirun("mpich", 2), "sh", "-c", "sleep 0.$PMI_RANK")
+    assert totals["ranks"] == 2 and totals["seconds"] >= 0.1
+
+
 def test_stat_does_not_guess_at_a_launchers_options(tmp_path):
     launcher = tmp_path / "mpirun"
     launcher.write_text('#!/bin/sh\necho "$@"\n')
@@ -273,6 +278,8 @@ def test_both_kinds_of_core_count(tmp_path):
 def test_an_estimate_is_never_silent(tmp_path):
     result = nacre("stat", "-e", "instructions", KNOWN, "move", env=stand_in("crowded"))
     assert "scaled up" in result.stderr
+    assert stat(tmp_path, "-e", "instructions", *mpirun("mpich", 2), KNOWN, "move",
+                env=stand_in("crowded"))["multiplexed"]
     record(tmp_path, "instructions@100", "move", env=stand_in("crowded"))
     assert "estimates" in nacre("report", tmp_path / "run").stdout
 
