@@ -87,7 +87,11 @@ static int take_view(const char *value, struct trace_options *options)
 
 int refuse_option(char **argv, int result)
 {
-    return complain(EXIT_USAGE, "%s %s; try 'nacre %s --help'", argv[optind - 1],
+    /* In a word such as -tsv, getopt stops at the first letter and has not passed the word yet. */
+    const char *next = argv[optind];
+    bool is_inside_next = optopt && next && next[0] == '-' && next[1] == optopt && next[2];
+    return complain(EXIT_USAGE, "%s %s; try 'nacre %s --help'",
+                    is_inside_next ? next : argv[optind - 1],
                     result == ':' ? "needs a value" : "is not an option", argv[0]);
 }
 

@@ -23,7 +23,7 @@ char *words_count(double count)
 char *words_number(double value)
 {
     double size = fabs(value);
-    if (size < 1e15 && (size >= 1000 || size == floor(size)))
+    if (size < 1e15 && (size >= 999.5 || size == floor(size)))
         return heap_printf("%s%s", value < 0 ? "-" : "", words_count(size));
     return heap_printf("%.3g", value);
 }
@@ -47,7 +47,7 @@ char *words_seconds(double seconds)
 
 char *words_value(enum unit unit, double value)
 {
-    if (unit == UNIT_READING && fabs(value) < 1e4)
+    if (unit == UNIT_READING && fabs(value) < 9999.5)
         return heap_printf("%.4g", value);
     return unit == UNIT_SECONDS || unit == UNIT_WAITING ? words_seconds(value) : words_count(value);
 }

@@ -1,1 +1,2 @@
+nacre_unit_test(words SOURCES test_words.c LIBRARIES nacre_report)
 nacre_command_test(report .)

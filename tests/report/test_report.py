@@ -144,3 +144,9 @@ def test_a_run_without_samples_says_so(tmp_path):
 def test_output_that_cannot_be_written_is_an_error(anchor):
     result = run("sh", "-c", '"$0" report "$1" --tsv >/dev/full', NACRE, anchor, status=1)
     assert "No space left" in result.stderr
+
+
+@pytest.mark.parametrize("words, wrong", [("report -tsv", "-tsv"), ("dump run -lines", "-lines"),
+                                          ("stat -x true", "-x"), ("diff --what -lines", "--what")])
+def test_a_wrong_option_is_named(words, wrong):
+    assert f"nacre: {wrong} is not an option" in nacre(*words.split(), status=2).stderr
