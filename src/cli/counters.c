@@ -207,10 +207,7 @@ static void print_json(const struct request *request)
     json_t *components = json_array();
     for (int i = 0; i < component_count(); i++)
         json_array_append_new(components, component_json(i, request));
-    json_t *all = json_pack("{so}", "components", components);
-    json_dumpf(all, stdout, JSON_INDENT(1));
-    putchar('\n');
-    json_decref(all);
+    json_print(stdout, json_pack("{so}", "components", components));
 }
 
 static void print(void *context)

@@ -41,8 +41,7 @@ int run_guarded(void (*work)(void *), void *context)
     struct error error;
     struct heap *heap = heap_new(&error);
     bool is_done = heap && heap_guard(heap, work, context, &error);
-    if (heap)
-        heap_destroy(heap);
+    heap_destroy(heap);
     return is_done ? 0 : complain(EXIT_BAD_INPUT, "%s", error.text);
 }
 

@@ -4,6 +4,7 @@
 
 #include "counters/values.h"
 #include "format/spin_lock.h"
+#include "format/utf8.h"
 #include "papi/hardware.h"
 
 #include <errno.h>
@@ -16,35 +17,17 @@
 
 /* ---- JSON ---- */
 
-/* The length of the UTF-8 character that begins with a high byte, or 0 if it is malformed. */
-static int utf8_length(const unsigned char *bytes)
-{
-    static const unsigned least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    int length = *bytes >= 0xf8   ? 0
-                 : *bytes >= 0xf0 ? 4
-                 : *bytes >= 0xe0 ? 3
-                 : *bytes >= 0xc0 ? 2
-                                  : 0;
-    unsigned point = *bytes & (0x7fU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (bytes[i] & 0x3f);
-    }
-    bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
-    return point >= least[length] && point <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
 /* A byte that is not UTF-8 is taken for Latin-1. */
 static void put_string(FILE *out, const char *text)
 {
     putc_unlocked('"', out);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        int length = *c < 0x80 ? *c >= ' ' : utf8_length(c);
+    for (const char *c = text; *c; c++) {
+        uint32_t code;
+        size_t length = utf8_decode(c, &code);
         if (*c == '"' || *c == '\\')
             putc_unlocked('\\', out);
-        if (length == 0) {
-            fprintf(out, "\\u%04x", *c);
+        if (length == 0 || code < ' ') {
+            fprintf(out, "\\u%04x", (unsigned char)*c);
         } else {
             fwrite_unlocked(c, 1, length, out);
             c += length - 1;

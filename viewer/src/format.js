@@ -19,7 +19,7 @@ export function seconds(value) {
 }
 
 /** Three digits and a prefix. @param {number} value @param {string} unit */
-export function scaled(value, unit) {
+function scaled(value, unit) {
   let power = 0;
   while (Math.abs(value) >= 999.5 * 1000 ** power && power < 6) power++;
   const digits = Number((value / 1000 ** power).toPrecision(3));

@@ -1,6 +1,8 @@
 /* The table of formats, and what they share. */
+#include "base/plain_text.h"
 #include "base/whole_file.h"
 #include "format/run_directory.h"
+#include "format/utf8.h"
 #include "report/export/export.h"
 #include "report/words.h"
 
@@ -69,29 +71,19 @@ void export_spare_runs(const char *path)
     }
 }
 
-/* The length of the printable character here, or 0. */
-static size_t character_length(const unsigned char *at)
+/* XML has no place for the last two. */
+static bool is_printable(const char *at, uint32_t code)
 {
-    static const uint32_t least[] = {[2] = 0xa0, 0x800, 0x10000};
-    if (*at < 0x80)
-        return *at >= ' ' && *at != 0x7f;
-    size_t length = *at >= 0xf8 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc0 ? 2 : 0;
-    uint32_t code = *at & (0x7f >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    bool is_reserved = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
-    return code >= least[length] && code <= 0x10ffff && !is_reserved ? length : 0;
+    return !control_length(at) && code != 0xfffe && code != 0xffff;
 }
 
 char *export_text(const char *text)
 {
     char *copy = heap_printf("%s", text);
     for (char *at = copy; *at;) {
-        size_t length = character_length((const unsigned char *)at);
-        if (length)
+        uint32_t code;
+        size_t length = utf8_decode(at, &code);
+        if (length && is_printable(at, code))
             at += length;
         else
             *at = strchr("\t\n\r", *at) ? ' ' : '?';

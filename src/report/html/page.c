@@ -96,13 +96,7 @@ static const char *kind_of(const struct call_tree *tree, const struct path *path
         return module;
     if (is_runtime_module(module))
         return "runtime";
-    switch (path->frame.kind) {
-    case FRAME_INLINED:
-        return "inlined";
-    case FRAME_CALLED:
-        break;
-    }
-    return "code";
+    return path->frame.kind == FRAME_INLINED ? "inlined" : "code";
 }
 
 struct frame_list {
