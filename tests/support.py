@@ -1,6 +1,7 @@
 """What the command's tests share: building small programs, running them, reading reports."""
 
 import collections
+import json
 import os
 import pathlib
 import re
@@ -8,11 +9,14 @@ import subprocess
 
 TESTS = pathlib.Path(__file__).resolve().parent
 ROOT = TESTS.parent
-BUILD = pathlib.Path(os.environ.get("NACRE_BUILD", ROOT / "build" / "checked"))
+BUILD = pathlib.Path(os.environ.get("NACRE_BUILD", ROOT / "build" / "checked")).resolve()
 NACRE = BUILD / "bin" / "nacre"
 # Other people's traces, which the project cannot carry. Tests that need them skip without them.
-REFERENCE = pathlib.Path(os.environ.get("NACRE_REFERENCE", ROOT.parent / "shared"))
+REFERENCE = pathlib.Path(os.environ.get("NACRE_REFERENCE", ROOT.parent / "shared")).resolve()
 MPIS = ["openmpi", "mpich"]
+# Whether to add the tests that are too slow for CI, and how many damaged inputs a test tries.
+LONG = os.environ.get("NACRE_LONG") == "1"
+DAMAGE_TRIALS = int(os.environ.get("NACRE_DAMAGE_TRIALS", 15))
 
 ONE_HOST = dict(re.findall(r"(?m)^(\w+)=(.*)", (ROOT / "scripts/one-host.env").read_text()))
 ENVIRONMENT = dict(os.environ, **ONE_HOST, OMPI_MCA_rmaps_base_oversubscribe="1",
@@ -64,6 +68,12 @@ def parse_table(text):
 def table(run_directory, *options):
     """The rows of `nacre report --tsv`."""
     return parse_table(nacre("report", run_directory, "--tsv", *options).stdout)
+
+
+def was_crowded(run_directory):
+    """Whether other work took the cores, which changes the findings."""
+    report = json.loads(nacre("report", run_directory, "--json").stdout)
+    return sum(thread["core_wait_seconds"] for thread in report["threads"]) > report["seconds"] / 10
 
 
 def total(rows, metric, under=None, rank=None):

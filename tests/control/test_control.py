@@ -1,14 +1,13 @@
 """Regions, stopping and starting, and the options of `nacre record`."""
 
-import os
 import pathlib
 import random
 import re
 
 import pytest
 
-from support import (BUILD, MPIS, NACRE, ROOT, TESTS, compile_program, mpirun, nacre, run, table,
-                     total)
+from support import (BUILD, DAMAGE_TRIALS, MPIS, NACRE, ROOT, TESTS, compile_program, mpirun, nacre,
+                     run, table, total)
 
 PROGRAMS = TESTS / "control" / "programs"
 INCLUDE = f"-I{ROOT / 'include'}"
@@ -184,7 +183,7 @@ def test_damaged_marks_never_crash_the_report(regions, options):
     record(*options, "sh", "-c", f"{regions} odd_names; exec {regions} stopped")
     chance = random.Random(1)
     logs = {log: log.read_bytes() for log in sorted(pathlib.Path("run/logs").iterdir())}
-    for _ in range(int(os.environ.get("NACRE_DAMAGE_ROUNDS", 15))):
+    for _ in range(DAMAGE_TRIALS):
         for log, whole in logs.items():
             damaged = bytearray(whole)
             # Marks of control start with these bytes.

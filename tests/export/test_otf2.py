@@ -10,11 +10,10 @@ import otf2
 import pytest
 
 from readers import by_key, close_to, installed
-from support import BUILD, MPIS, NACRE, REFERENCE, ROOT, mpirun, nacre, run, table, total
+from support import BUILD, LONG, MPIS, NACRE, REFERENCE, ROOT, mpirun, nacre, run, table, total
 from tracing import RandomProgram
 
-IS_LONG = bool(os.environ.get("NACRE_LONG"))
-LONG = pytest.mark.skipif(not IS_LONG, reason="needs NACRE_LONG=1")
+SLOW = pytest.mark.skipif(not LONG, reason="needs NACRE_LONG=1")
 WAITS = r"mpi_(late(sender|receiver|broadcast)|barrier_wait|wait_nxn|early.*|rma_wait_at.*)"
 
 
@@ -27,7 +26,7 @@ def round_trip(export, source):
     return rows
 
 
-@pytest.mark.parametrize("seed", range(20 if IS_LONG else 2))
+@pytest.mark.parametrize("seed", range(20 if LONG else 2))
 def test_random_traces(export, tmp_path, seed):
     round_trip(export, RandomProgram(seed, ranks=3, threads=3).run(steps=60).write(tmp_path / "t"))
 
@@ -38,7 +37,7 @@ def test_names_are_kept_as_they_are(export, odd):
 
 @pytest.mark.parametrize("anchor", [
     pytest.param(anchor, id=str(anchor.relative_to(REFERENCE).parent),
-                 marks=[] if "oracle" in anchor.parts or "mpi-cuda" in anchor.parts else [LONG])
+                 marks=[] if "oracle" in anchor.parts or "mpi-cuda" in anchor.parts else [SLOW])
     for anchor in sorted(REFERENCE.glob("*/*/**/*.otf2"))])
 def test_other_tools_traces(export, anchor):
     round_trip(export, anchor)
@@ -70,7 +69,7 @@ def test_loops_without_lines_which_an_export_lacks_change_no_value(export, build
     assert total(round_trip(export, tmp_path / "run"), "critical_path_activities", under="main")
 
 
-@LONG
+@SLOW
 @pytest.mark.parametrize("mpi", MPIS)
 def test_recorded_polls_and_one_sided_waits(export, build, tmp_path, mpi):
     nacre("record", "-o", tmp_path / "run", *mpirun(mpi, 2),
@@ -78,9 +77,9 @@ def test_recorded_polls_and_one_sided_waits(export, build, tmp_path, mpi):
     assert total(round_trip(export, tmp_path / "run"), "mpi_rma_early_wait")
 
 
-@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=LONG)])
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=SLOW)])
 @pytest.mark.parametrize("case", ["nested", "tasks", "locks", "killed"] + [
-    pytest.param(case, marks=LONG) for case in ("loops", "pthreads", "recursive", "cancelled")])
+    pytest.param(case, marks=SLOW) for case in ("loops", "pthreads", "recursive", "cancelled")])
 def test_recorded_openmp(export, build, tmp_path, compiler, case):
     nacre("record", "-o", tmp_path / "run",
           build(compiler, "openmp/programs/constructs.c", "-fopenmp"), case, status=None,
@@ -88,7 +87,7 @@ def test_recorded_openmp(export, build, tmp_path, compiler, case):
     assert total(round_trip(export, tmp_path / "run"), "omp_fork")
 
 
-@pytest.mark.parametrize("words", ["uneven", pytest.param("many --profile", marks=LONG)])
+@pytest.mark.parametrize("words", ["uneven", pytest.param("many --profile", marks=SLOW)])
 def test_runs_that_are_not_traced_throughout(export, build, tmp_path, words):
     case, *options = words.split()
     nacre("record", "-o", tmp_path / "run", *options, *mpirun("mpich", 2),
@@ -167,7 +166,7 @@ def test_workers_write_one_archive(mpi_run, tmp_path, mpi):
 def test_a_damaged_export_is_read_or_refused(export, source):
     archive, dice = export("otf2", source), random.Random(1)
     files = [archive / "traces.def", *sorted(archive.glob("traces/*.evt"))]
-    for _ in range(500 if IS_LONG else 10):
+    for _ in range(500 if LONG else 10):
         file = dice.choice(files)
         whole = file.read_bytes()
         damaged = bytearray(whole)

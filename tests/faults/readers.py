@@ -8,7 +8,6 @@ import shutil
 from support import NACRE, TESTS, nacre
 
 RELEASED = TESTS / "released" / "format-1"
-LONG = os.environ.get("NACRE_LONG") == "1"
 SANITIZED = b"__asan_init" in NACRE.read_bytes()
 MOST_BYTES = 4 * 10**9
 

@@ -7,8 +7,8 @@ import tarfile
 
 import pytest
 
-from readers import LONG, READERS, RELEASED, SANITIZED, contents, read
-from support import BUILD
+from readers import READERS, RELEASED, SANITIZED, contents, read
+from support import BUILD, LONG
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="AddressSanitizer has its own allocator")
 

@@ -6,7 +6,8 @@ import struct
 
 import pytest
 
-from readers import LONG, READERS, read, remove
+from readers import READERS, read, remove
+from support import LONG
 
 DAMAGE = {
     "missing": lambda file, whole: None,

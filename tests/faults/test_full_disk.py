@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from readers import LONG, RELEASED, WRITERS, contents, read, remove, words_of
-from support import BUILD, NACRE, nacre, run
+from readers import RELEASED, WRITERS, contents, read, remove, words_of
+from support import BUILD, LONG, NACRE, nacre, run
 
 PAGE = 4096
 

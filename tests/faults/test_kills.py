@@ -6,8 +6,8 @@ import struct
 
 import pytest
 
-from readers import LONG, remove
-from support import TESTS, compile_program, mpirun, nacre, parse_table, total
+from readers import remove
+from support import LONG, TESTS, compile_program, mpirun, nacre, parse_table, total
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import time
 
 import pytest
 from support import (ENVIRONMENT, NACRE, TESTS, compile_program, mpirun, nacre, run, table,
-                     total)
+                     total, was_crowded)
 
 SOURCE = TESTS / "loops" / "programs" / "solver.c"
 LINES = {name: f"solver.c:{number}"
@@ -71,7 +71,7 @@ def test_trees_show_loops_with_lines_only(recorded):
 def test_a_finding_names_its_loop(recorded):
     findings = json.loads(nacre("report", recorded, "--json").stdout)["findings"]
     loops = [finding["loop"] for finding in findings if finding["function"] == "relax"]
-    if not loops:
+    if not loops and was_crowded(recorded):
         pytest.skip("on busy cores the waiting is blamed on their sharing")
     assert f"solver.c:{loops[0]['line']}" == LINES["loop cells"]
     assert f"in the loop at {LINES['loop cells']}\n" in nacre("report", recorded).stdout

@@ -5,14 +5,13 @@ the build under test as its own, and a solver with fewer steps.
 """
 
 import collections
-import json
 import os
 import re
 import shutil
 
 import pytest
 from pages import README, blocks, read
-from support import BUILD, ROOT, mpirun, nacre, run
+from support import BUILD, ROOT, mpirun, run, was_crowded
 
 TUTORIAL = ROOT / "docs" / "tutorial.md"
 END_OF_BLOCK = "\f"
@@ -76,8 +75,7 @@ def wording(text):
 
 
 def check_wording(steps, run_directory):
-    report = json.loads(nacre("report", run_directory, "--json").stdout)
-    if sum(thread["core_wait_seconds"] for thread in report["threads"]) > report["seconds"] / 10:
+    if was_crowded(run_directory):
         pytest.skip("other work took the cores, which changes the findings")
     assert any(step.shown for step in steps)
     for step in steps:
@@ -110,7 +108,8 @@ def refinements_by_rank(sources, folder):
     for rank in "01":
         notes, = folder.glob("*mesh.gcno")
         listing = run("gcov", "--stdout", shutil.copy(notes, folder / rank)).stdout
-        counts.append(int(re.search(r"([\d#]+): *\d+:.*heat \+= 1 /", listing)[1].replace("#", "0")))
+        count = re.search(r"([\d#]+): *\d+:.*heat \+= 1 /", listing)[1]
+        counts.append(int(count.replace("#", "0")))
     return counts
 
 

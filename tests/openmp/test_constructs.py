@@ -130,7 +130,7 @@ def test_altered_marks_do_no_harm(case, tmp_path):
     whole = log.read_bytes()
     marks = [match.start() for match in re.finditer(b"\x09[\x80-\xcf]\x01", whole)]
     chance = random.Random(1)
-    for _ in range(int(os.environ.get("NACRE_DAMAGE_TRIALS", 12))):
+    for _ in range(support.DAMAGE_TRIALS):
         altered = bytearray(whole)
         for mark in chance.sample(marks, chance.choice([1, 2, 6])):
             if chance.random() < 0.5:  # another kind, with as many numbers

@@ -12,7 +12,6 @@ import support
 
 PROGRAMS = pathlib.Path(__file__).resolve().parent / "programs"
 SYSTEM = pathlib.Path("/usr/bin/python3")
-LONG = os.environ.get("NACRE_LONG") == "1"
 
 Python = collections.namedtuple("Python", "path minor is_known")
 Frame = collections.namedtuple("Frame", "name file line")
@@ -36,9 +35,9 @@ def installed():
 KNOWN = [python for python in installed() if python.is_known]
 UNKNOWN = [python for python in installed() if not python.is_known]
 # One of each way to link frames, to keep the slower cases few.
-FAMILIES = KNOWN if LONG else list({
+FAMILIES = KNOWN if support.LONG else list({
     min(max(python.minor, 10), 13): python for python in reversed(KNOWN)}.values())
-SOME = KNOWN if LONG else KNOWN[:1] + KNOWN[1:][-1:]
+SOME = KNOWN if support.LONG else KNOWN[:1] + KNOWN[1:][-1:]
 
 
 def each(pythons):

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import support
-from pythons import FAMILIES, KNOWN, LONG, PROGRAMS, SYSTEM, each, names, record
+from pythons import FAMILIES, KNOWN, PROGRAMS, SYSTEM, each, names, record
 
 CHURN = PROGRAMS / "churn.py"
 CALLED_FROM_ANYWHERE = {"__del__", "handler"}
@@ -61,7 +61,7 @@ def test_no_frame_is_invented(tmp_path, python):
     assert partial <= 0.001 * count + 5
 
 
-@pytest.mark.skipif(not LONG, reason="takes minutes; set NACRE_LONG=1")
+@pytest.mark.skipif(not support.LONG, reason="takes minutes; set NACRE_LONG=1")
 @each(KNOWN)
 def test_few_samples_are_partial_in_long_runs(tmp_path, python):
     rounds = []

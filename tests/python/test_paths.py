@@ -183,7 +183,9 @@ def test_the_summary_counts_time_in_libraries_for_the_calling_line(tmp_path):
               "    while time.thread_time() < end: work()")
     record(tmp_path, SYSTEM, "-c", script, env={"OPENBLAS_NUM_THREADS": "1"})
     report = support.nacre("report", tmp_path / "run").stdout
+    computing = int(re.search(r"Computing (\d+)%", report)[1])  # less, on crowded cores
     for line in 2, 3:
-        assert sum(map(int, re.findall(rf"<string>:{line} +(\d+)%", report))) >= 15, report
+        share = sum(map(int, re.findall(rf"<string>:{line} +(\d+)%", report)))
+        assert share >= 0.15 * computing, report
     # A sample that hits a library while it is loaded may have no Python line to go to.
     assert not re.search(r"fractions\.py|\+0x\S*\s+\d\d%", report), report

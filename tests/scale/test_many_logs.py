@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
-from support import nacre
+from support import LONG, nacre
 
 
-@pytest.mark.skipif(os.environ.get("NACRE_LONG") != "1", reason="set NACRE_LONG=1 to run it")
+@pytest.mark.skipif(not LONG, reason="set NACRE_LONG=1 to run it")
 def test_all_logs_are_read_or_the_limit_is_named(tmp_path):
     count = int(pathlib.Path("/proc/sys/vm/max_map_count").read_text()) + 100
     if count > 100_000:

@@ -1,6 +1,5 @@
 """Each way to build Nacre gives one that works. These build all of it, several times."""
 
-import os
 import pathlib
 import re
 import shutil
@@ -11,10 +10,9 @@ import pytest
 
 from installed import (AS_ORDINARY_USER, BUSY, check_main_job, check_mpi_job,
                        check_recorder_needs_glibc_alone)
-from support import BUILD, MPIS, ROOT, TESTS, compile_program, mpirun, run
+from support import BUILD, LONG, MPIS, ROOT, TESTS, compile_program, mpirun, run
 
-pytestmark = pytest.mark.skipif(os.environ.get("NACRE_LONG") != "1",
-                                reason="takes minutes; set NACRE_LONG=1")
+pytestmark = pytest.mark.skipif(not LONG, reason="takes minutes; set NACRE_LONG=1")
 
 # Runs a command with the folder $0 as its root.
 ENTER = """mount --rbind /proc "$0/proc" && mount --rbind /dev "$0/dev" &&

@@ -1,16 +1,14 @@
 """A damaged file gives a report with a note, or one line of refusal. Either names the file."""
 
-import os
 import random
 import shutil
 
 import pytest
 
-from support import REFERENCE, TESTS, ROOT, compile_program, mpirun, nacre
+from support import DAMAGE_TRIALS, REFERENCE, ROOT, TESTS, compile_program, mpirun, nacre
 from tracing import RandomProgram, Trace
 
 # More of them make a longer search.
-TRIALS = int(os.environ.get("NACRE_DAMAGE_TRIALS", 12))
 CHUNK = 1 << 18
 FILES = ["traces.otf2", "traces.def", "traces/1.def", "traces/1.evt"]
 
@@ -37,7 +35,7 @@ def report(source):
 
 def alter_and_report(source, files):
     """An altered name or time cannot be told from a true one, so there need not be a note."""
-    for seed in range(TRIALS):
+    for seed in range(DAMAGE_TRIALS):
         chance = random.Random(seed)
         file = chance.choice(files)
         whole = file.read_bytes()
@@ -55,7 +53,7 @@ def alter_and_report(source, files):
 def test_a_missing_or_cut_file_is_named(anchor, name):
     file = anchor.parent / name
     whole = file.read_bytes().rstrip(b"\0")
-    lengths = random.Random(1).sample(range(len(whole)), min(TRIALS, len(whole)))
+    lengths = random.Random(1).sample(range(len(whole)), min(DAMAGE_TRIALS, len(whole)))
     for length in [0, 1, len(whole) - 1, *lengths]:
         file.write_bytes(whole[:length])
         assert f"{file} is " in report(anchor), length
@@ -128,7 +126,7 @@ def test_a_cut_log_is_named(recorded, tmp_path):
     copy = shutil.copytree(recorded, tmp_path / "run")
     [log] = copy.glob("logs/rank1.*")
     whole = log.read_bytes().rstrip(b"\0")
-    for length in [0, 1, *random.Random(1).sample(range(len(whole)), TRIALS)]:
+    for length in [0, 1, *random.Random(1).sample(range(len(whole)), DAMAGE_TRIALS)]:
         log.write_bytes(whole[:length])
         assert str(log) in report(copy), length
 
