@@ -1,11 +1,12 @@
 /* Makes MPI calls that do next to nothing, 12 frames deep, on one rank. Prints how many it made and
  * the nanoseconds that one took, for one pattern or for each in turn.
  * Usage: mpi_calls [PATTERN] */
+#include "stopwatch.h"
+
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* _start and libc's two, main, the descent, and the pattern. */
 enum { DEPTH = 12, OTHER_FRAMES = 5, ROUNDS = 50000 };
@@ -109,13 +110,6 @@ static int one_sided(int round)
     if (round == ROUNDS - 1)
         MPI_Win_free(&window);
     return 4;
-}
-
-static double now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
 /* Of all rounds, so it holds the samples and the growing of the log too. */

@@ -1,9 +1,10 @@
 /* The costs of PAPI's calls. It is built once for Nacre and once for PAPI, and prints a name and a
  * time in nanoseconds for each. */
+#include "stopwatch.h"
+
 #include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { BATCHES = 20, CALLS = 500, EVENTS = 3 };
 
@@ -11,13 +12,6 @@ static const char *const events[EVENTS] = {"perf::TASK-CLOCK", "perf::PAGE-FAULT
                                            "perf::MINOR-FAULTS"};
 static int set = PAPI_NULL;
 static long long values[EVENTS];
-
-static double now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 static void check(int status)
 {

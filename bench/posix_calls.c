@@ -1,10 +1,11 @@
 /* Times one of libc's functions in a loop. Prints the number of calls, and the nanoseconds of each
  * in the quickest of several rounds. */
+#include "stopwatch.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { ROUNDS = 20 };
@@ -40,13 +41,6 @@ static void small_write(void)
 static void buffered_write(void)
 {
     fwrite(record, 1, sizeof record, stream);
-}
-
-static double now_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;
 }
 
 static void measure(void (*call)(void), int calls)

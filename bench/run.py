@@ -25,6 +25,7 @@ import recording
 import sde
 import slowdowns
 import starting
+import trace_library
 from harness import Bench, Figure, Unavailable
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
@@ -65,6 +66,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "small-inputs": starting.small_inputs,
     "lammps-report": starting.lammps_report,
     "own-format": analysis.own_format,
+    "trace-library": trace_library.calls,
     "page": page.costs,
     "predictions": comparing.predictions,
     "comparing": comparing.costs,
