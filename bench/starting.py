@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Optional
 
-from harness import ENVIRONMENT, Bench, Figure, Unavailable
+from harness import ENVIRONMENT, Bench, Figure, Unavailable, timed
 from recording import numbers
 from slowdowns import LOOP_TIME, MELT_STEPS, TWO_RANKS, melt_options
 
 TRIES_A_REPEAT = 20
+CHILDREN = 500
 LAMMPS_SECONDS = 10
 TRUE = shutil.which("true")
 
@@ -55,6 +56,17 @@ def recorded(bench: Bench) -> Iterator[Figure]:
         lambda: milliseconds(bench, bench.nacre, "record", "-o", "out", TRUE))
     yield Figure("Added to `true` by `nacre record`", "ms", ours - plain, "empty library",
                  floor - plain, most=3)
+
+    (bench.folder / "lines").write_text("line\n" * CHILDREN)
+    many = timed("xargs", "-n1", "-a", "lines", TRUE)
+    plain, floor, ours = (
+        1e3 * min(numbers(r"^xargs \S+ \S+ (\S+)", output)[0] for output in outputs) / CHILDREN
+        for outputs in bench.in_turns(
+            lambda: bench.run(*many),
+            lambda: bench.run(*many, env={"LD_PRELOAD": str(bench.folder / "empty.so")}),
+            lambda: bench.run(bench.nacre, "record", "-o", bench.fresh("run"), *many)))
+    yield Figure("Added to each child, with its fork", "ms", ours - plain, "empty library",
+                 floor - plain)
 
 
 def small_inputs(bench: Bench) -> Iterator[Figure]:

@@ -62,6 +62,8 @@ static void time_definitions(void)
     struct nacre_region region = {.size = sizeof region};
     struct nacre_call_path path = {.size = sizeof path};
     struct nacre_communicator communicator = {.size = sizeof communicator};
+    if (!info.locations || !info.regions || !info.call_paths || !info.communicators)
+        return;
     double begin_ns = now_ns();
     for (nacre_id i = 0; i < LOOKUPS / 4; i++) {
         check(nacre_trace_get_location(trace, i % info.locations, &location));

@@ -16,6 +16,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -180,13 +181,15 @@ static uint64_t choose_limit_bytes(uint64_t bytes, uint32_t job_size)
 static bool read_settings(void)
 {
     const char *run = getenv(RUN_VARIABLE), *settings = getenv(SETTINGS_VARIABLE);
-    Dl_info self;
-    if (!run || !dladdr(&recorder, &self))
+    const struct link_map *self = _r_debug.r_map;
+    while (self && self->l_ld != _DYNAMIC)
+        self = self->l_next;
+    if (!run || !self)
         return false;
     snprintf(recorder.run, sizeof recorder.run, "%s", run);
     snprintf(recorder.courier, sizeof recorder.courier, "%.*snacre-courier",
-             (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
-    injection_init(&recorder.injection, self.dli_fname, run, settings);
+             (int)(basename(self->l_name) - self->l_name), self->l_name);
+    injection_init(&recorder.injection, self->l_name, run, settings);
     injection_add(&recorder.injection, AGENTS_VARIABLE, getenv(AGENTS_VARIABLE));
     recorder.settings = settings_read(settings);
 

@@ -30,14 +30,23 @@ static uintptr_t program_header, vdso_header;
 /* The loader lists itself among what the program needs, and appends whatever is opened later. */
 static const struct link_map *last_staying;
 
+/* The program comes first. dladdr would tell too, after a look at every symbol that it exports. */
+static int find_program_header(struct dl_phdr_info *program, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (int i = 0; i < program->dlpi_phnum && !program_header; i++)
+        if (program->dlpi_phdr[i].p_type == PT_LOAD)
+            program_header =
+                program->dlpi_addr + program->dlpi_phdr[i].p_vaddr - program->dlpi_phdr[i].p_offset;
+    return true;
+}
+
 void loader_start(void)
 {
     find_object = dlvsym(RTLD_DEFAULT, "_dl_find_object", "GLIBC_2.35");
     if (!find_object)
         dlerror(); /* or the program would find our error */
-    Dl_info program;
-    if (dladdr(_r_debug.r_map->l_ld, &program))
-        program_header = (uintptr_t)program.dli_fbase;
+    dl_iterate_phdr(find_program_header, NULL);
     vdso_header = getauxval(AT_SYSINFO_EHDR);
     last_staying = _r_debug.r_map;
     while (last_staying && last_staying->l_addr != _r_debug.r_ldbase)
