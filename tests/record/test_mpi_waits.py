@@ -47,10 +47,20 @@ def lateness(output):
 
 def check_wait(rows, late, case):
     wait, delay = WAITS[case]
+    # That call comes before the clock is read, and may wait too.
+    rows = [row for row in rows if row.path[-2:] != ("partitions", "MPI_Recv")]
     assert total(rows, wait, under=case, rank=0) == pytest.approx(late[case], rel=0.1)
     rows = [row for row in rows if case in row.path]
     assert total(rows, delay, under="dawdle", rank=1) > 0.06
     assert total(rows, "critical_path", under="dawdle", rank=1) > 0.09
+
+
+def check_wait_in_some_attempt(recording, case):
+    """A rank may lose its core between reading the clock and making the call."""
+    for attempt in (0, 1):
+        with contextlib.suppress(AssertionError):
+            return check_wait(*recording(attempt)[:2], case)
+    check_wait(*recording(2)[:2], case)
 
 
 @pytest.fixture(scope="module", params=MPIS)
@@ -70,11 +80,7 @@ def recording(request, build, tmp_path_factory):
 def test_a_wait_has_its_length_and_its_cause(recording, case):
     if case.startswith(("persistent", "partition")) and case not in recording(0).late:
         pytest.skip("this MPI is older than MPI 4")
-    # A rank may lose its core between reading the clock and making the call.
-    for attempt in (0, 1):
-        with contextlib.suppress(AssertionError):
-            return check_wait(*recording(attempt)[:2], case)
-    check_wait(*recording(2)[:2], case)
+    check_wait_in_some_attempt(recording, case)
 
 
 @pytest.mark.parametrize("case, work", [("busy_loop", "step"), ("mixed_loop", "brief_step")])

@@ -1,13 +1,15 @@
 """The same build records Open MPI 5 and Intel MPI. docs/mpi.md says how to install them."""
 
+import functools
 import os
 import pathlib
+import tempfile
 
 import pytest
 
 from support import NACRE, parse_table, run, table, total
 from test_mpi import check_counts, check_ring
-from test_mpi_waits import WAITS, check_wait, lateness
+from test_mpi_waits import WAITS, check_wait_in_some_attempt, lateness
 
 # Open MPI 5 takes the loopback interface only if there is no other.
 ON_LOOPBACK = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && "$@"', "-"]
@@ -45,8 +47,9 @@ def intel_mpi(build, source, *flags):
 
 
 @pytest.fixture(params=["outside", "inside"])
-def record(request, build, mpi):
+def record(request, build, mpi, tmp_path):
     def record_program(*source):
+        os.chdir(tempfile.mkdtemp(dir=tmp_path))
         launcher, program, environment = mpi(build, *source)
         recorder = [NACRE, "record", "-o", "run"]
         words = recorder + launcher if request.param == "outside" else launcher + recorder
@@ -70,9 +73,13 @@ def test_every_call_and_byte_is_counted(record):
 
 
 def test_every_wait_is_found(record):
-    output, rows = record("mpi_waits.c", "-fno-optimize-sibling-calls")
+    @functools.cache
+    def attempt(_):
+        output, rows = record("mpi_waits.c", "-fno-optimize-sibling-calls")
+        return rows, lateness(output)
+
     for case in WAITS:
-        check_wait(rows, lateness(output), case)
+        check_wait_in_some_attempt(attempt, case)
 
 
 def test_a_fortran_call_counts_once(record):
