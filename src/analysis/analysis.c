@@ -3,20 +3,8 @@
 
 #include "analysis/chronicle.h"
 #include "analysis/course.h"
-#include "analysis/spans.h"
+#include "analysis/sums.h"
 #include "trace/clocks.h"
-
-void spread_over_paths(const struct analysis *analysis, sum_table *sums, uint64_t a, activity what,
-                       double value)
-{
-    const struct pool *pool = pool_of(analysis, what);
-    if (!pool) {
-        *ENTRY(*sums, a, what) += value;
-        return;
-    }
-    EACH (share, pool->shares)
-        *ENTRY(*sums, a, share->path) += value * share->part;
-}
 
 static void start_timelines(void *context, struct process *process)
 {
@@ -67,7 +55,8 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt,
         diaries_start(&analysis);
     if (trace->is_sampled)
         bursts_join(&analysis);
-    tallies_start(&analysis);
+    analysis.tallies = NEW(struct tally, (size_t)trace->threads * TALLIES_A_THREAD);
+    analysis.sums = NEW(struct sums, (size_t)trace->threads * SUMS_A_THREAD);
     times_count(&analysis);
     trace_stage(trace, "finding waits", 0);
     standings_find(&analysis);
@@ -78,9 +67,12 @@ struct profile *analyse(struct trace *trace, const struct excerpt *excerpt,
     standings_count_waiting(&analysis);
     if (!trace->skips_causes)
         find_causes(&analysis);
+    tallies_release(&analysis);
+    sums_release(&analysis);
     struct profile *profile = profile_gather(&analysis);
     if (!trace->skips_causes)
         forecasts_make(&analysis, profile, planner);
+    tallies_release(&analysis);
     workers_each(trace, release_events, &analysis);
     return profile;
 }

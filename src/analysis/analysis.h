@@ -15,12 +15,17 @@ struct share {
     double part; /* of the pool's time */
 };
 
+struct shares {
+    struct share *at;
+    size_t count;
+};
+
 /* The samples of similar bursts. With none, it has one share for its best guess. */
 struct pool {
     uint32_t before, after; /* the paths of the calls around the bursts; PATH_ROOT for none */
     uint32_t samples;
     double worth; /* as many evenly weighted samples would be as precise */
-    ARRAY(struct share) shares;
+    struct shares shares;
 };
 
 /* What an EVENT_BURST refers to. */
@@ -41,9 +46,16 @@ enum scope {
 /* A moment at which a location was in step with its partners. */
 struct point {
     uint32_t event, call;
-    uint32_t partner;
-    enum scope scope;
-    ticks tail; /* the part of the call that belongs to the time after the point */
+    uint32_t partner : 30;
+    enum scope scope : 2;
+    uint32_t
+        tail; /* the part of the call that belongs to the time after the point; see tail_kept */
+};
+
+/* All that an interval needs to know of the point at which it begins. */
+struct opening {
+    uint32_t call; /* NONE at the location's start */
+    uint32_t tail;
 };
 
 /* A point at which the location waited, or that the critical path must stop at for other reasons.
@@ -63,9 +75,8 @@ struct wait {
 /* A wait, as its cause sees it. */
 struct link {
     const uint8_t *request; /* see links.h */
-    uint32_t waiter;
     uint32_t event;
-    uint32_t start;                /* the point that begins the interval, or NONE */
+    struct opening start;
     uint32_t first_wait, end_wait; /* the inner waits */
     uint32_t costs;                /* NONE until the waiter has told them */
     double total;                  /* excess work plus inner waits; set if there are any of those */
@@ -82,15 +93,26 @@ struct shift {
     uint32_t first, last;
 };
 
+struct amount {
+    enum metric metric;
+    uint32_t path;
+    double value;
+};
+
+typedef ARRAY(struct amount) amount_array;
+
 /* The analysis of one location. */
 struct timeline {
     struct location *location;
     uint32_t process, thread;
-    sum_table values; /* by metric and path */
+    sum_table values;     /* by metric and path */
+    amount_array settled; /* more of those, which are complete and so need no index */
     ARRAY(struct burst) bursts;
     ARRAY(struct point) points; /* these three are in order of their events */
     ARRAY(struct wait) waits;
     ARRAY(struct link) links;
+    wide_table tails;
+    struct point last_point; /* the others go once the links are made; its event is 0 for none */
     ARRAY(struct blame) blames;
     ARRAY(struct shift) shifts;
     uint32_t idlers;     /* the threads that idle while this one runs alone */
@@ -115,6 +137,7 @@ struct analysis {
     standing_array standings;
     enum fate job_fate;
     struct tally *tallies; /* scratch; see spans.h */
+    struct sums *sums;     /* and sums.h */
 };
 
 void bursts_join(struct analysis *analysis);
@@ -153,6 +176,14 @@ static inline void timeline_add(struct timeline *timeline, enum metric metric, u
         *ENTRY(timeline->values, metric, path) += value;
 }
 
+/* The same for a metric and path that nothing else adds to. */
+static inline void timeline_settle(struct timeline *timeline, enum metric metric, uint32_t path,
+                                   double value)
+{
+    if (value > 0)
+        PUSH(timeline->settled, (struct amount){metric, path, value});
+}
+
 /* NULL for a call path. */
 static inline const struct pool *pool_of(const struct analysis *analysis, activity what)
 {
@@ -160,6 +191,11 @@ static inline const struct pool *pool_of(const struct analysis *analysis, activi
     return what < paths ? NULL : &analysis->pools.at[what - paths];
 }
 
-/* Adds a value under the key (a, path), for each path of an activity by its share. */
-void spread_over_paths(const struct analysis *analysis, sum_table *sums, uint64_t a, activity what,
-                       double value);
+/* A call path is all its own share, which is put in `only`. */
+static inline struct shares shares_of(const struct analysis *analysis, activity what,
+                                      struct share *only)
+{
+    const struct pool *pool = pool_of(analysis, what);
+    *only = (struct share){what, 0, 1};
+    return pool ? pool->shares : (struct shares){only, 1};
+}

@@ -18,7 +18,7 @@ typedef TABLE(struct count) count_table;
 
 struct blame_guide {
     const struct analysis *analysis;
-    count_table *counts; /* by pool */
+    TABLE(count_table) counts; /* by activity, for the pools that have several shares */
 };
 
 struct node {
@@ -73,11 +73,16 @@ static void count_share(const struct call_tree *tree, count_table *counts, struc
 struct blame_guide *blame_guide_new(const struct analysis *analysis)
 {
     struct blame_guide *guide = NEW(struct blame_guide, 1);
-    *guide = (struct blame_guide){analysis, NEW(count_table, analysis->pools.count)};
-    for (size_t i = 0; i < analysis->pools.count; i++) {
-        EACH (share, analysis->pools.at[i].shares)
-            count_share(&analysis->trace->tree, &guide->counts[i], *share);
-        map_release(&guide->counts[i].map);
+    guide->analysis = analysis;
+    const struct call_tree *tree = &analysis->trace->tree;
+    EACH (pool, analysis->pools) {
+        if (pool->shares.count < 2)
+            continue;
+        count_table *counts =
+            ENTRY(guide->counts, tree->paths.count + (pool - analysis->pools.at), 0);
+        EACH (share, pool->shares)
+            count_share(tree, counts, *share);
+        map_release(&counts->map);
     }
     return guide;
 }
@@ -114,14 +119,17 @@ static node_table build_tree(const struct blame_guide *guide, const sum_table *e
     EACH (time, excess->values) {
         activity what = KEY_OF(*excess, time).a;
         const struct pool *pool = pool_of(analysis, what);
-        if (pool) {
-            add_counts(tree, &nodes, &guide->counts[pool - analysis->pools.at], *time, pool->worth);
+        double worth = pool ? pool->worth : 0;
+        uint32_t known = map_find(&guide->counts.map, what, 0);
+        if (known != NONE) {
+            add_counts(tree, &nodes, &guide->counts.values.at[known], *time, worth);
             continue;
         }
-        count_table exact = {0};
-        count_share(tree, &exact, (struct share){what, 0, 1});
-        add_counts(tree, &nodes, &exact, *time, 0);
-        TABLE_RELEASE(exact);
+        struct share only;
+        count_table chain = {0};
+        count_share(tree, &chain, *shares_of(analysis, what, &only).at);
+        add_counts(tree, &nodes, &chain, *time, worth);
+        TABLE_RELEASE(chain);
     }
     for (uint32_t i = 1; i < nodes.values.count; i++) {
         struct node *node = &nodes.values.at[i];

@@ -41,10 +41,15 @@ struct sorting {
     uint32_t off_cpu_name;
 };
 
+#define CLASS_POOL 0x80000000U
+
 struct joining {
     struct analysis *analysis;
     packet *pools;        /* by process */
     uint32_t *first_pool; /* by process */
+    id_array
+        places; /* by pool of any process: among the analysis's, or CLASS_POOL plus its class */
+    struct map classes; /* those in which some pool has no samples */
     uint32_t off_cpu_name, unsampled;
 };
 
@@ -206,11 +211,23 @@ static void count_share(share_table *shares, uint32_t pool, struct share more)
     *share = (struct share){more.path, share->count + more.count, share->part + more.part};
 }
 
-static void add_shares(struct pool *pools, share_table *shares)
+/* Gives the pools their shares. Returns the one block that holds them all. */
+static struct share *add_shares(struct pool *pools, share_table *shares)
 {
-    EACH (share, shares->values)
-        PUSH(pools[KEY_OF(*shares, share).a].shares, *share);
+    struct share *block = NEW(struct share, shares->values.count), *next = block;
+    EACH (key, shares->map.keys)
+        pools[key->a].shares.count++;
+    EACH (share, shares->values) {
+        struct shares *own = &pools[KEY_OF(*shares, share).a].shares;
+        if (!own->at) {
+            own->at = next;
+            next += own->count;
+            own->count = 0;
+        }
+        own->at[own->count++] = *share;
+    }
     TABLE_RELEASE(*shares);
+    return block;
 }
 
 static int by_pool_and_phase(const void *left, const void *right)
@@ -293,25 +310,45 @@ static void add_variances(const struct call_tree *tree, const struct pool *pool,
 
 /* Time off the CPU goes under the deepest function that holds its pool's two calls and samples: one
  * that makes both calls may well have returned in between. */
-static void place_absences(struct sorting *sorting, const pool_array *pools, size_t first_pool)
+static uint32_t off_cpu_path_of(const struct sorting *sorting, const struct pool *pool)
 {
     const struct call_tree *tree = sorting->tree;
-    uint32_t *running = NEW(uint32_t, pools->count - first_pool);
-    for (size_t i = first_pool; i < pools->count; i++) {
-        const struct pool *pool = &pools->at[i];
-        uint32_t path = surely_running(tree, pool->before, pool->after);
-        EACH (share, pool->shares) {
-            uint32_t shared = call_tree_shared(tree, path, share->path);
-            /* A partial stack shares nothing, and tells nothing. */
-            path = shared == PATH_ROOT ? path : shared;
-        }
-        running[i - first_pool] = call_tree_find(tree, call_tree_find_whole(tree, path),
-                                                 (struct frame){.name = sorting->off_cpu_name});
+    uint32_t path = surely_running(tree, pool->before, pool->after);
+    EACH (share, pool->shares) {
+        uint32_t shared = call_tree_shared(tree, path, share->path);
+        /* A partial stack shares nothing, and tells nothing. */
+        path = shared == PATH_ROOT ? path : shared;
     }
-    EACH (burst, sorting->timeline->bursts)
-        if (burst->off_cpu)
-            burst->off_cpu_path = running[burst->pool - first_pool];
-    heap_free(running);
+    return call_tree_find(tree, call_tree_find_whole(tree, path),
+                          (struct frame){.name = sorting->off_cpu_name});
+}
+
+static void place_absences(struct sorting *sorting, const pool_array *pools)
+{
+    TABLE(uint32_t) paths = {0}; /* by pool */
+    EACH (burst, sorting->timeline->bursts) {
+        if (!burst->off_cpu)
+            continue;
+        uint32_t *path = ENTRY(paths, burst->pool, 0);
+        if (*path == PATH_ROOT)
+            *path = off_cpu_path_of(sorting, &pools->at[burst->pool]);
+        burst->off_cpu_path = *path;
+    }
+    TABLE_RELEASE(paths);
+}
+
+static void pack_pool(packet *out, const struct pool *pool)
+{
+    pack(out, pool->before);
+    pack(out, pool->after);
+    pack(out, pool->shares.count);
+    if (pool->shares.count)
+        pack_real(out, pool->worth);
+    EACH (share, pool->shares) {
+        pack(out, share->path);
+        pack(out, share->count);
+        pack_real(out, share->part);
+    }
 }
 
 static void pool_location(struct joining *joining, struct timeline *timeline, pool_array *pools,
@@ -337,8 +374,11 @@ static void pool_location(struct joining *joining, struct timeline *timeline, po
         add_variances(sorting.tree, pool, &sorting.hits.at[first], variances);
         first += pool->samples;
     }
-    add_shares(pools->at, &shares);
-    place_absences(&sorting, pools, first_pool);
+    struct share *block = add_shares(pools->at, &shares);
+    place_absences(&sorting, pools);
+    for (size_t i = first_pool; i < pools->count; i++)
+        pack_pool(&joining->pools[timeline->process], &pools->at[i]);
+    heap_free(block);
     RELEASE(sorting.hits);
     TABLE_RELEASE(sorting.strata);
 }
@@ -350,69 +390,58 @@ static void pool_process(void *context, struct process *process)
     sum_table variances = {0};
     EACH_TIMELINE (timeline, joining->analysis, process)
         pool_location(joining, timeline, &pools, &variances);
+    RELEASE(pools);
     packet *out = &joining->pools[process->id];
-    pack(out, variances.values.count);
+    pack(out, NONE);
     EACH (variance, variances.values) {
         pack(out, KEY_OF(variances, variance).a);
         pack_real(out, *variance);
     }
     TABLE_RELEASE(variances);
-    EACH (pool, pools) {
-        pack(out, pool->before);
-        pack(out, pool->after);
-        pack_real(out, pool->worth);
-        pack(out, pool->shares.count);
-        EACH (share, pool->shares) {
-            pack(out, share->path);
-            pack(out, share->count);
-            pack_real(out, share->part);
-        }
-        RELEASE(pool->shares);
-    }
-    RELEASE(pools);
 }
 
-static void unpack_pools(struct analysis *analysis, struct unpacker in)
+/* Only the pools that have samples are kept. */
+static void unpack_pools(struct joining *joining, struct unpacker in)
 {
-    for (size_t count = unpack(&in); count > 0; count--) {
+    struct analysis *analysis = joining->analysis;
+    for (struct pool pool = {0}; (pool.before = unpack(&in)) != NONE; pool = (struct pool){0}) {
+        pool.after = unpack(&in);
+        pool.shares.count = unpack(&in);
+        if (!pool.shares.count) {
+            PUSH(joining->places,
+                 CLASS_POOL + map_intern(&joining->classes, pool.before, pool.after));
+            continue;
+        }
+        pool.worth = unpack_real(&in);
+        pool.shares.at = NEW(struct share, pool.shares.count);
+        EACH (share, pool.shares) {
+            share->path = unpack(&in);
+            pool.samples += share->count = unpack(&in);
+            share->part = unpack_real(&in);
+        }
+        PUSH(joining->places, analysis->pools.count);
+        PUSH(analysis->pools, pool);
+    }
+    while (unpack_more(&in)) {
         uint32_t path = unpack(&in);
         analysis->variances[path] += unpack_real(&in);
     }
-    while (unpack_more(&in)) {
-        struct pool pool = {0};
-        pool.before = unpack(&in);
-        pool.after = unpack(&in);
-        pool.worth = unpack_real(&in);
-        for (size_t count = unpack(&in); count > 0; count--) {
-            struct share share = {.path = unpack(&in)};
-            pool.samples += share.count = unpack(&in);
-            share.part = unpack_real(&in);
-            PUSH(pool.shares, share);
-        }
-        PUSH(analysis->pools, pool);
-    }
 }
 
-/* For each class of which some pool has no samples, makes a pool of the whole class over all
- * locations. Returns the pool to use in place of each. */
-static uint32_t *lend_samples(struct joining *joining)
+/* For each class of which some pool has no samples, adds a pool of the whole class over all
+ * locations. */
+static void lend_samples(struct joining *joining)
 {
     struct analysis *analysis = joining->analysis;
     size_t own = analysis->pools.count;
-    uint32_t *used = NEW(uint32_t, own);
-    struct map classes = {0};
-    for (size_t i = 0; i < own; i++) {
-        struct pool pool = analysis->pools.at[i];
-        used[i] = pool.samples ? i : own + map_intern(&classes, pool.before, pool.after);
-        if (used[i] == analysis->pools.count)
-            PUSH(analysis->pools, pool);
-    }
+    EACH (class, joining->classes.keys)
+        PUSH(analysis->pools, (struct pool){.before = class->a, .after = class->b});
 
     /* Whole threads that make no call have nothing in common but that. */
     share_table shares = {0};
     for (size_t i = 0; i < own; i++) {
         const struct pool *pool = &analysis->pools.at[i];
-        uint32_t class = map_find(&classes, pool->before, pool->after);
+        uint32_t class = map_find(&joining->classes, pool->before, pool->after);
         if (class == NONE || (pool->before == PATH_ROOT && pool->after == PATH_ROOT))
             continue;
         analysis->pools.at[own + class].samples += pool->samples;
@@ -423,17 +452,18 @@ static uint32_t *lend_samples(struct joining *joining)
     }
     add_shares(analysis->pools.at, &shares);
 
+    struct share *guesses = NEW(struct share, analysis->pools.count - own);
     for (size_t i = own; i < analysis->pools.count; i++) {
         struct pool *pool = &analysis->pools.at[i];
-        uint32_t guess = surely_running(&analysis->trace->tree, pool->before, pool->after);
         EACH (share, pool->shares)
             share->part /= pool->samples;
-        if (!pool->samples)
-            PUSH(pool->shares,
-                 (struct share){guess == PATH_ROOT ? joining->unsampled : guess, 0, 1});
+        if (pool->samples)
+            continue;
+        uint32_t guess = surely_running(&analysis->trace->tree, pool->before, pool->after);
+        *guesses = (struct share){guess == PATH_ROOT ? joining->unsampled : guess, 0, 1};
+        pool->shares = (struct shares){guesses++, 1};
     }
-    map_release(&classes);
-    return used;
+    map_release(&joining->classes);
 }
 
 void bursts_join(struct analysis *analysis)
@@ -441,22 +471,25 @@ void bursts_join(struct analysis *analysis)
     struct trace *trace = analysis->trace;
     size_t processes = trace->processes.count;
     struct joining joining = {analysis, NEW(packet, processes), NEW(uint32_t, processes),
-                              strings_intern(&trace->tree.strings, NAME_OFF_CPU),
+                              .off_cpu_name = strings_intern(&trace->tree.strings, NAME_OFF_CPU),
                               call_tree_named_child(&trace->tree, PATH_ROOT, NAME_UNSAMPLED)};
     analysis->variances = NEW(double, trace->tree.paths.count);
     workers_each(trace, pool_process, &joining);
     workers_share(trace, joining.pools, TO_ALL);
     for (size_t process = 0; process < processes; process++) {
-        joining.first_pool[process] = analysis->pools.count;
-        unpack_pools(analysis, unpacker_of(&joining.pools[process]));
+        joining.first_pool[process] = joining.places.count;
+        unpack_pools(&joining, unpacker_of(&joining.pools[process]));
     }
     packets_free(joining.pools, processes);
 
-    uint32_t *used = lend_samples(&joining);
+    size_t first_class = analysis->pools.count;
+    lend_samples(&joining);
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
         EACH_TIMELINE (timeline, analysis, &trace->processes.at[id])
-            EACH (burst, timeline->bursts)
-                burst->pool = used[joining.first_pool[id] + burst->pool];
-    heap_free(used);
+            EACH (burst, timeline->bursts) {
+                uint32_t place = joining.places.at[joining.first_pool[id] + burst->pool];
+                burst->pool = place < CLASS_POOL ? place : first_class + (place - CLASS_POOL);
+            }
+    RELEASE(joining.places);
     heap_free(joining.first_pool);
 }

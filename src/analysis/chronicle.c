@@ -291,6 +291,8 @@ struct chronicle *chronicle_gather(struct analysis *analysis)
         analysis, trace->is_excerpt ? trace->whole.begin : workers_period(trace).begin,
         NEW(double *, analysis->pools.count), NEW(packet, processes), NEW(packet, processes)};
     EACH (pool, analysis->pools) {
+        if (pool->shares.count < 2)
+            continue;
         double *sums = NEW(double, pool->shares.count);
         for (size_t i = 0; i < pool->shares.count; i++)
             sums[i] = pool->shares.at[i].part + (i ? sums[i - 1] : 0);

@@ -57,7 +57,7 @@ void diary_note_wait(struct timeline *timeline, const struct call *call, enum me
 void diary_note_leg(struct timeline *timeline, struct period period);
 
 /* Packs the lengths and paths of what a location did, up to a length of 0. `cumulative` has the
- * running sums of each pool's shares. */
+ * running sums of each pool's shares, if it has several. */
 void slices_pack(struct analysis *analysis, const struct timeline *timeline,
                  double *const *cumulative, packet *out);
 

@@ -2,7 +2,7 @@
  * end: at each wait it leaves the waiter, and goes on from the cause. */
 #include "analysis/chronicle.h"
 #include "analysis/scout.h"
-#include "analysis/spans.h"
+#include "analysis/sums.h"
 
 /* A stretch of a location on the path, which may begin with a wait. */
 struct leg {
@@ -36,10 +36,10 @@ static void offer_end(void *context, struct process *process)
     struct place place = {process->id, 0, NONE};
     ticks time = process->threads.at->end;
     EACH_TIMELINE (timeline, walking->analysis, process)
-        if (timeline->points.count &&
-            is_finalize(walking->analysis, timeline, &LAST(timeline->points))) {
-            place = (struct place){process->id, timeline->thread, LAST(timeline->points).event};
-            time = event_time(timeline->location, LAST(timeline->points).call);
+        if (timeline->last_point.event &&
+            is_finalize(walking->analysis, timeline, &timeline->last_point)) {
+            place = (struct place){process->id, timeline->thread, timeline->last_point.event};
+            time = event_time(timeline->location, timeline->last_point.call);
         }
     pack_bytes(&walking->ends[process->id], &place, sizeof place);
     pack_signed(&walking->ends[process->id], time);
@@ -110,7 +110,9 @@ static void add_legs(void *context, struct process *process)
                     (struct period){event_time(timeline->location, wait->call) + wait->length,
                                     event_time(timeline->location, last)});
         }
-        tally_spread(analysis, all, 1, &timeline->values, METRIC_CRITICAL_PATH);
+        struct sums *sums = sums_get(analysis, 0);
+        sums_add_tally(sums, analysis, METRIC_CRITICAL_PATH, all, 1);
+        sums_settle(sums, timeline);
         RELEASE(route->legs);
     }
     heap_free(walking->routes[process->id]);

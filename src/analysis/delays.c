@@ -2,6 +2,7 @@
  * cause late. What the cause's own waits explain has been passed on to them. */
 #include "analysis/blame.h"
 #include "analysis/links.h"
+#include "analysis/sums.h"
 
 /* The links of one cause whose waits were of one kind, and in one call path. */
 struct bucket {
@@ -19,22 +20,22 @@ struct charging {
 struct ledger {
     struct charging *charging;
     struct timeline *timeline;
+    struct sums *costs; /* of paths that are known exactly */
     TABLE(struct bucket) buckets;
     struct map victims;
     struct comparison comparison;
     double *propagating; /* by wait: the largest share of it that one message's link accounts for */
 };
 
-static struct bucket *bucket_of(struct ledger *ledger, const struct link *link,
-                                const struct request *request)
+static struct bucket *bucket_of(struct ledger *ledger, const struct request *request)
 {
     struct bucket *bucket = ENTRY(ledger->buckets, request->path, request->kind);
     size_t known = ledger->victims.keys.count;
     if (map_intern(&ledger->victims, bucket - ledger->buckets.values.at,
-                   pair(link->waiter, request->kind == WAIT_OMP_BARRIER ? request->thread : 0)) ==
-        known)
+                   pair(request->process,
+                        request->kind == WAIT_OMP_BARRIER ? request->thread : 0)) == known)
         bucket->victim =
-            bucket->victim_count++ ? smaller(bucket->victim, link->waiter) : link->waiter;
+            bucket->victim_count++ ? smaller(bucket->victim, request->process) : request->process;
     return bucket;
 }
 
@@ -42,16 +43,18 @@ static struct bucket *bucket_of(struct ledger *ledger, const struct link *link,
 static void charge_paths(struct ledger *ledger, enum metric metric, double rate)
 {
     const struct tally *difference = ledger->comparison.difference;
-    for (size_t i = 0; !ledger->charging->guide && i < difference->count; i++)
-        timeline_add(ledger->timeline, metric, difference->listed[i],
-                     rate * (double)difference->by_activity[difference->listed[i]]);
+    for (size_t i = 0; !ledger->charging->guide && i < difference->count; i++) {
+        double cost = rate * (double)difference->by_activity[difference->listed[i]];
+        if (cost > 0)
+            *sums_at(ledger->costs, metric, difference->listed[i]) += cost;
+    }
 }
 
 static void charge_excess(struct ledger *ledger, const struct link *link,
                           const struct request *request, double total)
 {
     const struct analysis *analysis = ledger->charging->analysis;
-    struct bucket *bucket = bucket_of(ledger, link, request);
+    struct bucket *bucket = bucket_of(ledger, request);
     double rate = own_share(request, total), excess = (double)ledger->comparison.excess;
     bucket->own += rate * excess;
     charge_paths(ledger, wait_kinds[request->kind].short_term, rate);
@@ -79,12 +82,12 @@ static double sum_of_costs(const struct analysis *analysis, uint32_t list)
     return sum;
 }
 
-static void tell_waiter(struct ledger *ledger, const struct link *link,
-                        const struct request *request, enum metric metric, double value)
+static void tell_waiter(struct ledger *ledger, const struct request *request, enum metric metric,
+                        double value)
 {
     if (value <= 0)
         return;
-    packet *out = mail_to(ledger->charging->verdicts, ledger->timeline->process, link->waiter);
+    packet *out = mail_to(ledger->charging->verdicts, ledger->timeline->process, request->process);
     pack(out, request->thread);
     pack(out, request->path);
     pack(out, metric);
@@ -103,13 +106,13 @@ static void charge_link(struct ledger *ledger, const struct link *link)
     double unexplained = request.is_silent ? 0 : (double)request.length - total;
     if (total == 0)
         unexplained += sum_of_costs(ledger->charging->analysis, link->costs);
-    tell_waiter(ledger, link, &request, METRIC_DELAY_UNEXPLAINED, unexplained);
+    tell_waiter(ledger, &request, METRIC_DELAY_UNEXPLAINED, unexplained);
 
     enum metric indirect = wait_kinds[request.kind].indirect;
     if (link->total == 0 || indirect == METRIC_NONE)
         return;
     double share = own_share(&request, total);
-    tell_waiter(ledger, link, &request, indirect, share * (double)comparison->inner_waits);
+    tell_waiter(ledger, &request, indirect, share * (double)comparison->inner_waits);
     for (uint32_t i = link->first_wait; i < link->end_wait; i++)
         ledger->propagating[i] = share > ledger->propagating[i] ? share : ledger->propagating[i];
 }
@@ -147,10 +150,14 @@ static void close_bucket(struct ledger *ledger, struct bucket *bucket)
 
 static void charge_timeline(struct charging *charging, struct timeline *timeline)
 {
-    struct ledger ledger = {charging, timeline, .propagating = NEW(double, timeline->waits.count)};
+    struct ledger ledger = {charging, timeline, sums_get(charging->analysis, 0),
+                            .propagating = NEW(double, timeline->waits.count)};
     comparison_start(&ledger.comparison, charging->analysis, timeline);
-    EACH (link, timeline->links)
+    EACH (link, timeline->links) {
+        links_look_ahead(timeline, link);
         charge_link(&ledger, link);
+    }
+    sums_settle(ledger.costs, timeline);
     EACH (bucket, ledger.buckets.values)
         close_bucket(&ledger, bucket);
     EACH (wait, timeline->waits) {
@@ -195,8 +202,8 @@ static void add_verdicts(void *context, struct process *process)
 void delays_find(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
-    struct charging charging = {analysis, NULL, links_make(analysis), mail_new(trace)};
     workers_each(trace, idle_threads_charge, analysis);
+    struct charging charging = {analysis, NULL, links_make(analysis), mail_new(trace)};
     costs_propagate(analysis);
     if (trace->is_sampled)
         charging.guide = blame_guide_new(analysis);

@@ -92,11 +92,9 @@ static bool is_manager(const struct trace *trace, const struct timeline *timelin
 static ticks sampled_overhead(const struct call_tree *tree, const struct timeline *timeline)
 {
     double time = 0;
-    EACH (value, timeline->values.values) {
-        struct key key = KEY_OF(timeline->values, value);
-        if (key.a == METRIC_TIME && role_is_sampled_openmp(tree->paths.at[key.b].role))
-            time += *value;
-    }
+    EACH (amount, timeline->settled)
+        if (amount->metric == METRIC_TIME && role_is_sampled_openmp(tree->roles.at[amount->path]))
+            time += amount->value;
     return (ticks)time;
 }
 

@@ -2,6 +2,8 @@
 #include "analysis/chronicle.h"
 #include "base/parallel.h"
 
+#include <math.h>
+
 /* Differences of large sums leave dust. */
 static const double least_seconds = 1e-13;
 
@@ -29,29 +31,30 @@ static void pack_location(packet *out, const struct timeline *timeline)
     pack(out, timeline->location->events.at != NULL);
 }
 
-/* Turns ticks into seconds, and what makes no row into 0. Returns the number of rows. */
+/* Turns ticks into seconds, and drops what makes no row. Returns the number of rows. */
 static size_t finish_values(const struct trace *trace, struct timeline *timeline)
 {
-    size_t rows = 0;
     EACH (value, timeline->values.values) {
         struct key key = KEY_OF(timeline->values, value);
-        if (unit_of(key.a) == UNIT_SECONDS || unit_of(key.a) == UNIT_WAITING)
-            *value /= trace->ticks_per_second;
-        bool is_row = key.b != PATH_ROOT && (*value >= least_seconds || *value <= -least_seconds);
-        *value = is_row ? *value : 0;
-        rows += is_row;
+        PUSH(timeline->settled, (struct amount){key.a, key.b, *value});
     }
-    return rows;
+    TABLE_RELEASE(timeline->values);
+    size_t rows = 0;
+    EACH (amount, timeline->settled) {
+        if (unit_is_time(unit_of(amount->metric)))
+            amount->value /= trace->ticks_per_second;
+        if (amount->path != PATH_ROOT && fabs(amount->value) >= least_seconds)
+            timeline->settled.at[rows++] = *amount;
+    }
+    return timeline->settled.count = rows;
 }
 
 static void pack_values(packet *out, const struct timeline *timeline)
 {
-    EACH (value, timeline->values.values) {
-        if (*value == 0)
-            continue;
-        pack(out, KEY_OF(timeline->values, value).b);
-        pack(out, KEY_OF(timeline->values, value).a);
-        pack_real(out, *value);
+    EACH (amount, timeline->settled) {
+        pack(out, amount->path);
+        pack(out, amount->metric);
+        pack_real(out, amount->value);
     }
     pack(out, PATH_ROOT);
     pack(out, timeline->blames.count);
@@ -70,6 +73,7 @@ static void pack_results(void *context, struct process *process)
         RELEASE(timeline->location->details);
         RELEASE(timeline->shifts);
         RELEASE(timeline->points);
+        RELEASE(timeline->tails);
         RELEASE(timeline->waits);
         pack_location(out, timeline);
         pack(out, finish_values(gathering->analysis->trace, timeline));
@@ -77,7 +81,7 @@ static void pack_results(void *context, struct process *process)
     }
     EACH_TIMELINE (timeline, gathering->analysis, process) {
         pack_values(out, timeline);
-        TABLE_RELEASE(timeline->values);
+        RELEASE(timeline->settled);
         RELEASE(timeline->blames);
     }
 }

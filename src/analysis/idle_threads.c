@@ -3,6 +3,7 @@
 #include "analysis/links.h"
 #include "analysis/outsiders.h"
 #include "analysis/stretches.h"
+#include "analysis/sums.h"
 
 static uint32_t count_idlers(const struct process *process)
 {
@@ -40,7 +41,10 @@ static void charge(struct analysis *analysis, struct timeline *master, const cro
     uint32_t start = interval.start == NONE ? 0 : master->points.at[interval.start].event;
     if (crowd->count)
         excuse(analysis, master, crowd, (struct stretch){.last = start}, end + 1, tally);
-    tally_spread(analysis, tally, (double)master->idlers, &master->values, METRIC_DELAY_OMP_IDLE);
+    struct sums *costs = sums_get(analysis, 0);
+    sums_add_tally(costs, analysis, METRIC_DELAY_OMP_IDLE, tally, master->idlers);
+    EACH (cost, costs->amounts)
+        timeline_add(master, cost->metric, cost->path, cost->value);
 }
 
 static void charge_master(struct analysis *analysis, const struct process *process,

@@ -1,6 +1,6 @@
 /* What imbalance costs. A location that has less of a call path than the critical path has falls
  * short there, and its idle time is charged to the paths on which it falls short. */
-#include "analysis/spans.h"
+#include "analysis/sums.h"
 
 enum { ALL_SHORTFALLS, PATHS_NEVER_RUN, MEASURES };
 
@@ -44,14 +44,13 @@ static void offer_critical(void *context, struct process *process)
 {
     struct weighing *weighing = context;
     EACH_TIMELINE (timeline, weighing->analysis, process)
-        EACH (value, timeline->values.values) {
-            struct key key = KEY_OF(timeline->values, value);
-            if (key.a == METRIC_CRITICAL_PATH && key.b != PATH_ROOT)
-                offer(&weighing->sums[process->id], 0, weighing->units[key.b], *value);
-        }
+        EACH (amount, timeline->settled)
+            if (amount->metric == METRIC_CRITICAL_PATH && amount->path != PATH_ROOT)
+                offer(&weighing->sums[process->id], 0, weighing->units[amount->path],
+                      amount->value);
 }
 
-static sum_table find_work(struct analysis *analysis, struct timeline *timeline)
+static amount_array find_work(struct analysis *analysis, struct timeline *timeline)
 {
     struct tally *tally = tally_get(analysis, 0);
     if (timeline->location->kind == LOCATION_WORKER)
@@ -61,42 +60,40 @@ static sum_table find_work(struct analysis *analysis, struct timeline *timeline)
         span_add(analysis, timeline, 0, span_end(timeline), tally);
     EACH (wait, timeline->waits)
         tally_lower(tally, wait->path, wait->length);
-    sum_table work = {0};
-    tally_spread(analysis, tally, 1, &work, 0);
-    return work;
+    struct sums *work = sums_get(analysis, 0);
+    sums_add_tally(work, analysis, METRIC_TIME, tally, 1);
+    return work->amounts;
 }
 
-/* For each entry of the work: its part of its unit's critical time. */
-static double *find_critical_parts(const struct weighing *weighing, const sum_table *work)
+/* For each amount of the work: its part of its unit's critical time. */
+static double *find_critical_parts(const struct weighing *weighing, amount_array work)
 {
-    sum_table sums = {0};
-    double *parts = NEW(double, work->values.count);
-    EACH (done, work->values)
-        *ENTRY(sums, weighing->units[KEY_OF(*work, done).b], 0) += *done;
-    EACH (done, work->values) {
-        uint32_t unit = weighing->units[KEY_OF(*work, done).b];
-        double sum = *ENTRY(sums, unit, 0);
-        parts[done - work->values.at] = sum > 0 ? weighing->critical[unit] * (*done / sum) : 0;
+    struct sums *sums = sums_get(weighing->analysis, 1);
+    double *parts = heap_scratch(work.count, sizeof *parts);
+    EACH (done, work)
+        *sums_at(sums, METRIC_TIME, weighing->units[done->path]) += done->value;
+    EACH (done, work) {
+        uint32_t unit = weighing->units[done->path];
+        double sum = *sums_at(sums, METRIC_TIME, unit);
+        parts[done - work.at] = sum > 0 ? weighing->critical[unit] * (done->value / sum) : 0;
     }
-    TABLE_RELEASE(sums);
     return parts;
 }
 
 static void weigh_timeline(struct weighing *weighing, struct timeline *timeline, packet *out)
 {
-    sum_table work = find_work(weighing->analysis, timeline);
-    double *parts = find_critical_parts(weighing, &work);
+    amount_array work = find_work(weighing->analysis, timeline);
+    double *parts = find_critical_parts(weighing, work);
     double length = weighing->critical[PATH_ROOT];
     double idle[MEASURES] = {length, length}, shortfall[MEASURES] = {length, length};
-    EACH (done, work.values) {
-        uint32_t path = KEY_OF(work, done).b;
-        double critical = parts[done - work.values.at],
-               shared = *done < critical ? *done : critical;
-        timeline_add(timeline, METRIC_CRITICAL_ACTIVITIES, path, shared);
-        timeline_add(timeline, METRIC_NON_CRITICAL_ACTIVITIES, path, *done - shared);
-        idle[ALL_SHORTFALLS] -= *done;
+    EACH (done, work) {
+        double critical = parts[done - work.at],
+               shared = done->value < critical ? done->value : critical;
+        timeline_settle(timeline, METRIC_CRITICAL_ACTIVITIES, done->path, shared);
+        timeline_settle(timeline, METRIC_NON_CRITICAL_ACTIVITIES, done->path, done->value - shared);
+        idle[ALL_SHORTFALLS] -= done->value;
         shortfall[ALL_SHORTFALLS] -= shared;
-        idle[PATHS_NEVER_RUN] -= *done + critical - shared;
+        idle[PATHS_NEVER_RUN] -= done->value + critical - shared;
         shortfall[PATHS_NEVER_RUN] -= critical;
     }
     for (unsigned measure = 0; measure < MEASURES; measure++) {
@@ -104,15 +101,15 @@ static void weigh_timeline(struct weighing *weighing, struct timeline *timeline,
             continue;
         double rate = idle[measure] / shortfall[measure];
         offer(out, measure, PATH_ROOT, rate);
-        EACH (done, work.values) {
-            double critical = parts[done - work.values.at];
+        EACH (done, work) {
+            double critical = parts[done - work.at];
             if (critical > 0)
-                offer(out, measure, weighing->units[KEY_OF(work, done).b],
-                      rate * (measure == ALL_SHORTFALLS && *done < critical ? *done : critical));
+                offer(out, measure, weighing->units[done->path],
+                      rate * (measure == ALL_SHORTFALLS && done->value < critical ? done->value
+                                                                                  : critical));
         }
     }
     heap_free(parts);
-    TABLE_RELEASE(work);
 }
 
 static void offer_relief(void *context, struct process *process)
@@ -133,36 +130,59 @@ static void charge_impact(void *context, struct process *process)
 {
     struct weighing *weighing = context;
     EACH_TIMELINE (timeline, weighing->analysis, process)
-        for (size_t i = 0, count = timeline->values.values.count; i < count; i++) {
-            struct key key = timeline->values.map.keys.at[i];
-            double own = timeline->values.values.at[i];
-            if (key.a != METRIC_CRITICAL_PATH || key.b == PATH_ROOT || own <= 0)
+        for (size_t i = 0, count = timeline->settled.count; i < count; i++) {
+            struct amount own = timeline->settled.at[i];
+            if (own.metric != METRIC_CRITICAL_PATH || own.path == PATH_ROOT || own.value <= 0)
                 continue;
             for (unsigned measure = 0; measure < MEASURES; measure++) {
                 const double *relief = weighing->relief[measure];
-                uint32_t unit = weighing->units[key.b];
+                uint32_t unit = weighing->units[own.path];
                 double rate = relief[PATH_ROOT] - relief[unit] / weighing->critical[unit];
                 if (rate > 1e-12)
-                    timeline_add(timeline, measure_metrics[measure], key.b, rate * own);
+                    timeline_settle(timeline, measure_metrics[measure], own.path, rate * own.value);
             }
         }
+}
+
+/* The frames that occur in a loop, and also in another or in none. */
+static struct map find_split_frames(const struct call_tree *tree)
+{
+    TABLE(uint32_t) loops = {0}; /* the first, plus 1 */
+    struct map split = {0};
+    for (uint32_t id = 1; tree->loops.count > 1 && id < tree->paths.count; id++) {
+        struct frame frame = tree->paths.at[id].frame;
+        struct key key = frame_key(frame);
+        uint32_t *first = ENTRY(loops, key.a, key.b);
+        if (!*first)
+            *first = frame.loop + 1;
+        else if (*first != frame.loop + 1)
+            map_intern(&split, key.a, key.b);
+    }
+    TABLE_RELEASE(loops);
+    return split;
 }
 
 /* Whether a function's loops are known must not change its values. */
 static uint32_t *find_units(const struct call_tree *tree)
 {
     uint32_t *units = NEW(uint32_t, tree->paths.count);
-    struct map frames = {0};
+    bool *may_have_twins = NEW(bool, tree->paths.count);
+    struct map frames = {0}, split = find_split_frames(tree);
     TABLE(uint32_t) firsts = {0};
     for (uint32_t id = 1; id < tree->paths.count; id++) {
         units[id] = id;
-        if (tree->loops.count < 2)
+        if (!split.keys.count)
             continue;
-        struct key key = frame_key(tree->paths.at[id].frame);
-        uint32_t *first =
-            ENTRY(firsts, units[tree->paths.at[id].parent], map_intern(&frames, key.a, key.b));
+        const struct path *path = &tree->paths.at[id];
+        struct key key = frame_key(path->frame);
+        may_have_twins[id] = may_have_twins[path->parent] || map_find(&split, key.a, key.b) != NONE;
+        if (!may_have_twins[id])
+            continue;
+        uint32_t *first = ENTRY(firsts, units[path->parent], map_intern(&frames, key.a, key.b));
         units[id] = *first = *first ? *first : id;
     }
+    heap_free(may_have_twins);
+    map_release(&split);
     map_release(&frames);
     TABLE_RELEASE(firsts);
     return units;

@@ -106,18 +106,31 @@ static void partners_end(struct partners *partners)
     TABLE_RELEASE(partners->groups);
 }
 
+static struct opening opening_of(const struct timeline *timeline, uint32_t point)
+{
+    if (point == NONE)
+        return (struct opening){NONE, 0};
+    return (struct opening){timeline->points.at[point].call, timeline->points.at[point].tail};
+}
+
+static void profile_from(struct analysis *analysis, struct timeline *timeline, struct opening start,
+                         uint32_t first_wait, uint32_t end_wait, uint32_t call, struct tally *tally)
+{
+    tally_clear(tally);
+    span_less_waits(analysis, timeline, start.call == NONE ? 0 : start.call, call, first_wait,
+                    end_wait, tally);
+    if (start.call != NONE) {
+        struct call first = call_at(analysis->trace, timeline->location, start.call);
+        ticks tail = unfolded(widened(&timeline->tails, start.tail));
+        tally_lower(tally, first.path, first.leave - first.enter - tail);
+    }
+}
+
 void interval_profile(struct analysis *analysis, struct timeline *timeline,
                       struct interval interval, uint32_t call, struct tally *tally)
 {
-    const struct point *start =
-        interval.start == NONE ? NULL : &timeline->points.at[interval.start];
-    tally_clear(tally);
-    span_less_waits(analysis, timeline, start ? start->call : 0, call, interval.first_wait,
-                    interval.end_wait, tally);
-    if (start) {
-        struct call first = call_at(analysis->trace, timeline->location, start->call);
-        tally_lower(tally, first.path, first.leave - first.enter - start->tail);
-    }
+    profile_from(analysis, timeline, opening_of(timeline, interval.start), interval.first_wait,
+                 interval.end_wait, call, tally);
 }
 
 struct linking {
@@ -141,6 +154,7 @@ static void send_requests(void *context, struct process *process)
             packet *out = mail_to(linking->requests, process->id, wait->cause.process);
             pack(out, wait->cause.thread);
             pack(out, wait->cause.event);
+            pack(out, process->id);
             pack(out, timeline->thread);
             pack(out, wait - timeline->waits.at);
             pack(out, wait->path);
@@ -162,6 +176,7 @@ static void send_requests(void *context, struct process *process)
 struct request request_of(const struct link *link)
 {
     struct request request = {.profile.at = link->request};
+    request.process = unpack(&request.profile);
     request.thread = unpack(&request.profile);
     request.wait = unpack(&request.profile);
     request.path = unpack(&request.profile);
@@ -178,9 +193,8 @@ void comparison_start(struct comparison *comparison, struct analysis *analysis,
     ticks *waited = NEW(ticks, timeline->waits.count + 1);
     for (size_t i = 0; i < timeline->waits.count; i++)
         waited[i + 1] = waited[i] + timeline->waits.at[i].length;
-    *comparison =
-        (struct comparison){analysis, timeline, tally_get(analysis, 0), tally_get(analysis, 1),
-                            NONE,     NONE,     .waited = waited};
+    *comparison = (struct comparison){analysis, timeline, tally_get(analysis, 0),
+                                      tally_get(analysis, 1), .waited = waited};
 }
 
 void comparison_end(struct comparison *comparison)
@@ -193,12 +207,12 @@ void compare_link(struct comparison *comparison, const struct link *link,
 {
     struct timeline *timeline = comparison->timeline;
     struct tally *cause = comparison->cause, *difference = comparison->difference;
-    if (link->event != comparison->event || link->start != comparison->start) {
-        struct interval interval = {link->start, link->first_wait, link->end_wait};
-        interval_profile(comparison->analysis, timeline, interval,
-                         event_call(timeline->location, link->event), cause);
-        comparison->event = link->event;
-        comparison->start = link->start;
+    const struct link *last = comparison->profiled;
+    if (!last || link->event != last->event || link->first_wait != last->first_wait ||
+        link->start.call != last->start.call || link->start.tail != last->start.tail) {
+        profile_from(comparison->analysis, timeline, link->start, link->first_wait, link->end_wait,
+                     event_call(timeline->location, link->event), cause);
+        comparison->profiled = link;
     }
     tally_clear(difference);
     for (size_t i = 0; i < cause->count; i++)
@@ -226,7 +240,7 @@ static void open_requests(struct analysis *analysis, uint32_t process, const str
 {
     for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
         struct timeline *timeline = &analysis->timelines[process][unpack(&in)];
-        struct link link = {.waiter = letter->from, .event = unpack(&in)};
+        struct link link = {.event = unpack(&in)};
         link.request = in.at;
         PUSH(timeline->links, link);
         in.at = request_of(&link).profile.at;
@@ -247,10 +261,11 @@ static void answer_requests(void *context, struct process *process)
         struct comparison comparison;
         comparison_start(&comparison, analysis, timeline);
         EACH (link, timeline->links) {
+            links_look_ahead(timeline, link);
             struct request request = request_of(link);
             struct interval interval =
-                interval_before(&partners, link->event, link->waiter, request.kind);
-            link->start = interval.start;
+                interval_before(&partners, link->event, request.process, request.kind);
+            link->start = opening_of(timeline, interval.start);
             link->first_wait = interval.first_wait;
             link->end_wait = interval.end_wait;
             bool passes_on =
@@ -260,13 +275,16 @@ static void answer_requests(void *context, struct process *process)
                 link->total = (double)(comparison.excess + comparison.inner_waits);
                 link->costs = NONE;
             }
-            packet *out = mail_to(linking->answers, process->id, link->waiter);
+            packet *out = mail_to(linking->answers, process->id, request.process);
             pack(out, request.thread);
             pack(out, request.wait);
             pack(out, (link - timeline->links.at) << 1 | passes_on);
         }
         comparison_end(&comparison);
         partners_end(&partners);
+        if (timeline->points.count)
+            timeline->last_point = LAST(timeline->points);
+        RELEASE(timeline->points);
     }
 }
 

@@ -10,12 +10,18 @@ struct interval {
     uint32_t first_wait, end_wait; /* the inner waits */
 };
 
+/* A point holds its tail, which may be negative, as a wide number. */
+static inline uint32_t tail_kept(struct timeline *timeline, ticks tail)
+{
+    return narrow(&timeline->tails, folded(tail));
+}
+
 /* What a location did in an interval, which ends at the enter of a call. */
 void interval_profile(struct analysis *analysis, struct timeline *timeline,
                       struct interval interval, uint32_t call, struct tally *tally);
 
 struct request {
-    uint32_t thread, wait; /* which wait it is, in the waiting process */
+    uint32_t process, thread, wait; /* which wait it is */
     uint32_t path;
     enum wait_kind kind;
     bool is_silent;
@@ -25,13 +31,21 @@ struct request {
 
 struct request request_of(const struct link *link);
 
+/* For a loop over the links, whose requests lie scattered over many letters. */
+static inline void links_look_ahead(const struct timeline *timeline, const struct link *link)
+{
+    enum { AHEAD = 8 };
+    if (timeline->links.at + timeline->links.count - link > AHEAD)
+        __builtin_prefetch(link[AHEAD].request);
+}
+
 /* Compares the two sides of one location's links. */
 struct comparison {
     struct analysis *analysis;
     struct timeline *timeline;
     struct tally *cause, *difference;
-    uint32_t event, start; /* what `cause` holds now */
-    ticks *waited;         /* running totals of the location's waits */
+    const struct link *profiled; /* the one whose interval `cause` holds now, or NULL */
+    ticks *waited;               /* running totals of the location's waits */
 
     ticks excess, inner_waits;
 };
@@ -46,7 +60,8 @@ void comparison_end(struct comparison *comparison);
 void compare_link(struct comparison *comparison, const struct link *link,
                   const struct request *request);
 
-/* Makes every location's links. They point into the mail that is returned. */
+/* Makes every location's links. They point into the mail that is returned, and use up the points.
+ */
 struct mailbox *links_make(struct analysis *analysis);
 
 /* A step for workers_each. */

@@ -89,14 +89,13 @@ static int64_t spinning_parts(struct sweep *sweep, const struct hand *hand)
     span_add(sweep->analysis, hand->timeline, hand->stretch.first, hand->stretch.last, tally);
     double spun = 0;
     for (size_t i = 0; i < tally->count; i++) {
-        const struct pool *pool = pool_of(sweep->analysis, tally->listed[i]);
-        for (size_t k = 0; k < (pool ? pool->shares.count : 1); k++) {
-            uint32_t path = pool ? pool->shares.at[k].path : tally->listed[i];
-            if (!is_spin(sweep->analysis, path))
+        struct share only;
+        struct shares shares = shares_of(sweep->analysis, tally->listed[i], &only);
+        EACH (share, shares) {
+            if (!is_spin(sweep->analysis, share->path))
                 continue;
-            spun +=
-                (double)tally->by_activity[tally->listed[i]] * (pool ? pool->shares.at[k].part : 1);
-            hand->crew->waiting_path[ELSEWHERE] = path;
+            spun += (double)tally->by_activity[tally->listed[i]] * share->part;
+            hand->crew->waiting_path[ELSEWHERE] = share->path;
         }
     }
     return smaller(
@@ -175,9 +174,12 @@ static void pay_debts(const struct analysis *analysis, struct hand *hand)
 {
     struct timeline *timeline = hand->timeline;
     sum_table by_path = {0};
-    EACH (debt, hand->debts.values)
-        spread_over_paths(analysis, &by_path, KEY_OF(hand->debts, debt).a,
-                          KEY_OF(hand->debts, debt).b, *debt);
+    EACH (debt, hand->debts.values) {
+        struct share only;
+        struct shares shares = shares_of(analysis, KEY_OF(hand->debts, debt).b, &only);
+        EACH (share, shares)
+            *ENTRY(by_path, KEY_OF(hand->debts, debt).a, share->path) += *debt * share->part;
+    }
     EACH (debt, by_path.values) {
         struct key key = KEY_OF(by_path, debt);
         if (is_spin(analysis, key.b))

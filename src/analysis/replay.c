@@ -1,4 +1,5 @@
 /* Replays each process's communication to the patterns, and collects the points that they find. */
+#include "analysis/links.h"
 #include "analysis/patterns/pattern.h"
 
 static const struct pattern *const patterns[] = {
@@ -9,8 +10,20 @@ static const struct pattern *const patterns[] = {
 
 enum { PATTERN_COUNT = COUNT_OF(patterns) };
 
+_Static_assert(PATTERN_COUNT <= 64, "a set of patterns is a word");
+
+/* Sets of patterns, by what they have subscribed to. */
+struct subscribers {
+    uint64_t message[MOMENT_COUNT], collective, call_end;
+};
+
+#define EACH_PATTERN(i, set)                                                                       \
+    for (uint64_t rest_ = (set), (i); rest_ && ((i) = __builtin_ctzll(rest_), 1);                  \
+         rest_ &= rest_ - 1)
+
 struct thread_replay {
     struct replay replay;
+    const struct subscribers *subscribers;
     void *states[PATTERN_COUNT];
 };
 
@@ -18,12 +31,26 @@ struct replaying {
     struct analysis *analysis;
     struct matching *matching;
     struct mailbox *causes;
+    struct subscribers subscribers;
 };
+
+static struct subscribers find_subscribers(void)
+{
+    struct subscribers found = {0};
+    for (int i = 0; i < PATTERN_COUNT; i++) {
+        for (int moment = 0; moment < MOMENT_COUNT; moment++)
+            found.message[moment] |= (uint64_t)(patterns[i]->message[moment] != NULL) << i;
+        found.collective |= (uint64_t)(patterns[i]->collective != NULL) << i;
+        found.call_end |= (uint64_t)(patterns[i]->call_end != NULL) << i;
+    }
+    return found;
+}
 
 void replay_point(struct replay *replay, uint32_t event, enum scope scope, uint32_t partner,
                   ticks tail)
 {
-    PUSH(replay->timeline->points, (struct point){event, replay->call.event, partner, scope, tail});
+    PUSH(replay->timeline->points, (struct point){event, replay->call.event, partner, scope,
+                                                  tail_kept(replay->timeline, tail)});
 }
 
 struct wait *replay_wait(struct replay *replay, uint32_t event, enum wait_kind kind, ticks length,
@@ -46,13 +73,13 @@ void replay_far_point(struct replay *replay, struct place place, enum scope scop
 
 static void end_call(struct thread_replay *thread)
 {
-    for (int i = 0; i < PATTERN_COUNT; i++)
-        if (patterns[i]->call_end && thread->states[i])
+    EACH_PATTERN (i, thread->subscribers->call_end)
+        if (thread->states[i])
             patterns[i]->call_end(&thread->replay, thread->states[i]);
     thread->replay.call_has_waited = false;
 }
 
-static void *state_of(struct thread_replay *thread, int pattern)
+static void *state_of(struct thread_replay *thread, size_t pattern)
 {
     if (patterns[pattern]->state_size && !thread->states[pattern])
         thread->states[pattern] = heap_zeroed(1, patterns[pattern]->state_size);
@@ -61,9 +88,8 @@ static void *state_of(struct thread_replay *thread, int pattern)
 
 static void tell(struct thread_replay *thread, enum moment moment, const struct message *message)
 {
-    for (int i = 0; i < PATTERN_COUNT; i++)
-        if (patterns[i]->message[moment])
-            patterns[i]->message[moment](&thread->replay, state_of(thread, i), message);
+    EACH_PATTERN (i, thread->subscribers->message[moment])
+        patterns[i]->message[moment](&thread->replay, state_of(thread, i), message);
 }
 
 static void replay_message(struct replaying *replaying, const struct process *process,
@@ -122,9 +148,8 @@ static void replay_collective(struct replaying *replaying, const struct process 
     bool meets = matching_next_meeting(replaying->matching, process, stop, &meeting);
     if (meets && part && part->phase == COLLECTIVE_STARTS)
         *ENTRY(*started, part->request, 0) = meeting;
-    for (int i = 0; i < PATTERN_COUNT; i++)
-        if (patterns[i]->collective)
-            patterns[i]->collective(&thread->replay, part, meets ? &meeting : NULL);
+    EACH_PATTERN (i, thread->subscribers->collective)
+        patterns[i]->collective(&thread->replay, part, meets ? &meeting : NULL);
 }
 
 static void replay_process(void *context, struct process *process)
@@ -133,8 +158,9 @@ static void replay_process(void *context, struct process *process)
     struct analysis *analysis = replaying->analysis;
     struct thread_replay *threads = NEW(struct thread_replay, process->threads.count);
     EACH_TIMELINE (timeline, analysis, process)
-        threads[timeline->thread].replay =
-            (struct replay){analysis, replaying->causes, timeline, .call.event = NONE};
+        threads[timeline->thread] =
+            (struct thread_replay){{analysis, replaying->causes, timeline, .call.event = NONE},
+                                   .subscribers = &replaying->subscribers};
 
     for (int i = 0; i < PATTERN_COUNT; i++)
         if (patterns[i]->process)
@@ -179,7 +205,7 @@ static void add_far_points(void *context, struct process *process)
             struct point point = {.event = unpack(&in), .partner = letter->from};
             point.call = event_call(timeline->location, point.event);
             point.scope = unpack(&in);
-            point.tail = unpack_signed(&in);
+            point.tail = tail_kept(timeline, unpack_signed(&in));
             PUSH(timeline->points, point);
         }
     mail_discard(box);
@@ -212,7 +238,8 @@ static void replay_windows(void *context, struct process *process)
 void patterns_replay(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
-    struct replaying replaying = {analysis, analysis->matching, mail_new(trace)};
+    struct replaying replaying = {analysis, analysis->matching, mail_new(trace),
+                                  find_subscribers()};
     struct window_replay windows = {analysis, replaying.causes, windows_match(trace)};
     if (windows.steps)
         workers_each(trace, replay_windows, &windows);

@@ -23,9 +23,15 @@ struct checkpoints {
     ARRAY(ticks) totals;
 };
 
-void tallies_start(struct analysis *analysis)
+void tallies_release(struct analysis *analysis)
 {
-    analysis->tallies = NEW(struct tally, (size_t)analysis->trace->threads * TALLIES_A_THREAD);
+    for (size_t i = 0; i < (size_t)analysis->trace->threads * TALLIES_A_THREAD; i++) {
+        struct tally *tally = &analysis->tallies[i];
+        heap_free(tally->by_activity);
+        heap_free(tally->is_listed);
+        heap_free(tally->listed);
+        *tally = (struct tally){0};
+    }
 }
 
 void tally_clear(struct tally *tally)
@@ -206,13 +212,4 @@ void span_release_checkpoints(struct timeline *timeline)
     heap_free(timeline->checkpoints->totals.at);
     heap_free(timeline->checkpoints);
     timeline->checkpoints = NULL;
-}
-
-void tally_spread(const struct analysis *analysis, const struct tally *tally, double factor,
-                  sum_table *sums, uint64_t a)
-{
-    for (size_t i = 0; i < tally->count; i++)
-        if (tally->by_activity[tally->listed[i]])
-            spread_over_paths(analysis, sums, a, tally->listed[i],
-                              factor * (double)tally->by_activity[tally->listed[i]]);
 }

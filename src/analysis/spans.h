@@ -21,10 +21,11 @@ struct tally {
 
 enum { TALLIES_A_THREAD = 3 };
 
-void tallies_start(struct analysis *analysis);
-
 /* One of the calling thread's own, emptied. */
 struct tally *tally_get(struct analysis *analysis, unsigned number);
+
+/* Frees those of all threads, until they are next asked for. */
+void tallies_release(struct analysis *analysis);
 
 void tally_clear(struct tally *tally);
 
@@ -66,7 +67,3 @@ static inline uint32_t span_end(const struct timeline *timeline)
 {
     return larger(1, timeline->location->events.count) - 1;
 }
-
-/* Adds all that a tally holds, times a factor, under the keys (a, path). */
-void tally_spread(const struct analysis *analysis, const struct tally *tally, double factor,
-                  sum_table *sums, uint64_t a);

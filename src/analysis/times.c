@@ -1,8 +1,8 @@
 /* The plain profile: time, visits and samples. */
-#include "analysis/spans.h"
+#include "analysis/sums.h"
 
 static void count_details(const struct trace *trace, struct timeline *timeline, uint32_t enter,
-                          struct tally *visits)
+                          struct tally *visits, struct sums *times)
 {
     const struct detail *stated = event_detail(timeline->location, enter + 1, DETAIL_VISITS);
     const struct detail *stub = event_stub(timeline->location, enter);
@@ -12,13 +12,14 @@ static void count_details(const struct trace *trace, struct timeline *timeline, 
     tally_add(visits, call.path, count - is_shown);
     if (!stub)
         return;
-    timeline_add(timeline, METRIC_TIME, stub->id, (double)(call.leave - call.enter));
+    *sums_at(times, METRIC_TIME, stub->id) += (double)(call.leave - call.enter);
     for (uint32_t path = stub->id; path != PATH_ROOT;
          path = stub->flag ? trace->tree.paths.at[path].parent : PATH_ROOT)
         tally_add(visits, path, count);
 }
 
-static void count_visits(const struct trace *trace, struct timeline *timeline, struct tally *visits)
+static void count_visits(const struct trace *trace, struct timeline *timeline, struct tally *visits,
+                         struct sums *times)
 {
     const struct location *location = timeline->location;
     for (uint32_t event = 0; event < location->events.count; event++) {
@@ -27,11 +28,11 @@ static void count_visits(const struct trace *trace, struct timeline *timeline, s
             tally_add(visits, event_reference(location, event), event_is_shown(location, event));
         else if (kind == EVENT_DETAIL && event > 0 &&
                  event_kind(location, event - 1) == EVENT_ENTER)
-            count_details(trace, timeline, event - 1, visits);
+            count_details(trace, timeline, event - 1, visits, times);
     }
     for (size_t i = 0; i < visits->count; i++)
-        timeline_add(timeline, METRIC_VISITS, visits->listed[i],
-                     (double)visits->by_activity[visits->listed[i]]);
+        timeline_settle(timeline, METRIC_VISITS, visits->listed[i],
+                        (double)visits->by_activity[visits->listed[i]]);
 }
 
 /* A thread that waits for long at either end of its life is not taken to compete then. */
@@ -54,10 +55,12 @@ static void count_process(void *context, struct process *process)
     EACH_TIMELINE (timeline, analysis, process) {
         struct tally *time = tally_get(analysis, 0);
         span_add_profile(analysis, timeline, time);
-        tally_spread(analysis, time, 1, &timeline->values, METRIC_TIME);
+        struct sums *times = sums_get(analysis, 0);
+        sums_add_tally(times, analysis, METRIC_TIME, time, 1);
         if (timeline->location->samples.count)
             find_active_period(timeline->location);
-        count_visits(analysis->trace, timeline, tally_get(analysis, 0));
+        count_visits(analysis->trace, timeline, tally_get(analysis, 0), times);
+        sums_settle(times, timeline);
         EACH (sample, timeline->location->samples) {
             timeline_add(timeline, METRIC_SAMPLES, sample->path, 1);
             timeline_add(timeline, METRIC_SWITCHES, sample->path, sample->switches);

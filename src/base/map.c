@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+static inline void fill_slot(struct map *map, size_t number)
+{
+    uint64_t hash = map_hash(map->keys.at[number].a, map->keys.at[number].b), at = hash;
+    while (map->slots[at & map->mask])
+        at++;
+    map->slots[at & map->mask] = (hash & ~map->mask) | (number + 1);
+}
+
 uint32_t map_insert(struct map *map, uint64_t a, uint64_t b)
 {
     size_t count = map->keys.count;
@@ -14,10 +22,10 @@ uint32_t map_insert(struct map *map, uint64_t a, uint64_t b)
         map->slots = slots;
         map->mask = size - 1;
         for (size_t i = 0; i < count; i++)
-            *map_slot(map, map->keys.at[i].a, map->keys.at[i].b) = i + 1;
+            fill_slot(map, i);
     }
     PUSH(map->keys, (struct key){a, b});
-    *map_slot(map, a, b) = count + 1;
+    fill_slot(map, count);
     return count;
 }
 
@@ -27,7 +35,7 @@ void map_remove(struct map *map, uint32_t number)
     size_t hole = map_slot(map, keys[number].a, keys[number].b) - map->slots;
     /* Keys that probed past the hole move back into it. */
     for (size_t at = (hole + 1) & map->mask; map->slots[at]; at = (at + 1) & map->mask) {
-        struct key key = keys[map->slots[at] - 1];
+        struct key key = keys[(map->slots[at] & map->mask) - 1];
         if (((at - map_hash(key.a, key.b)) & map->mask) >= ((at - hole) & map->mask)) {
             map->slots[hole] = map->slots[at];
             hole = at;
@@ -36,7 +44,7 @@ void map_remove(struct map *map, uint32_t number)
     map->slots[hole] = 0;
     if (number != --map->keys.count) {
         struct key last = keys[map->keys.count];
-        *map_slot(map, last.a, last.b) = number + 1;
+        *map_slot(map, last.a, last.b) -= map->keys.count - number;
         keys[number] = last;
     }
 }

@@ -10,7 +10,9 @@ struct key {
 
 struct map {
     ARRAY(struct key) keys;
-    uint32_t *slots; /* a key's number plus 1, or 0 */
+    /* Under the mask, a key's number plus 1, or 0. Above it, the rest of the key's hash, which
+     * spares a look at most keys that merely collide. */
+    uint32_t *slots;
     size_t mask;
 };
 
@@ -27,9 +29,13 @@ static inline uint64_t map_hash(uint64_t a, uint64_t b)
 
 static inline uint32_t *map_slot(const struct map *map, uint64_t a, uint64_t b)
 {
-    for (uint64_t hash = map_hash(a, b);; hash++) {
-        uint32_t *slot = &map->slots[hash & map->mask];
-        if (!*slot || (map->keys.at[*slot - 1].a == a && map->keys.at[*slot - 1].b == b))
+    uint64_t hash = map_hash(a, b);
+    for (uint64_t at = hash;; at++) {
+        uint32_t *slot = &map->slots[at & map->mask];
+        if (!*slot)
+            return slot;
+        uint64_t entry = *slot ^ (hash & ~map->mask);
+        if (entry <= map->mask && map->keys.at[entry - 1].a == a && map->keys.at[entry - 1].b == b)
             return slot;
     }
 }
@@ -37,7 +43,7 @@ static inline uint32_t *map_slot(const struct map *map, uint64_t a, uint64_t b)
 /* The key's number, or NONE. */
 static inline uint32_t map_find(const struct map *map, uint64_t a, uint64_t b)
 {
-    return map->slots ? *map_slot(map, a, b) - 1 : NONE;
+    return map->slots ? (uint32_t)(*map_slot(map, a, b) & map->mask) - 1 : NONE;
 }
 
 uint32_t map_insert(struct map *map, uint64_t a, uint64_t b);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,17 @@
 struct block {
     struct block *previous, *next;
     _Alignas(max_align_t) size_t size; /* with this header */
+    uint16_t ring;
+    bool is_mapped;
+};
+
+/* A heap lists its blocks in several rings, so that threads seldom want the same lock. */
+enum { RINGS = 16, CACHE_LINE_BYTES = 64 };
+
+struct ring {
+    pthread_mutex_t lock;
+    struct block head;
+    char gap[CACHE_LINE_BYTES];
 };
 
 /* Large blocks are mappings of their own, so that they grow without being copied and go back to the
@@ -25,14 +37,15 @@ struct adopted {
 };
 
 struct heap {
-    pthread_mutex_t lock;
-    struct block blocks;
-    struct adopted *adopted;
+    struct ring rings[RINGS];
+    atomic_uint guards; /* so far */
+    struct adopted *_Atomic adopted;
 };
 
 struct guard {
     struct heap *heap;
     struct error *error;
+    unsigned ring;
     jmp_buf exit;
 };
 
@@ -40,27 +53,29 @@ static _Thread_local struct guard *guard;
 
 static const char out_of_memory[] = OUT_OF_MEMORY;
 
-static struct block *sized(void *memory, size_t size)
+static struct block *sized(void *memory, size_t size, bool is_mapped)
 {
     if (!memory || memory == MAP_FAILED)
         return NULL;
-    if (size >= HUGE_BYTES)
+    if (is_mapped && size >= HUGE_BYTES)
         madvise(memory, size, MADV_HUGEPAGE);
-    ((struct block *)memory)->size = size;
-    return memory;
+    struct block *block = memory;
+    block->size = size;
+    block->is_mapped = is_mapped;
+    return block;
 }
 
 static struct block *block_zeroed(size_t size)
 {
-    return sized(size < MAPPED_BYTES
-                     ? calloc(1, size)
-                     : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-                 size);
+    if (size < MAPPED_BYTES)
+        return sized(calloc(1, size), size, false);
+    return sized(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), size,
+                 true);
 }
 
 static void block_free(struct block *block)
 {
-    if (block && block->size >= MAPPED_BYTES)
+    if (block && block->is_mapped)
         munmap(block, block->size);
     else
         free(block);
@@ -68,18 +83,14 @@ static void block_free(struct block *block)
 
 static struct block *block_resized(struct block *old, size_t size)
 {
-    size_t old_size = old ? old->size : 0;
-    if (old_size < MAPPED_BYTES && size < MAPPED_BYTES) {
-        struct block *block = realloc(old, size);
-        if (block)
-            block->size = size;
-        return block;
-    }
-    if (old_size >= MAPPED_BYTES && size >= MAPPED_BYTES)
-        return sized(mremap(old, old_size, size, MREMAP_MAYMOVE), size);
+    bool was_mapped = old && old->is_mapped;
+    if (!was_mapped && size < MAPPED_BYTES)
+        return sized(realloc(old, size), size, false);
+    if (was_mapped && size >= MAPPED_BYTES)
+        return sized(mremap(old, old->size, size, MREMAP_MAYMOVE), size, true);
     struct block *block = block_zeroed(size);
     if (block && old) {
-        memcpy(block + 1, old + 1, smaller(old_size, size) - sizeof *old);
+        memcpy(block + 1, old + 1, smaller(old->size, size) - sizeof *old);
         block_free(old);
     }
     return block;
@@ -87,12 +98,14 @@ static struct block *block_resized(struct block *old, size_t size)
 
 struct heap *heap_new(struct error *error)
 {
-    struct heap *heap = malloc(sizeof *heap);
+    struct heap *heap = calloc(1, sizeof *heap);
     if (!heap) {
         error_set(error, out_of_memory);
         return NULL;
     }
-    *heap = (struct heap){PTHREAD_MUTEX_INITIALIZER, {&heap->blocks, &heap->blocks, 0}, NULL};
+    for (struct ring *ring = heap->rings; ring < heap->rings + RINGS; ring++)
+        *ring = (struct ring){PTHREAD_MUTEX_INITIALIZER,
+                              .head = {.previous = &ring->head, .next = &ring->head}};
     return heap;
 }
 
@@ -105,16 +118,18 @@ void heap_destroy(struct heap *heap)
         item->release(item->resource);
         free(item);
     }
-    for (struct block *block = heap->blocks.next, *next; block != &heap->blocks; block = next) {
-        next = block->next;
-        block_free(block);
-    }
+    for (struct ring *ring = heap->rings; ring < heap->rings + RINGS; ring++)
+        for (struct block *block = ring->head.next, *next; block != &ring->head; block = next) {
+            next = block->next;
+            block_free(block);
+        }
     free(heap);
 }
 
 bool heap_guard(struct heap *heap, void (*work)(void *), void *context, struct error *error)
 {
-    struct guard *outer = guard, inner = {.heap = heap, .error = error};
+    struct guard *outer = guard,
+                 inner = {heap, error, .ring = outer ? outer->ring : heap->guards++ % RINGS};
     guard = &inner;
     if (setjmp(inner.exit)) {
         guard = outer;
@@ -146,20 +161,21 @@ void heap_adopt(void *resource, void (*release)(void *))
         release(resource);
         fail(out_of_memory);
     }
-    struct heap *heap = guard->heap;
-    pthread_mutex_lock(&heap->lock);
-    *item = (struct adopted){heap->adopted, resource, release};
-    heap->adopted = item;
-    pthread_mutex_unlock(&heap->lock);
+    *item = (struct adopted){NULL, resource, release};
+    item->next = atomic_exchange(&guard->heap->adopted, item);
 }
 
 static void *link_block(struct block *block)
 {
-    struct heap *heap = guard->heap;
-    pthread_mutex_lock(&heap->lock);
-    *block = (struct block){&heap->blocks, heap->blocks.next, block->size};
-    block->next->previous = heap->blocks.next = block;
-    pthread_mutex_unlock(&heap->lock);
+    if (!block)
+        fail(out_of_memory);
+    block->ring = guard->ring;
+    struct ring *ring = &guard->heap->rings[block->ring];
+    pthread_mutex_lock(&ring->lock);
+    block->previous = &ring->head;
+    block->next = ring->head.next;
+    block->next->previous = ring->head.next = block;
+    pthread_mutex_unlock(&ring->lock);
     return block + 1;
 }
 
@@ -168,10 +184,11 @@ static struct block *unlink_block(void *memory)
     if (!memory)
         return NULL;
     struct block *block = (struct block *)memory - 1;
-    pthread_mutex_lock(&guard->heap->lock);
+    struct ring *ring = &guard->heap->rings[block->ring];
+    pthread_mutex_lock(&ring->lock);
     block->previous->next = block->next;
     block->next->previous = block->previous;
-    pthread_mutex_unlock(&guard->heap->lock);
+    pthread_mutex_unlock(&ring->lock);
     return block;
 }
 
@@ -184,10 +201,14 @@ static size_t block_size(size_t count, size_t size)
 
 void *heap_zeroed(size_t count, size_t size)
 {
-    struct block *block = block_zeroed(block_size(count, size));
-    if (!block)
-        fail(out_of_memory);
-    return link_block(block);
+    return link_block(block_zeroed(block_size(count, size)));
+}
+
+void *heap_scratch(size_t count, size_t size)
+{
+    size_t bytes = block_size(count, size);
+    return link_block(bytes < HUGE_BYTES ? sized(malloc(bytes), bytes, false)
+                                         : block_zeroed(bytes));
 }
 
 void *heap_resize(void *block, size_t count, size_t size)

@@ -32,6 +32,9 @@ void *heap_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *heap_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 void heap_free(void *block);
 
+/* For a block that is soon freed: it is not cleared, and the next one can have the same pages. */
+void *heap_scratch(size_t count, size_t size) __attribute__((returns_nonnull));
+
 /* After many small blocks have been freed: lets large ones, which are mapped apart, have their
  * room. */
 void heap_trim(void);

@@ -42,15 +42,25 @@ static inline uint64_t unpack(struct unpacker *in)
     return value;
 }
 
+/* A signed number as an unsigned one that is small if it is near zero, and back. */
+static inline uint64_t folded(int64_t value)
+{
+    return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+}
+
+static inline int64_t unfolded(uint64_t value)
+{
+    return (int64_t)(value >> 1 ^ -(value & 1));
+}
+
 static inline void pack_signed(packet *out, int64_t value)
 {
-    pack(out, (uint64_t)value << 1 ^ (uint64_t)(value >> 63));
+    pack(out, folded(value));
 }
 
 static inline int64_t unpack_signed(struct unpacker *in)
 {
-    uint64_t value = unpack(in);
-    return (int64_t)(value >> 1 ^ -(value & 1));
+    return unfolded(unpack(in));
 }
 
 static inline void pack_bytes(packet *out, const void *bytes, size_t size)

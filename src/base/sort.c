@@ -44,7 +44,7 @@ void array_sort_by(void *items, size_t count, size_t size, size_t field)
         return;
     char *bytes = items;
     id_array ends = {0};
-    uint64_t *keys = heap_resize(NULL, 2 * count, sizeof *keys);
+    uint64_t *keys = heap_scratch(2 * count, sizeof *keys);
     for (size_t i = 0; i < count; i++) {
         uint32_t key;
         memcpy(&key, bytes + i * size + field, sizeof key);
@@ -55,7 +55,7 @@ void array_sort_by(void *items, size_t count, size_t size, size_t field)
     if (ends.count) {
         PUSH(ends, count);
         const uint64_t *order = merge_runs(keys, keys + count, &ends);
-        char *copy = memcpy(heap_resize(NULL, count, size), items, count * size);
+        char *copy = memcpy(heap_scratch(count, size), items, count * size);
         for (size_t i = 0; i < count; i++)
             memcpy(bytes + i * size, copy + (uint32_t)order[i] * size, size);
         heap_free(copy);

@@ -46,7 +46,7 @@ static void note_stops(struct overview *overview, const struct profile *profile)
         if (row->metric != METRIC_TIME || row_is_idle_helper(profile, row, &location))
             continue;
         time += row->value;
-        stopped += profile->trace->tree.paths.at[row->path].role == ROLE_STOPPED ? row->value : 0;
+        stopped += profile->trace->tree.roles.at[row->path] == ROLE_STOPPED ? row->value : 0;
     }
     if (stopped > 0)
         PUSH(overview->notes,
@@ -61,7 +61,7 @@ static void note_rows(struct overview *overview, const struct profile *profile)
     const struct call_tree *tree = &profile->trace->tree;
     bool *is_partial = NEW(bool, tree->paths.count);
     for (uint32_t path = 1; path < tree->paths.count; path++) {
-        uint32_t parent = tree->paths.at[path].parent;
+        uint32_t parent = tree->parents.at[path];
         is_partial[path] = parent == PATH_ROOT
                                ? strcmp(call_tree_name(tree, path), NAME_PARTIAL) == 0
                                : is_partial[parent];

@@ -27,37 +27,47 @@ static bool is_python_library(const char *file)
            (strstr(file, "/lib/python3.") && !strstr(file, "-packages/"));
 }
 
-static bool is_runtime(const struct trace *trace, const struct path *path)
+enum verdict { NOT_JUDGED, OF_RUNTIME, OF_PROGRAM };
+typedef TABLE(enum verdict) verdict_table; /* by module and file */
+
+static bool is_runtime(const struct trace *trace, const struct path *path, verdict_table *verdicts)
 {
     const struct call_tree *tree = &trace->tree;
     if (role_is_mpi(path->role))
         return false;
     if (path->frame.module == NO_TEXT)
         return trace->is_sampled;
-    return is_runtime_module(call_tree_text(tree, path->frame.module)) ||
-           is_system_header(call_tree_text(tree, path->frame.file)) ||
-           is_python_library(call_tree_text(tree, path->frame.file));
+    enum verdict *verdict = ENTRY(*verdicts, path->frame.module, path->frame.file);
+    if (*verdict == NOT_JUDGED) {
+        const char *file = call_tree_text(tree, path->frame.file);
+        bool is_theirs = is_runtime_module(call_tree_text(tree, path->frame.module)) ||
+                         is_system_header(file) || is_python_library(file);
+        *verdict = is_theirs ? OF_RUNTIME : OF_PROGRAM;
+    }
+    return *verdict == OF_RUNTIME;
 }
 
 /* An offset in a stripped extension tells a script's author less than the line that led there. */
 static bool is_nameless_under_script(const struct call_tree *tree, struct frame frame,
                                      uint32_t source)
 {
+    if (strcmp(call_tree_text(tree, tree->paths.at[source].frame.module), "Python") != 0)
+        return false;
     const char *module = basename(call_tree_text(tree, frame.module));
     const char *name = call_tree_text(tree, frame.name);
     size_t length = strlen(module);
-    return strcmp(call_tree_text(tree, tree->paths.at[source].frame.module), "Python") == 0 &&
-           strncmp(name, module, length) == 0 && name[length] == '+';
+    return strncmp(name, module, length) == 0 && name[length] == '+';
 }
 
 struct subject *subjects_find(const struct trace *trace)
 {
     const struct call_tree *tree = &trace->tree;
     struct subject *subjects = NEW(struct subject, tree->paths.count);
+    verdict_table verdicts = {0};
     for (uint32_t id = 1; id < tree->paths.count; id++) {
         const struct path *path = &tree->paths.at[id];
         subjects[id] = subjects[path->parent];
-        if (is_runtime(trace, path) ||
+        if (is_runtime(trace, path, &verdicts) ||
             is_nameless_under_script(tree, path->frame, subjects[id].source))
             continue;
         subjects[id].path = id;
@@ -71,5 +81,6 @@ struct subject *subjects_find(const struct trace *trace)
         if (subjects[id].path == PATH_ROOT)
             subjects[id] = (struct subject){
                 .path = id, .source = tree->paths.at[id].frame.file == NO_TEXT ? PATH_ROOT : id};
+    TABLE_RELEASE(verdicts);
     return subjects;
 }

@@ -1,5 +1,57 @@
 #include "trace/call_tree.h"
 
+/* The children themselves are the keys. */
+struct child_slot {
+    uint32_t hash, child; /* PATH_ROOT if it is free */
+};
+
+static struct child_index index_of_size(size_t size)
+{
+    return (struct child_index){NEW(struct child_slot, size), 0, size - 1};
+}
+
+static void index_put(struct child_index *index, struct child_slot slot)
+{
+    size_t at = slot.hash;
+    while (index->slots[at & index->mask].child)
+        at++;
+    index->slots[at & index->mask] = slot;
+    index->count++;
+}
+
+static void adopt(struct child_index *index, uint32_t *first_child, struct child_slot slot)
+{
+    if (!*first_child) {
+        *first_child = slot.child;
+        return;
+    }
+    if (4 * index->count >= 3 * index->mask) {
+        struct child_index wider = index_of_size(2 * (index->mask + 1));
+        for (size_t at = 0; at <= index->mask; at++)
+            if (index->slots[at].child)
+                index_put(&wider, index->slots[at]);
+        heap_free(index->slots);
+        *index = wider;
+    }
+    index_put(index, slot);
+}
+
+/* The next child with this hash, or PATH_ROOT. `*at` starts as the hash. */
+static uint32_t index_next(const struct child_index *index, uint32_t hash, uint32_t *at)
+{
+    for (;;) {
+        struct child_slot slot = index->slots[(*at)++ & index->mask];
+        if (!slot.child || slot.hash == hash)
+            return slot.child;
+    }
+}
+
+static uint32_t hash_of(uint32_t parent, struct frame frame)
+{
+    struct key key = frame_key(frame);
+    return map_hash(pair(parent, map_hash(key.a, key.b)), frame.loop);
+}
+
 static void add_path(struct call_tree *tree, struct path path)
 {
     PUSH(tree->paths, path);
@@ -9,33 +61,53 @@ static void add_path(struct call_tree *tree, struct path path)
 
 void call_tree_start(struct call_tree *tree)
 {
-    *tree = (struct call_tree){0};
+    *tree = (struct call_tree){.children = index_of_size(16), .plain_children = index_of_size(16)};
     strings_intern(&tree->strings, "");
-    map_intern(&tree->children, NONE, NONE);
-    map_intern(&tree->plain_children, NONE, NONE);
     call_tree_loop(tree, (struct loop){0});
     add_path(tree, (struct path){0});
     PUSH(tree->plain_paths, (struct plain_path){0});
 }
 
+static uint32_t plain_child(struct call_tree *tree, uint32_t parent, uint32_t name)
+{
+    struct plain_path *plains = tree->plain_paths.at;
+    uint32_t hash = map_hash(parent, name), at = hash;
+    for (uint32_t child = plains[parent].first_child; child;
+         child = index_next(&tree->plain_children, hash, &at))
+        if (plains[child].parent == parent && plains[child].name == name)
+            return child;
+    adopt(&tree->plain_children, &plains[parent].first_child,
+          (struct child_slot){hash, tree->plain_paths.count});
+    PUSH(tree->plain_paths, (struct plain_path){parent, .name = name});
+    return tree->plain_paths.count - 1;
+}
+
+/* A frame with a module was found on a stack: it is somebody's code, whatever its name. */
+static enum role role_under(struct call_tree *tree, uint32_t parent, struct frame frame)
+{
+    if (frame.module != NO_TEXT)
+        return ROLE_NONE;
+    size_t known = tree->name_roles.values.count;
+    enum role *role = ENTRY(tree->name_roles, frame.name, 0);
+    if (tree->name_roles.values.count > known)
+        *role = role_of(call_tree_text(tree, frame.name));
+    if (*role == ROLE_CONDITION_WAIT &&
+        strcmp(call_tree_text(tree, tree->paths.at[parent].frame.module), NAME_LOCKS) == 0)
+        return ROLE_RUNTIME_LOCK;
+    return *role;
+}
+
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame frame)
 {
-    struct key key = frame_key(frame);
-    uint32_t frame_id = map_intern(&tree->frames, key.a, key.b);
-    uint32_t path = map_intern(&tree->children, parent, pair(frame.loop, frame_id));
-    if (path == tree->paths.count) {
-        uint32_t plain_parent = tree->paths.at[parent].plain;
-        uint32_t plain = map_intern(&tree->plain_children, plain_parent, frame.name);
-        if (plain == tree->plain_paths.count)
-            PUSH(tree->plain_paths, (struct plain_path){plain_parent, frame.name});
-        /* A frame with a module was found on a stack: it is somebody's code, whatever its name. */
-        enum role role =
-            frame.module == NO_TEXT ? role_of(call_tree_text(tree, frame.name)) : ROLE_NONE;
-        if (role == ROLE_CONDITION_WAIT &&
-            strcmp(call_tree_text(tree, tree->paths.at[parent].frame.module), NAME_LOCKS) == 0)
-            role = ROLE_RUNTIME_LOCK;
-        add_path(tree, (struct path){parent, plain, frame, role});
-    }
+    uint32_t path = call_tree_find(tree, parent, frame);
+    if (path != NONE)
+        return path;
+    path = tree->paths.count;
+    adopt(&tree->children, &tree->paths.at[parent].first_child,
+          (struct child_slot){hash_of(parent, frame), path});
+    add_path(tree,
+             (struct path){parent, plain_child(tree, tree->paths.at[parent].plain, frame.name),
+                           frame, .role = role_under(tree, parent, frame)});
     return path;
 }
 
@@ -45,12 +117,27 @@ uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const ch
     return call_tree_child(tree, parent, frame);
 }
 
+static struct frame whole_frame(struct frame frame)
+{
+    frame.line = 0;
+    frame.loop = NO_LOOP;
+    return frame;
+}
+
+/* PATH_ROOT if it has to be looked for. */
+static uint32_t known_whole(const struct call_tree *tree, uint32_t path)
+{
+    const struct path *own = &tree->paths.at[path];
+    return own->frame.line == 0 && own->frame.loop == NO_LOOP ? path : own->whole;
+}
+
 uint32_t call_tree_whole(struct call_tree *tree, uint32_t path)
 {
-    struct path whole = tree->paths.at[path];
-    whole.frame.line = 0;
-    whole.frame.loop = NO_LOOP;
-    return path == PATH_ROOT ? path : call_tree_child(tree, whole.parent, whole.frame);
+    uint32_t whole = known_whole(tree, path);
+    if (whole || path == PATH_ROOT)
+        return whole;
+    whole = call_tree_child(tree, tree->parents.at[path], whole_frame(tree->paths.at[path].frame));
+    return tree->paths.at[path].whole = whole;
 }
 
 uint32_t call_tree_loop(struct call_tree *tree, struct loop loop)
@@ -82,19 +169,21 @@ uint32_t call_tree_move_loops(struct call_tree *tree, uint32_t loop, uint32_t ex
 
 uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, struct frame frame)
 {
-    struct key key = frame_key(frame);
-    uint32_t frame_id = map_find(&tree->frames, key.a, key.b);
-    return frame_id == NONE ? NONE : map_find(&tree->children, parent, pair(frame.loop, frame_id));
+    const struct path *paths = tree->paths.at;
+    uint32_t hash = hash_of(parent, frame), at = hash;
+    for (uint32_t child = paths[parent].first_child; child;
+         child = index_next(&tree->children, hash, &at))
+        if (paths[child].parent == parent && memcmp(&paths[child].frame, &frame, sizeof frame) == 0)
+            return child;
+    return NONE;
 }
 
 uint32_t call_tree_find_whole(const struct call_tree *tree, uint32_t path)
 {
-    struct path whole = tree->paths.at[path];
-    if (whole.frame.line == 0 && whole.frame.loop == NO_LOOP)
-        return path;
-    whole.frame.line = 0;
-    whole.frame.loop = NO_LOOP;
-    return call_tree_find(tree, whole.parent, whole.frame);
+    uint32_t whole = known_whole(tree, path);
+    if (whole || path == PATH_ROOT)
+        return whole;
+    return call_tree_find(tree, tree->parents.at[path], whole_frame(tree->paths.at[path].frame));
 }
 
 uint32_t call_tree_shared(const struct call_tree *tree, uint32_t a, uint32_t b)

@@ -41,15 +41,25 @@ struct path {
     uint32_t parent, plain;
     struct frame frame;
     enum role role;
+    uint32_t first_child, whole; /* PATH_ROOT for none yet */
 };
 
 struct plain_path {
     uint32_t parent, name;
+    uint32_t first_child;
+};
+
+/* Finds children other than the first; most paths have no more than that. */
+struct child_index {
+    struct child_slot *slots;
+    size_t count, mask;
 };
 
 struct call_tree {
     struct strings strings;
-    struct map frames, children, plain_children, loop_ids;
+    struct child_index children, plain_children;
+    struct map loop_ids;
+    TABLE(enum role) name_roles;
     ARRAY(struct loop) loops;
     ARRAY(struct path) paths;
     ARRAY(struct plain_path) plain_paths;

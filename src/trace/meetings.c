@@ -40,10 +40,10 @@ static const struct arrival NOBODY = {INT64_MIN, {NONE, 0, 0}};
 struct tally {
     struct meeting meeting;
     uint32_t present;
-    ticks *begins;                  /* of a scan, by rank */
     ARRAY(struct arrival) arrivals; /* of the awaited members, if it is loose */
-    struct arrival *by_rank;        /* if it is local */
-    bool has_prefixes, is_sorted;
+    struct arrival
+        *by_rank; /* if it is local, or a scan; then each begin becomes the latest so far */
+    bool is_local, has_prefixes, is_sorted;
 };
 
 static bool is_started(const struct stop *stop)
@@ -245,21 +245,14 @@ static void count_part(struct tally *tally, const struct part *part, uint32_t si
         PUSH(tally->arrivals, (struct arrival){part->begin, part->place});
     if (part->flags & PART_ENDS)
         meeting->earliest_end = smaller(meeting->earliest_end, part->end);
-    if (part->flags & PART_LOCAL) {
+    tally->is_local |= (part->flags & PART_LOCAL) != 0;
+    if (part->flags & (PART_LOCAL | PART_SCAN)) {
         if (!tally->by_rank) {
             tally->by_rank = NEW(struct arrival, size);
             for (uint32_t rank = 0; rank < size; rank++)
                 tally->by_rank[rank] = NOBODY;
         }
         tally->by_rank[part->seat.rank] = (struct arrival){part->begin, part->place};
-    }
-    if (part->flags & PART_SCAN) {
-        if (!tally->begins) {
-            tally->begins = NEW(ticks, size);
-            for (uint32_t rank = 0; rank < size; rank++)
-                tally->begins[rank] = INT64_MIN;
-        }
-        tally->begins[part->seat.rank] = part->begin;
     }
 }
 
@@ -306,21 +299,21 @@ static struct arrival last_source(const struct tally *tally, const struct part *
  * Returns whether the member ended before it can have. */
 static bool pack_reply(packet *out, struct tally *tally, const struct part *part, uint32_t size)
 {
-    if (tally->begins && !tally->has_prefixes) {
-        for (uint32_t rank = 1; rank < size; rank++)
-            tally->begins[rank] = larger(tally->begins[rank], tally->begins[rank - 1]);
+    bool scans = !tally->is_local && (part->flags & PART_SCAN);
+    if (scans && !tally->has_prefixes) {
+        for (struct arrival *next = tally->by_rank + 1; next < tally->by_rank + size; next++)
+            next->begin = larger(next->begin, next[-1].begin);
         tally->has_prefixes = true;
     }
     const struct meeting *meeting = &tally->meeting;
-    bool scans = tally->begins && (part->flags & PART_SCAN);
-    struct arrival latest = {scans ? tally->begins[part->seat.rank] : meeting->latest_begin,
+    struct arrival latest = {scans ? tally->by_rank[part->seat.rank].begin : meeting->latest_begin,
                              meeting->latest};
     if (part->flags & PART_LOCAL)
         latest = last_source(tally, part, size);
     else if (tally->arrivals.count && part->end < latest.begin)
         latest = last_before_end(tally, part);
     pack_place(out, latest.place);
-    pack(out, meeting->latest_begin <= meeting->earliest_end && !tally->by_rank);
+    pack(out, meeting->latest_begin <= meeting->earliest_end && !tally->is_local);
     pack_signed(out, (uint64_t)latest.begin - part->begin);
     pack_signed(out, (uint64_t)meeting->earliest_end - part->begin);
     pack(out, tally->present);
@@ -349,7 +342,6 @@ void meetings_settle(struct matching *matching, struct process *process)
         process->flaws[FLAW_INCOMPLETE_COLLECTIVES] +=
             KEY_OF(tallies, tally).b >= SEQUENCE_FIRST &&
             tally->present < size_of(trace, tally->meeting.communicator);
-        heap_free(tally->begins);
         heap_free(tally->by_rank);
         RELEASE(tally->arrivals);
     }

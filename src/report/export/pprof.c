@@ -89,16 +89,18 @@ static void add_sample_types(struct pprof *pprof, const struct profile *profile,
 static void find_tops(struct pprof *pprof)
 {
     const struct call_tree *tree = &pprof->trace->tree;
+    struct map frames = {0};
     for (uint32_t id = 1; id < tree->paths.count; id++) {
         const struct path *path = &tree->paths.at[id];
         struct stack_top around = path->frame.kind == FRAME_INLINED
                                       ? pprof->tops[path->parent]
                                       : (struct stack_top){.caller = path->parent};
         struct key key = frame_key(path->frame);
-        uint32_t frame = map_find(&tree->frames, key.a, key.b);
+        uint32_t frame = map_intern(&frames, key.a, key.b);
         around.location = map_intern(&pprof->locations, frame, around.location) + 1;
         pprof->tops[id] = around;
     }
+    map_release(&frames);
     pprof->is_written = NEW(bool, pprof->locations.keys.count + 1);
 }
 

@@ -41,11 +41,19 @@ static uint32_t *place_of_request(struct reading *reading, uint64_t number)
     return &places->at[reading->requests.last_first + number % PAGE];
 }
 
+const struct request *run_find_request(struct reading *reading, uint64_t number)
+{
+    uint32_t place = *place_of_request(reading, number);
+    return place == NONE ? NULL : &reading->requests.values.at[place];
+}
+
 static struct request *request_of(struct reading *reading, uint64_t number)
 {
     uint32_t *place = place_of_request(reading, number);
     bool is_new = *place == NONE;
-    if (is_new) {
+    if (is_new && reading->requests.spare.count) {
+        *place = reading->requests.spare.at[--reading->requests.spare.count];
+    } else if (is_new) {
         *place = reading->requests.values.count;
         PUSH(reading->requests.values, (struct request){0});
     }
@@ -116,6 +124,22 @@ static struct collective finish_of(const struct reading *reading, const struct r
     return part;
 }
 
+static void resolve_request(struct reading *reading, const struct request *request)
+{
+    struct message_end *end = &reading->process->ends.at[request->end];
+    end->channel =
+        channel_of(reading, request->direction, request->communicator, request->peer, request->tag);
+    mind_other_jobs(reading, end, request->communicator);
+}
+
+static void retire_request(struct reading *reading, struct request *request, uint64_t number)
+{
+    resolve_request(reading, request);
+    request->is_started = false;
+    PUSH(reading->requests.spare, request - reading->requests.values.at);
+    *place_of_request(reading, number) = NONE;
+}
+
 static void add_completion(struct reading *reading, const struct log_record *record, ticks time)
 {
     struct location *location = reading->location;
@@ -138,6 +162,8 @@ static void add_completion(struct reading *reading, const struct log_record *rec
     location_add(location, time,
                  request->direction == SENDING ? EVENT_SEND_COMPLETE : EVENT_RECEIVE_COMPLETE,
                  request->end);
+    if (request->is_started)
+        retire_request(reading, request, record->message.request);
 }
 
 static void add_blocking(struct reading *reading, const struct log_record *record, ticks time,
@@ -276,14 +302,9 @@ void run_add_missed(struct reading *reading, const struct log_record *mark)
 void run_resolve_requests(struct reading *reading)
 {
     struct process *process = reading->process;
-    EACH (request, reading->requests.values) {
-        if (!request->is_started)
-            continue;
-        struct message_end *end = &process->ends.at[request->end];
-        end->channel = channel_of(reading, request->direction, request->communicator, request->peer,
-                                  request->tag);
-        mind_other_jobs(reading, end, request->communicator);
-    }
+    EACH (request, reading->requests.values)
+        if (request->is_started)
+            resolve_request(reading, request);
     EACH (early, reading->early) {
         const struct request *request = &reading->requests.values.at[early->request];
         struct location *location = &process->threads.at[early->thread];
@@ -298,5 +319,6 @@ void run_resolve_requests(struct reading *reading)
     map_release(&reading->requests.pages);
     RELEASE(reading->requests.places);
     RELEASE(reading->requests.values);
+    RELEASE(reading->requests.spare);
     RELEASE(reading->early);
 }

@@ -39,15 +39,15 @@ static void add_awaited(struct reading *reading, struct request message)
 
 static void take_awaited(struct reading *reading, uint64_t kind, const uint64_t *numbers)
 {
-    const id_array *places = &reading->requests.places;
+    const struct request *request = NULL;
     if (kind == MARK_AWAITS_MESSAGE)
         add_awaited(reading, (struct request){.end = NONE,
                                               .direction = RECEIVING,
                                               .communicator = numbers[0],
                                               .peer = numbers[1] - 1,
                                               .tag = numbers[2] - 1});
-    else if (numbers[0] < places->count && places->at[numbers[0]] != NONE)
-        add_awaited(reading, reading->requests.values.at[places->at[numbers[0]]]);
+    else if ((request = run_find_request(reading, numbers[0])))
+        add_awaited(reading, *request);
 }
 
 static void take(struct reading *reading, void *state, const struct log_record *record)

@@ -38,6 +38,7 @@ struct reading {
         size_t last_first; /* where its places begin */
         id_array places;
         ARRAY(struct request) values;
+        id_array spare; /* those of requests that have started and finished */
     } requests;
     ARRAY(struct early_completion) early;
     bool has_left_job; /* some message has */
@@ -79,6 +80,9 @@ void run_add_missed(struct reading *reading, const struct log_record *mark);
 
 /* Before a thread's end: what its counters gained unread, if another thread ended the image. */
 void run_add_last_growths(struct reading *reading, uint32_t thread);
+
+/* One that is under way, or NULL. */
+const struct request *run_find_request(struct reading *reading, uint64_t number);
 
 /* At the end of an image. */
 void run_resolve_requests(struct reading *reading);
