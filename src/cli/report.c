@@ -65,11 +65,11 @@ static void choose_metric(const struct trace *trace, struct request *request)
 {
     struct run_ratio found = request->report.ratio =
         run_ratio_named(trace, request->selection.metric);
-    if (found.ratio && request->format)
-        fail("%s is a ratio, which only trees and flat lists show; tables and the page have its "
-             "counters, %s and %s",
-             found.ratio->name, metric_of_trace(trace, found.above).name,
-             metric_of_trace(trace, found.below).name);
+    if (found.ratio && request->html)
+        fail("%s is a ratio; leave out --metric, and give the page the formula '%.0f * \"%s\" / "
+             "\"%s\"'",
+             found.ratio->name, (double)found.ratio->factor,
+             metric_of_trace(trace, found.above).name, metric_of_trace(trace, found.below).name);
     request->report.metric =
         found.ratio ? found.below : metric_required(trace, request->selection.metric);
 }

@@ -220,6 +220,28 @@ static void put_sde(FILE *out, const struct profile *profile)
     fputs("]},\n", out);
 }
 
+static void put_ratios(FILE *out, const struct profile *profile)
+{
+    const struct trace *trace = profile->trace;
+    run_ratio_array allowed = run_ratios(trace);
+    fputs("\"ratios\": [", out);
+    EACH (found, allowed) {
+        double above = 0, below = 0;
+        EACH (row, profile->rows) {
+            above += row->metric == found->above ? row->value : 0;
+            below += row->metric == found->below ? row->value : 0;
+        }
+        const struct ratio *ratio = found->ratio;
+        put_item(out, found - allowed.at,
+                 json_pack("{ss ss so so sf so}", "name", ratio->name, "meaning", ratio->meaning,
+                           "dividend", text(metric_of_trace(trace, found->above).name), "divisor",
+                           text(metric_of_trace(trace, found->below).name), "factor",
+                           (double)ratio->factor, "value",
+                           below > 0 ? optional_real(ratio->factor * above / below) : json_null()));
+    }
+    fputs("],\n", out);
+}
+
 static void put_overview(FILE *out, const struct profile *profile)
 {
     struct overview overview = overview_of(profile);
@@ -246,6 +268,7 @@ static void put_overview(FILE *out, const struct profile *profile)
     put_hang(out, profile);
     put_placement(out, profile, &overview);
     put_sde(out, profile);
+    put_ratios(out, profile);
     fputs("\"notes\": [", out);
     EACH (note, overview.notes)
         put_item(out, note - overview.notes.at, text(*note));
@@ -268,7 +291,7 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
     struct view view;
     view_start(&view, &profile->trace->tree, options->view, options->lines);
     view.loops = options->loops;
-    row_array rows = view_rows(&view, profile, options->metric);
+    row_array rows = view_table_rows(&view, profile, options);
 
     fputs("{\n", out);
     put_overview(out, profile);
@@ -290,6 +313,8 @@ void report_json(FILE *out, const struct profile *profile, const struct report_o
                            metric.parent == METRIC_NONE ? NULL : metrics[metric.parent].name,
                            "meaning", text(metric.meaning)));
     }
+    if (options->ratio.ratio)
+        names[options->ratio.below] = heap_printf("\"%s\"", options->ratio.ratio->name);
     fputs("],\n\"paths\": [", out);
     for (size_t id = 1; id < view.nodes.values.count; id++) {
         struct view_node node = view.nodes.values.at[id];

@@ -1,5 +1,7 @@
 #include "report/nearest.h"
 
+#include "report/ratios.h"
+
 #include <ctype.h>
 
 enum { MOST_SUGGESTED = 3, LONGEST_COMPARED = 100 };
@@ -60,6 +62,12 @@ enum metric metric_required(const struct trace *trace, const char *name)
     enum metric metric = metric_named(trace, name);
     if (metric != METRIC_NONE)
         return metric;
+    struct run_ratio found = run_ratio_named(trace, name);
+    if (found.ratio)
+        fail("%s is a ratio, and ratios do not add up as this needs; use its counters, %s and %s, "
+             "or see it with 'nacre report --metric'",
+             found.ratio->name, metric_of_trace(trace, found.above).name,
+             metric_of_trace(trace, found.below).name);
     const char **names = NEW(const char *, metrics_end(trace));
     for (size_t id = 0; id < metrics_end(trace); id++)
         names[id] = id == METRIC_NONE ? "" : metric_of_trace(trace, id).name;

@@ -11,7 +11,7 @@ enum view_kind { VIEW_TOP_DOWN, VIEW_BOTTOM_UP, VIEW_FLAT };
 struct report_options {
     enum view_kind view;
     enum metric metric;     /* METRIC_NONE: all of them in a table, and time in a tree */
-    struct run_ratio ratio; /* if it has one, a tree shows that, in the order of what is below */
+    struct run_ratio ratio; /* if it has one, that is shown; `metric` is then what is below */
     bool lines, loops;
     double least_share; /* a tree leaves out what has less of the total */
 };

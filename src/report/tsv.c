@@ -7,13 +7,15 @@ void report_tsv(FILE *out, const struct profile *profile, const struct report_op
     struct view view;
     view_start(&view, &profile->trace->tree, options->view, options->lines);
     view.loops = options->loops;
-    row_array rows = view_rows(&view, profile, options->metric);
+    row_array rows = view_table_rows(&view, profile, options);
     packet metric = {0}, path = {0};
     fputs("metric\tcallpath\trank\tthread\tvalue\n", out);
     EACH (row, rows) {
         if (row == rows.at || row->metric != row[-1].metric) {
             metric.count = 0;
-            append_escaped(&metric, metric_of_trace(profile->trace, row->metric).name);
+            append_escaped(&metric, options->ratio.ratio
+                                        ? options->ratio.ratio->name
+                                        : metric_of_trace(profile->trace, row->metric).name);
             pack_text(&metric, "");
         }
         if (row == rows.at || row->path != row[-1].path) {

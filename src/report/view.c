@@ -181,3 +181,27 @@ row_array view_rows(struct view *view, const struct profile *profile, enum metri
     rows.count = kept;
     return rows;
 }
+
+row_array view_table_rows(struct view *view, const struct profile *profile,
+                          const struct report_options *options)
+{
+    struct run_ratio asked = options->ratio;
+    if (!asked.ratio)
+        return view_rows(view, profile, options->metric);
+    row_array above = view_rows(view, profile, asked.above), rows = {0};
+    sum_table dividends = {0};
+    EACH (row, above)
+        *ENTRY(dividends, row->path, pair(row->process, row->thread)) = row->value;
+    row_array below = view_rows(view, profile, asked.below);
+    EACH (row, below) {
+        double dividend = *ENTRY(dividends, row->path, pair(row->process, row->thread));
+        if (dividend != 0 && row->value > 0) {
+            PUSH(rows, *row);
+            LAST(rows).value = asked.ratio->factor * dividend / row->value;
+        }
+    }
+    TABLE_RELEASE(dividends);
+    RELEASE(above);
+    RELEASE(below);
+    return rows;
+}

@@ -53,6 +53,11 @@ typedef ARRAY(struct row) row_array;
  * frames' names, and location. */
 row_array view_rows(struct view *view, const struct profile *profile, enum metric metric);
 
+/* The rows that a table shows: those of the options' metric, or where they ask for a ratio, its
+ * value in each row that has both counters. These have the metric of the divisor. */
+row_array view_table_rows(struct view *view, const struct profile *profile,
+                          const struct report_options *options);
+
 /* Significant digits in a table: counts are whole, and times as fine as they are meaningful. */
 static inline int digits_of(enum unit unit)
 {

@@ -257,8 +257,30 @@ def test_a_ratio_is_that_of_each_paths_sums(tmp_path):
     assert "main" in nacre("report", tmp_path / "run", "--metric", "ipc").stdout
     assert "'-e branch-misses,branches'" in nacre(
         "report", tmp_path / "run", "--metric", "branch miss %", status=1).stderr
-    assert "is a ratio" in nacre(
-        "report", tmp_path / "run", "--tsv", "--metric", "IPC", status=1).stderr
+
+
+@needs_perf
+def test_tables_and_exports_have_ratios_or_say_why_not(tmp_path):
+    rows, _ = record(tmp_path, "page-faults@100,task-clock", "interleave")
+    asked = tmp_path / "run", "--metric", "faults/ms"
+    counts = {(row.metric, *row[1:4]): row.value for row in rows}
+    expected = {key[1:]: pytest.approx(1e6 * value / counts[("task-clock", *key[1:])])
+                for key, value in counts.items()
+                if key[0] == "page-faults" and ("task-clock", *key[1:]) in counts}
+    shown = table(*asked)
+    assert expected and {row[1:4]: row.value for row in shown} == expected
+    report = json.loads(nacre("report", *asked, "--json").stdout)
+    assert [(value["metric"], value["value"]) for value in report["values"]] == [
+        ("faults/ms", row.value) for row in shown]
+    [ratio] = report["ratios"]
+    assert (ratio["name"], ratio["dividend"], ratio["divisor"], ratio["value"]) == (
+        "faults/ms", "page-faults", "task-clock",
+        pytest.approx(1e6 * total(rows, "page-faults") / total(rows, "task-clock")))
+
+    assert "page-faults and task-clock" in nacre(
+        "export", *asked, "--format", "folded", "-o", tmp_path / "folded", status=1).stderr
+    assert '1000000 * "page-faults" / "task-clock"' in nacre(
+        "report", *asked, "--html", tmp_path / "page", status=1).stderr
 
 
 @needs_perf
