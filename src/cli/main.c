@@ -3,7 +3,9 @@
 #include "cli/commands.h"
 #include "cli/launched.h"
 #include "report/report.h"
+#include "symbols/symbols.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -86,9 +88,26 @@ static int run_command(int argc, char **argv)
     return complain(EXIT_USAGE, "'%s' is not a command; try 'nacre --help'", argv[1]);
 }
 
+static void on_crash(int number)
+{
+    symbols_leave_if_starved();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* What is ignored stays so for a measured program, and a sanitizer keeps its handler. */
+static void catch_crash(int number)
+{
+    struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_NODEFER}, before;
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+        sigaction(number, &action, NULL);
+}
+
 int main(int argc, char **argv)
 {
     report_prepare_json();
+    catch_crash(SIGSEGV);
+    catch_crash(SIGABRT);
     /* Under a launcher `record` and `stat` measure one rank, and the other commands share one task.
      */
     if (argc < 2 || (strcmp(argv[1], "record") != 0 && strcmp(argv[1], "stat") != 0))

@@ -42,6 +42,28 @@ static bool had_memory(void)
     return errno != ENOMEM;
 }
 
+void symbols_leave_if_starved(void)
+{
+    if (escape && !had_memory())
+        leave_libdw();
+}
+
+/* Runs a step that calls libdw, and returns false if it or an earlier one lacked memory. */
+static bool in_libdw(struct debug_info *info, bool (*step)(struct debug_info *, void *), void *task)
+{
+    if (info->is_exhausted)
+        return false;
+    jmp_buf here;
+    escape = &here;
+    errno = 0;
+    if (setjmp(here) == 0)
+        info->is_exhausted = !step(info, task);
+    else
+        info->is_exhausted = true;
+    escape = NULL;
+    return !info->is_exhausted;
+}
+
 /* Older versions of libdw trust that the last string of a section ends. */
 static bool strings_end(Elf *elf, const char *section)
 {
@@ -217,14 +239,22 @@ static bool look_in_unit(struct debug_info *info, struct unit *unit, uint64_t ad
     return place_at_address(info, unit, address, frame);
 }
 
-static bool look_up(struct debug_info *info, uint64_t address, struct source_frame *frames,
-                    struct debug_answer *answer)
+struct lookup {
+    uint64_t address;
+    struct source_frame *frames;
+    struct debug_answer *answer;
+};
+
+static bool look_up(struct debug_info *info, void *task)
 {
+    const struct lookup *lookup = task;
     if (!info->is_started && !start(info))
         return false;
-    const struct range *range = range_map_find(info->ranges.items, info->ranges.count, address);
+    const struct range *range =
+        range_map_find(info->ranges.items, info->ranges.count, lookup->address);
     struct unit *units = info->units.items;
-    return !range || look_in_unit(info, &units[range->value], address, frames, answer);
+    return !range || look_in_unit(info, &units[range->value], lookup->address, lookup->frames,
+                                  lookup->answer);
 }
 
 bool debug_info_lookup(struct debug_info *info, uint64_t address,
@@ -232,17 +262,7 @@ bool debug_info_lookup(struct debug_info *info, uint64_t address,
                        struct debug_answer *answer)
 {
     *answer = (struct debug_answer){0};
-    if (info->is_exhausted)
-        return false;
-    jmp_buf here;
-    escape = &here;
-    errno = 0;
-    if (setjmp(here) == 0)
-        info->is_exhausted = !look_up(info, address, frames, answer);
-    else
-        info->is_exhausted = true;
-    escape = NULL;
-    return !info->is_exhausted;
+    return in_libdw(info, look_up, &(struct lookup){address, frames, answer});
 }
 
 struct debug_info *debug_info_open(Elf *elf, Elf *shared)
@@ -271,11 +291,16 @@ void debug_info_close(struct debug_info *info)
     free(info);
 }
 
-void debug_info_each_file(struct debug_info *info, bool (*tell)(void *context, const char *file),
-                          void *context)
+struct file_listing {
+    bool (*tell)(void *context, const char *file);
+    void *context;
+};
+
+static bool list_files(struct debug_info *info, void *task)
 {
+    const struct file_listing *listing = task;
     if (!info->is_started && !start(info))
-        return;
+        return false;
     for (size_t i = 0; i < info->units.count; i++) {
         struct unit *unit = (struct unit *)info->units.items + i;
         struct source_frame frame;
@@ -291,9 +316,16 @@ void debug_info_each_file(struct debug_info *info, bool (*tell)(void *context, c
             continue;
         for (size_t file = 0; file < count; file++)
             if (set_file(info, unit, dwarf_filesrc(files, file, NULL, NULL), &frame) &&
-                !tell(context, frame.file))
-                return;
+                !listing->tell(listing->context, frame.file))
+                return true;
     }
+    return true;
+}
+
+void debug_info_each_file(struct debug_info *info, bool (*tell)(void *context, const char *file),
+                          void *context)
+{
+    in_libdw(info, list_files, &(struct file_listing){tell, context});
 }
 
 uint32_t debug_info_bytes_on_line(struct debug_info *info, uint64_t address)

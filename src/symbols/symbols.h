@@ -46,6 +46,11 @@ void symbols_each_file(struct symbols *symbols, bool (*tell)(void *context, cons
 size_t symbols_lookup(struct symbols *symbols, uint64_t address,
                       struct source_frame frames[SYMBOLS_MOST_INLINED]);
 
+/* libdw does not check some small allocations, and crashes when it uses one that failed. For a
+ * handler of SIGSEGV and SIGABRT: if that is the cause, the thread's lookup fails for want of
+ * memory and this does not return. */
+void symbols_leave_if_starved(void);
+
 /* A function's code, or one part of it. All zeros for none. */
 struct function_extent {
     uint64_t start, end;

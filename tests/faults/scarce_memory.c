@@ -1,5 +1,6 @@
 /* Preloaded, it refuses the allocation whose number is in REFUSED_ALLOCATION, and prints who asked.
- * With 0 there, it prints at the end how many were made. It stands on glibc's own allocator. */
+ * With 0 there, it prints at the end how many were made. With REFUSED_LIBRARY it counts only those
+ * of a library whose name starts so. It stands on glibc's own allocator. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdbool.h>
@@ -20,9 +21,11 @@ void *__libc_realloc(void *old, size_t size);
 enum { LARGE_BYTES = 16 << 20 };
 
 static long refused = -1, made;
+static const char *library = "";
 
 __attribute__((constructor)) static void start(void)
 {
+    library = getenv("REFUSED_LIBRARY") ?: "";
     refused = strtol(getenv("REFUSED_ALLOCATION") ?: "0", NULL, 10);
 }
 
@@ -32,12 +35,18 @@ __attribute__((destructor)) static void end(void)
         fprintf(stderr, "allocations: %ld\n", made);
 }
 
+static const char *library_of(const void *code)
+{
+    Dl_info place;
+    return dladdr(code, &place) ? basename(place.dli_fname) : "";
+}
+
 static bool grants(const void *caller)
 {
-    if (refused < 0 || __atomic_add_fetch(&made, 1, __ATOMIC_RELAXED) != refused)
+    if (refused < 0 || (*library && strncmp(library_of(caller), library, strlen(library)) != 0) ||
+        __atomic_add_fetch(&made, 1, __ATOMIC_RELAXED) != refused)
         return true;
-    Dl_info place;
-    fprintf(stderr, "refused: %s\n", dladdr(caller, &place) ? basename(place.dli_fname) : "");
+    fprintf(stderr, "refused: %s\n", library_of(caller));
     errno = ENOMEM;
     return false;
 }

@@ -12,13 +12,10 @@ from support import BUILD, LONG
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="AddressSanitizer has its own allocator")
 
-# It does not check what it allocates for its hash tables.
-CARELESS = "refused: libdw"
 
-
-def refusing(number, reader, source):
+def refusing(number, reader, source, library=""):
     env = {"LD_PRELOAD": str(BUILD / "tests/faults/libfaults_scarce_memory.so"),
-           "REFUSED_ALLOCATION": str(number)}
+           "REFUSED_ALLOCATION": str(number), "REFUSED_LIBRARY": library}
     threads = [] if reader.startswith("dump") else ["--threads", 1]
     result = read(reader, source, *threads, env=env)
     written = contents("out")
@@ -30,16 +27,14 @@ def refusing(number, reader, source):
     return result, (result.stdout, written)
 
 
-def refuse_in_turn(reader, source):
-    """Without NACRE_LONG=1, only some."""
-    counted, expected = refusing(0, reader, source)
+def refuse_in_turn(reader, source, library=""):
+    """Without NACRE_LONG=1, only some, or those of one library."""
+    counted, expected = refusing(0, reader, source, library)
     numbers = range(1, int(counted.stderr.split()[-1]) + 1)
-    for number in numbers if LONG else random.Random(reader).sample(numbers, 8):
-        result, output = refusing(number, reader, source)
+    for number in numbers if LONG or library else random.Random(reader).sample(numbers, 8):
+        result, output = refusing(number, reader, source, library)
         if result.returncode == 0:
             assert output == expected, number
-        elif result.returncode < 0:
-            assert re.match(CARELESS, result.stderr), number
         else:
             assert result.returncode == 1, number
             assert not os.path.exists("out") or output[1] == expected[1], number
@@ -49,6 +44,10 @@ def refuse_in_turn(reader, source):
 @pytest.mark.parametrize("reader", READERS)
 def test_in_a_run(reader):
     refuse_in_turn(reader, RELEASED)
+
+
+def test_in_libdw_which_does_not_check_them_all():
+    refuse_in_turn("report RUN --tsv --lines", RELEASED, "libdw")
 
 
 def test_in_an_archive(archive):
