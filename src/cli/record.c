@@ -55,6 +55,8 @@ static void sum_up(const struct recording *recording, struct module_saver *saver
         progress_show(&saving);
     }
     bool has_logs = module_saver_finish(saver);
+    if (has_logs)
+        take_inventory(recording->absolute_run, &recording->job);
     progress_hide();
     struct error error;
     bool is_readable = has_logs && (is_rank || print_verdict(recording->run, &error));

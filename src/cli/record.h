@@ -118,6 +118,9 @@ void chores_do_some(struct chores *chores, int64_t run_us);
 /* Does the rest, and frees the loops' saver. */
 void chores_finish(struct chores *chores);
 
+/* record_inventory.c: once the modules are saved. A failure leaves the run without one. */
+void take_inventory(const char *run, const struct job *job);
+
 /* record_modules.c: saves the modules that the logs name, while the job runs. */
 
 struct module_saver;

@@ -1,6 +1,7 @@
 /* Opens a log: its header and its chunks. */
 #include "base/files.h"
 #include "format/grow.h"
+#include "format/inventory.h"
 #include "format/log_private.h"
 
 #include <errno.h>
@@ -229,6 +230,11 @@ void log_close(struct log *log)
 const struct log_process *log_process(const struct log *log)
 {
     return &log->process;
+}
+
+uint64_t log_checksum(const struct log *log)
+{
+    return inventory_checksum(log->bytes, log->size);
 }
 
 uint64_t log_ticks_to_ns(const struct log *log, uint64_t ticks)

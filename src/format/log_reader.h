@@ -201,6 +201,9 @@ void log_close(struct log *log);
 /* Valid until log_close. */
 const struct log_process *log_process(const struct log *log);
 
+/* Of all its bytes, as an inventory has it. */
+uint64_t log_checksum(const struct log *log);
+
 /* For a time that a mark holds among its numbers. */
 uint64_t log_ticks_to_ns(const struct log *log, uint64_t ticks);
 

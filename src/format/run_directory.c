@@ -13,9 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MANIFEST "manifest"
 #define MANIFEST_TITLE "nacre run, format "
-#define CLAIMS_FOLDER "claims"
 
 enum { MANIFEST_BYTES = 1024, MANIFEST_TRIES = 200, MANIFEST_PAUSE_US = 10000 };
 
@@ -43,7 +41,7 @@ static bool read_manifest(const char *directory, char text[MANIFEST_BYTES])
 {
     char path[PATH_MAX];
     struct error ignored;
-    return read_start(inside(path, directory, MANIFEST), text, MANIFEST_BYTES, &ignored);
+    return read_start(inside(path, directory, RUN_MANIFEST), text, MANIFEST_BYTES, &ignored);
 }
 
 static bool has_title(const char *manifest)
@@ -62,12 +60,12 @@ static bool check_manifest(const char *directory, struct error *error)
     char text[MANIFEST_BYTES], path[PATH_MAX];
     if (access(directory, F_OK) != 0)
         return error_set(error, "cannot open %s: %s", directory, strerror(errno));
-    if (access(inside(path, directory, MANIFEST), F_OK) != 0 &&
+    if (access(inside(path, directory, RUN_MANIFEST), F_OK) != 0 &&
         (errno == ENOENT || errno == ENOTDIR) &&
         access(inside(path, directory, RUN_LOGS_FOLDER), F_OK) != 0)
         return error_set(error, "%s is not a run that 'nacre record' wrote, nor an OTF2 trace",
                          directory);
-    if (!read_start(inside(path, directory, MANIFEST), text, sizeof text, error))
+    if (!read_start(inside(path, directory, RUN_MANIFEST), text, sizeof text, error))
         return false;
     unsigned long version = has_title(text) ? strtoul(text + strlen(MANIFEST_TITLE), NULL, 10) : 0;
     if (version == 0)
@@ -161,7 +159,7 @@ static int create_manifest(const char *directory, const char *manifest)
     for (struct dirent *entry; empty && (entry = readdir(folder));)
         empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
     closedir(folder);
-    return empty ? create_file(directory, MANIFEST, manifest) : EEXIST;
+    return empty ? create_file(directory, RUN_MANIFEST, manifest) : EEXIST;
 }
 
 /* The rank that made the manifest may not have written it yet. */
@@ -185,8 +183,8 @@ static int create_folder(const char *directory, const char *name)
 static int claim_rank(const char *directory, uint32_t rank)
 {
     char name[64];
-    snprintf(name, sizeof name, CLAIMS_FOLDER "/%u", rank);
-    int error = create_folder(directory, CLAIMS_FOLDER);
+    snprintf(name, sizeof name, RUN_CLAIMS_FOLDER "/%u", rank);
+    int error = create_folder(directory, RUN_CLAIMS_FOLDER);
     return error ? error : create_file(directory, name, "");
 }
 
@@ -263,11 +261,11 @@ size_t run_list_unmeasured(const char *directory, void (*tell)(void *context, co
 void run_remove_empty(const char *directory)
 {
     char path[PATH_MAX];
-    if (access(inside(path, directory, CLAIMS_FOLDER), F_OK) == 0 ||
+    if (access(inside(path, directory, RUN_CLAIMS_FOLDER), F_OK) == 0 ||
         rmdir(inside(path, directory, RUN_LOGS_FOLDER)) != 0)
         return;
     run_list_unmeasured(directory, NULL, NULL);
     rmdir(inside(path, directory, RUN_UNMEASURED_FOLDER));
     rmdir(inside(path, directory, RUN_MODULES_FOLDER));
-    unlink(inside(path, directory, MANIFEST));
+    unlink(inside(path, directory, RUN_MANIFEST));
 }

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define RUN_MANIFEST "manifest"
+#define RUN_CLAIMS_FOLDER "claims"
 #define RUN_MODULES_FOLDER "modules"
 #define RUN_LOOPS_FOLDER "loops"
 #define RUN_SOURCES_FOLDER "sources"
@@ -15,6 +17,8 @@
 
 /* A log's name starts with this and its rank if a launcher gave it one, and then a dot. */
 #define RUN_RANK_PREFIX "rank"
+
+enum { RUN_MANIFEST_LINES = 2 }; /* before any inventory */
 
 struct run_listing {
     char **logs; /* paths, sorted */

@@ -24,7 +24,7 @@ struct loop_finder {
     const char *key, *path;
     struct places places;
     struct module_code *code;
-    bool wants_loops, has_tried_file, is_damaged;
+    bool wants_loops, has_tried_file, lacks_whole_file;
     nest_table saved;
     TABLE(struct function_loops) functions; /* by start */
     ARRAY(struct named_loop) loops;
@@ -149,13 +149,14 @@ struct loop_finder *loop_finder_new(const char *run, const char *key, const char
     *finder = (struct loop_finder){key, path, .places.symbols = symbols,
                                    .wants_loops = module_wants_loops(path)};
     PUSH(finder->loops, (struct named_loop){.scope = NONE, .place = NONE});
-    finder->is_damaged = finder->wants_loops && !nests_load(&finder->saved, run, key);
+    finder->lacks_whole_file = finder->wants_loops && (!nests_load(&finder->saved, run, key) ||
+                                                       !finder->saved.values.count);
     return finder;
 }
 
-bool loop_finder_met_damage(const struct loop_finder *finder)
+bool loop_finder_lacks_loops(const struct loop_finder *finder)
 {
-    return finder->is_damaged && finder->has_tried_file && !finder->code;
+    return finder->lacks_whole_file && finder->has_tried_file && !finder->code;
 }
 
 void loop_finder_place(struct loop_finder *finder, uint64_t address,

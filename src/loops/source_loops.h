@@ -19,8 +19,9 @@ struct loop_finder;
 struct loop_finder *loop_finder_new(const char *run, const char *key, const char *path,
                                     struct symbols *symbols);
 
-/* Whether the run's file is damaged, and a function's loops could not be had otherwise. */
-bool loop_finder_met_damage(const struct loop_finder *finder);
+/* Whether the run's file is missing or damaged, and a function's loops could not be had otherwise.
+ */
+bool loop_finder_lacks_loops(const struct loop_finder *finder);
 
 /* Given what symbols_lookup says of an address, fills in each frame's innermost loop, or 0. */
 void loop_finder_place(struct loop_finder *finder, uint64_t address,

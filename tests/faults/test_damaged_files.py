@@ -71,3 +71,41 @@ def test_damaged_loops_are_named(copy):
     (copy / "loops").mkdir()
     (copy / "loops" / module.name).write_text("nest, cut short")
     assert f"run/loops/{module.name} is damaged" in said("report RUN", copy)
+
+
+def claim_ranks(log, ranks):
+    """As the launcher's word, which no communicator contradicts."""
+    with log.open("r+b") as file:
+        file.seek(44)
+        file.write(struct.pack("<II", ranks, 0))
+
+
+@pytest.mark.parametrize("sizes", [(4_000_000, 4_000_000), (40_000, 40_001)])
+def test_ranks_that_left_no_logs_are_limited(copy, sizes):
+    for log, ranks in zip(sorted(copy.glob("logs/*")), sizes):
+        claim_ranks(log, ranks)
+    refusal = read("report RUN", copy, status=1).stderr
+    assert "run/logs/rank" in refusal and "which allow 65568 ranks" in refusal
+
+
+def test_a_large_job_may_have_few_logs(copy):
+    for log in copy.glob("logs/*"):
+        claim_ranks(log, 20_000)
+    assert "Rank 2 and 19997 more left no log" in said("report RUN", copy)
+
+
+def test_groups_of_ranks_that_left_no_logs_are_limited(copy):
+    def number(value):
+        return bytes([value & 127 | 128, value >> 7 & 127 | 128, value >> 14])
+
+    def communicator(ranks):
+        return b"\4\5\0" + b"\0\1\0" + number(ranks) + b"\2"
+
+    first, second = sorted(copy.glob("logs/*"))
+    second.unlink()
+    claim_ranks(first, 65_000)
+    definitions = b"".join(communicator(65_000 - i) for i in range(300))
+    with first.open("ab") as file:
+        file.write(struct.pack("<4IQQ", 0x4b4e4843, 2**32 - 1, 1, 4096, 32 + len(definitions), 0)
+                   + definitions.ljust(4096 - 32, b"\0"))
+    assert f"{first}: the communicators have over" in read("report RUN", copy, status=1).stderr

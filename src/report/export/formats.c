@@ -37,9 +37,9 @@ static char *folder_of(const char *path)
 
 static bool is_part_of_run(const char *path)
 {
-    static const char *const parts[] = {"manifest",         RUN_LOGS_FOLDER,
-                                        RUN_MODULES_FOLDER, RUN_LOOPS_FOLDER,
-                                        RUN_SOURCES_FOLDER, RUN_UNMEASURED_FOLDER};
+    static const char *const parts[] = {RUN_MANIFEST,         RUN_CLAIMS_FOLDER, RUN_LOGS_FOLDER,
+                                        RUN_MODULES_FOLDER,   RUN_LOOPS_FOLDER,  RUN_SOURCES_FOLDER,
+                                        RUN_UNMEASURED_FOLDER};
     const char *slash = strrchr(path, '/');
     for (size_t i = 0; slash && i < COUNT_OF(parts); i++)
         if (strcmp(slash + 1, parts[i]) == 0)

@@ -3,8 +3,13 @@
  * how many with that parent and those members came before it. */
 #include "trace/run/reader.h"
 
+/* A few bytes can name a group of any size. Where all members have logs, each names it too. */
+enum { MOST_MEMBERS_WITHOUT_LOGS = 1 << 24 };
+
 struct identities {
     struct run *run;
+    const char *path;      /* of the log in hand */
+    int64_t member_room;   /* how many more all groups may have together */
     struct strings ranges; /* expanding a group once saves time that grows with ranks squared */
     TABLE(uint32_t) groups;
     struct map communicators;
@@ -28,6 +33,10 @@ static uint32_t identify_group(struct identities *known, uint32_t job_id, struct
             uint64_t rank = group.ranges[i].first + step * group.ranges[i].stride;
             PUSH(processes, rank < job->size ? job->processes[rank] : NONE);
         }
+    if ((known->member_room -= (int64_t)processes.count) < 0)
+        fail("%s: the communicators have over %d members that left no log; it is damaged, or "
+             "nearly all logs are missing",
+             known->path, MOST_MEMBERS_WITHOUT_LOGS);
     uint32_t id =
         processes.count ? trace_add_group(known->run->trace, processes.at, processes.count) : NONE;
     RELEASE(processes);
@@ -38,6 +47,7 @@ static void identify_in_image(struct identities *known, uint32_t job, struct ima
 {
     struct trace *trace = known->run->trace;
     TABLE(uint32_t) earlier = {0};
+    known->path = image->path;
     image->communicators = NEW(uint32_t, image->facts->communicator_count);
     for (uint32_t i = 0; i < image->facts->communicator_count; i++) {
         const struct log_communicator *made = &image->facts->communicators[i];
@@ -63,7 +73,9 @@ static void identify_in_image(struct identities *known, uint32_t job, struct ima
 void run_identify_communicators(struct run *run)
 {
     struct trace *trace = run->trace;
-    struct identities known = {.run = run};
+    struct identities known = {.run = run, .member_room = MOST_MEMBERS_WITHOUT_LOGS};
+    EACH (image, run->images)
+        known.member_room += image->facts->communicator_count;
     if (run->jobs.count) {
         const struct job *world = &run->jobs.at[run->world];
         uint32_t group = trace_add_group(trace, world->processes, world->size);

@@ -259,6 +259,11 @@ static void read_image(struct reading *reading)
         PUSH(reading->process->notes,
              heap_printf("%s is damaged or cut short, and was read as far as it makes sense.",
                          reading->image->path));
+    else if (reading->image->checksum &&
+             reading->image->checksum != log_checksum(reading->image->log))
+        PUSH(reading->process->notes,
+             heap_printf("%s was altered after it was recorded, so its figures may be wrong.",
+                         reading->image->path));
 }
 
 static int by_creation(const void *a, const void *b)

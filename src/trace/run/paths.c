@@ -125,19 +125,33 @@ static void intern_frames(struct trace *trace, struct module_names *names, const
                          path));
 }
 
-static void note_losses(struct trace *trace, const struct module_names *names,
+/* Runs from before loops were saved mention no code. */
+static bool should_have_loops(const struct run *run)
+{
+    EACH (image, run->images)
+        if (image->facts->code_block_count)
+            return true;
+    return false;
+}
+
+static void note_losses(const struct run *run, const struct module_names *names,
                         const struct log_module *module)
 {
-    bool lacks_loops = names->finder && loop_finder_met_damage(names->finder);
+    bool lacks_loops = names->finder && loop_finder_lacks_loops(names->finder);
     if (!names->is_missing && !lacks_loops)
         return;
+    struct trace *trace = run->trace;
     struct stat status;
     const char *saved =
         heap_printf("%s/%s/%s", trace->source,
                     names->is_missing ? RUN_MODULES_FOLDER : RUN_LOOPS_FOLDER, module->key);
-    const char *cause = *module->key && lstat(saved, &status) == 0
-                            ? heap_printf("%s is damaged, and %s", saved, module->path)
-                            : heap_printf("%s was not saved in the run and", module->path);
+    bool exists = *module->key && lstat(saved, &status) == 0;
+    if (!names->is_missing && !exists && !should_have_loops(run))
+        return;
+    const char *cause = exists ? heap_printf("%s is damaged, and %s", saved, module->path)
+                        : names->is_missing
+                            ? heap_printf("%s was not saved in the run and", module->path)
+                            : heap_printf("The run has no %s, and %s", saved, module->path);
     PUSH(trace->processes.at[trace->first_owned].notes,
          heap_printf("%s has since changed or gone, so %s.", cause,
                      names->is_missing ? "its functions have no names"
@@ -368,7 +382,7 @@ void run_name_paths(struct run *run)
     parallel_for(trace->threads, run->modules.count, look_up, &naming);
     for (size_t i = 0; i < run->modules.count; i++) {
         intern_frames(trace, &naming.modules[i], run->modules.at[i].path);
-        note_losses(trace, &naming.modules[i], &run->modules.at[i]);
+        note_losses(run, &naming.modules[i], &run->modules.at[i]);
     }
 
     path_set prepared = {0};

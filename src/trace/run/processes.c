@@ -5,6 +5,15 @@
 
 enum { MOST_RANKS = 1 << 22 };
 
+/* A rank without a log takes memory and time too, and a log of 12 KB can claim any number. */
+enum { MOST_RANKS_WITHOUT_LOGS = 1 << 16, MORE_RANKS_PER_LOG = 16 };
+
+struct job_table {
+    struct strings keys;
+    struct map jobs;        /* by key, and by size and round */
+    TABLE(uint32_t) rounds; /* by key, and by size and rank: in how many the rank is taken */
+};
+
 struct candidate {
     struct run_process process;
     const struct log_process *facts; /* of the image that says most about its rank */
@@ -50,37 +59,38 @@ static candidate_array join_images(struct run *run)
     return candidates;
 }
 
+static void add_job(struct run *run, uint32_t size, const char *path)
+{
+    if (size > MOST_RANKS)
+        fail("%s: a job of %u ranks is past the limit of %d", path, size, MOST_RANKS);
+    size_t most = MOST_RANKS_WITHOUT_LOGS + MORE_RANKS_PER_LOG * run->images.count;
+    if ((run->claimed_ranks += size) > most)
+        fail("%s tells of a job of %u ranks, but the run has logs for only %zu, which allow %zu "
+             "ranks in all; it is damaged, or nearly all logs are missing",
+             path, size, run->images.count, most);
+    PUSH(run->jobs, (struct job){size, NEW(uint32_t, size)});
+    memset(LAST(run->jobs).processes, 0xff, size * sizeof(uint32_t));
+}
+
 /* The children of a rank inherit what the launcher told it. The rank is the process that started
  * MPI, and failing that the first. Until they are numbered, jobs hold indexes of candidates. */
-static void claim_rank(struct run *run, struct strings *keys, candidate_array candidates,
+static void claim_rank(struct run *run, struct job_table *table, candidate_array candidates,
                        struct candidate *candidate)
 {
     const struct log_process *facts = candidate->facts;
     uint32_t size = facts->world_size;
     if (size == LOG_NONE || facts->rank >= size)
         return;
-    if (size > MOST_RANKS)
-        fail("%s: a job of %u ranks is past the limit of %d", candidate->process.images->path, size,
-             MOST_RANKS);
-
     /* A launcher's job may start MPI programs one after another; each is a job of its own. */
-    for (unsigned round = 0;; round++) {
-        char *key = heap_printf("%u %u %s", round, size, facts->job);
-        uint32_t job = strings_intern(keys, key);
-        heap_free(key);
-        if (job == run->jobs.count) {
-            PUSH(run->jobs, (struct job){size, NEW(uint32_t, size)});
-            memset(LAST(run->jobs).processes, 0xff, size * sizeof(uint32_t));
-        }
-        uint32_t *holder = &run->jobs.at[job].processes[facts->rank];
-        if (*holder == NONE) {
-            *holder = candidate - candidates.at;
-            candidate->process.job = job;
-            return;
-        }
-        if (!facts->uses_mpi)
-            return;
-    }
+    uint32_t key = strings_intern(&table->keys, facts->job);
+    uint32_t *round = ENTRY(table->rounds, key, pair(size, facts->rank));
+    if (*round && !facts->uses_mpi)
+        return;
+    uint32_t job = map_intern(&table->jobs, key, pair(size, (*round)++));
+    if (job == run->jobs.count)
+        add_job(run, size, candidate->process.images->path);
+    run->jobs.at[job].processes[facts->rank] = candidate - candidates.at;
+    candidate->process.job = job;
 }
 
 static void add_process(struct run *run, const struct candidate *candidate)
@@ -131,14 +141,14 @@ static void note_missing_ranks(struct trace *trace)
 void run_find_processes(struct run *run)
 {
     candidate_array candidates = join_images(run);
-    struct strings keys = {0};
+    struct job_table table = {0};
     EACH (candidate, candidates)
         if (candidate->facts->uses_mpi)
-            claim_rank(run, &keys, candidates, candidate);
+            claim_rank(run, &table, candidates, candidate);
     run->world = choose_world(run, run->jobs.count);
     EACH (candidate, candidates)
         if (!candidate->facts->uses_mpi)
-            claim_rank(run, &keys, candidates, candidate);
+            claim_rank(run, &table, candidates, candidate);
 
     if (run->jobs.count) {
         struct job *world = &run->jobs.at[run->world];
@@ -159,4 +169,5 @@ void run_find_processes(struct run *run)
     }
     note_missing_ranks(run->trace);
     RELEASE(candidates);
+    TABLE_RELEASE(table.rounds);
 }

@@ -64,7 +64,9 @@ static void open_logs(struct run *run)
     if (run_list_unmeasured(trace->source, add_note, trace) && listing->log_count == 0)
         fail("%s: no process was recorded: %s", trace->source, LAST(trace->notes.texts));
     if (listing->log_count == 0)
-        fail("%s: no process was recorded in this run", trace->source);
+        fail("%s: no process was recorded in this run, or %s/" RUN_LOGS_FOLDER
+             " has lost its files",
+             trace->source, trace->source);
     bool copies = lacks_mappings(trace->source, listing);
     for (size_t i = 0; i < listing->log_count; i++) {
         bool is_copied = copies && file_bytes(listing->logs[i]) <= SMALL_LOG_BYTES;
@@ -127,6 +129,7 @@ void run_read(struct trace *trace)
     trace->ticks_per_second = 1e9;
     trace->is_sampled = true;
     open_logs(&run);
+    run_check_inventory(&run);
     run_find_processes(&run);
     number_modules(&run);
     run_number_counters(&run);

@@ -11,6 +11,7 @@ struct image {
     const char *path;
     const struct log *log;
     const struct log_process *facts;
+    uint64_t checksum; /* that it had when `record` ended, or 0 */
     enum fate fate;
     ticks end_ns; /* as the facts have it, or later if the image is known to have lived on */
     uint32_t *communicators; /* the trace's ids, by the log's */
@@ -69,12 +70,14 @@ struct run {
     struct trace *trace;
     ARRAY(struct image) images;
     ARRAY(struct job) jobs;
+    uint64_t claimed_ranks;              /* in all of them */
     uint32_t world;                      /* the job whose ranks are the trace's */
     ARRAY(struct run_process) processes; /* by the trace's ids */
     ARRAY(struct log_module) modules;
     struct map windows; /* numbered like the trace's, by their communicators */
 };
 
+void run_check_inventory(struct run *run);
 void run_find_fate(struct image *image);
 void run_find_processes(struct run *run);
 void run_identify_communicators(struct run *run);
