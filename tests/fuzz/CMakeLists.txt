@@ -6,6 +6,13 @@ add_library(fuzz_replay STATIC replay.c)
 target_link_libraries(fuzz_replay PUBLIC fuzz_support)
 add_custom_target(fuzzers)
 
+# Following comparisons helps to get through a parser. Behind it, that only takes time.
+if(NACRE_FUZZ)
+  foreach(target nacre_base nacre_analysis nacre_report)
+    target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp)
+  endforeach()
+endif()
+
 # nacre_fuzzer(NAME library...): the harness NAME.c, and a test that replays inputs/NAME.
 function(nacre_fuzzer name)
   add_executable(fuzz_${name} ${name}.c)
@@ -20,6 +27,7 @@ function(nacre_fuzzer name)
 endfunction()
 
 nacre_fuzzer(run nacre_report)
+nacre_fuzzer(inventory nacre_format)
 nacre_fuzzer(snapshot nacre_symbols)
 nacre_fuzzer(eh_frame nacre_symbols nacre_unwind)
 nacre_fuzzer(instructions nacre_unwind)

@@ -6,7 +6,7 @@
 #include "unwind/cfi.h"
 #include "unwind/step.h"
 
-enum { INDEX_HEAD_BYTES = 12, MOST_FUNCTIONS = 16, FUNCTION_BYTES = 64, ADDRESS_STEP = 5 };
+enum { INDEX_HEAD_BYTES = 12, MOST_FUNCTIONS = 16, FUNCTION_BYTES = 64 };
 
 static void unwind_at(const struct cfi_tables *tables, uintptr_t address)
 {
@@ -26,8 +26,7 @@ static void read_as_recorder(const uint8_t *data, size_t size)
     struct input index = {data + smaller(size, INDEX_HEAD_BYTES), data + size};
     for (int i = 0; i < MOST_FUNCTIONS; i++) {
         uintptr_t start = (uintptr_t)data + (int32_t)input_take(&index, 2 * sizeof(int32_t));
-        for (int offset = 0; offset < FUNCTION_BYTES; offset += ADDRESS_STEP)
-            unwind_at(&tables, start + offset);
+        unwind_at(&tables, start + (size + i) % FUNCTION_BYTES);
     }
 }
 

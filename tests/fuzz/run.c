@@ -41,11 +41,15 @@ static void add_blocks(packet *log, const void *head, size_t head_size, struct i
     pack_bytes(log, zeros, -log->count % LOG_BLOCK_BYTES);
 }
 
+static const char *log_name(unsigned number)
+{
+    return heap_printf("logs/%u" LOG_SUFFIX, number);
+}
+
 static void end_log(struct unpacking *run)
 {
     if (run->log.count && run->log_count < MOST_LOGS)
-        scratch_write(heap_printf("logs/%u" LOG_SUFFIX, run->log_count++), run->log.at,
-                      run->log.count);
+        scratch_write(log_name(run->log_count++), run->log.at, run->log.count);
     run->log.count = 0;
 }
 
@@ -85,11 +89,10 @@ static void damage(packet log, struct input piece)
 
 static void unpack_run(struct input *input)
 {
-    scratch_remove("logs");
-    scratch_remove("modules");
-    scratch_write("manifest", MANIFEST, strlen(MANIFEST));
-    REQUIRE(mkdir(scratch_path("logs"), 0777) == 0);
-    REQUIRE(symlink(RELEASED_RUN "/modules", scratch_path("modules")) == 0);
+    if (mkdir(scratch_path("logs"), 0777) == 0) {
+        scratch_write("manifest", MANIFEST, strlen(MANIFEST));
+        REQUIRE(symlink(RELEASED_RUN "/modules", scratch_path("modules")) == 0);
+    }
     struct unpacking run = {0};
     while (input->at < input->end) {
         const uint8_t *next = memmem(input->at, input->end - input->at, PIECE, strlen(PIECE));
@@ -104,6 +107,8 @@ static void unpack_run(struct input *input)
             damage(run.log, piece);
     }
     end_log(&run);
+    while (unlink(scratch_path(log_name(run.log_count))) == 0)
+        run.log_count++;
 }
 
 static struct trace *read_run(enum path_view view)
