@@ -6,6 +6,8 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct library_search {
     unsigned skip;
@@ -58,7 +60,7 @@ void *library_open_at(const void *address)
 }
 
 /* The loader has added the bias to these addresses, except in a section that it cannot write. */
-struct dynamic_section library_read_dynamic(uintptr_t bias, const ElfW(Dyn) * entry)
+static struct dynamic_section read_dynamic(uintptr_t bias, const ElfW(Dyn) * entry)
 {
     struct dynamic_section section = {0};
     for (; entry->d_tag != DT_NULL; entry++) {
@@ -78,10 +80,60 @@ struct dynamic_section library_read_dynamic(uintptr_t bias, const ElfW(Dyn) * en
             section.symbols = address;
         else if (entry->d_tag == DT_STRTAB)
             section.names = address;
+        else if (entry->d_tag == DT_VERSYM)
+            section.versions = address;
+        else if (entry->d_tag == DT_VERNEED)
+            section.needs = address;
         else if (entry->d_tag == DT_TEXTREL)
             section.patches_code = true;
     }
     return section;
+}
+
+struct library library_of(const struct dl_phdr_info *info)
+{
+    struct library library = {.path = info->dlpi_name, .bias = info->dlpi_addr};
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t address = library.bias + segment->p_vaddr;
+        if (segment->p_type == PT_DYNAMIC) {
+            library.dynamic = read_dynamic(library.bias, (void *)address);
+        } else if (segment->p_type == PT_GNU_RELRO) {
+            library.sealed_begin = address;
+            library.sealed_end = address + segment->p_memsz;
+        }
+    }
+    return library;
+}
+
+/* The entries of these lists are linked by distances, of which the last is 0. */
+static const void *following(const void *entry, size_t distance)
+{
+    return distance ? (const char *)entry + distance : NULL;
+}
+
+const char *library_needed_version(const struct dynamic_section *dynamic, size_t symbol)
+{
+    for (const ElfW(Verneed) *file = dynamic->versions ? dynamic->needs : NULL; file;
+         file = following(file, file->vn_next))
+        for (const ElfW(Vernaux) *version = following(file, file->vn_aux); version;
+             version = following(version, version->vna_next))
+            if (version->vna_other == dynamic->versions[symbol])
+                return dynamic->names + version->vna_name;
+    return NULL;
+}
+
+bool library_store(const struct library *library, const void **place, const void *target)
+{
+    uintptr_t page_bytes = getpagesize(), page = (uintptr_t)place & -page_bytes;
+    bool is_sealed =
+        page >= (library->sealed_begin & -page_bytes) && page < (library->sealed_end & -page_bytes);
+    if (is_sealed && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    *place = target;
+    if (is_sealed)
+        mprotect((void *)page, page_bytes, PROT_READ);
+    return true;
 }
 
 void *library_bound_function(uintptr_t code, const char *name_start)
@@ -90,7 +142,7 @@ void *library_bound_function(uintptr_t code, const char *name_start)
     struct link_map *library;
     if (!dladdr1((void *)code, &where, (void **)&library, RTLD_DL_LINKMAP) || !library->l_ld)
         return NULL;
-    struct dynamic_section section = library_read_dynamic(library->l_addr, library->l_ld);
+    struct dynamic_section section = read_dynamic(library->l_addr, library->l_ld);
     if (!section.calls.at || !section.symbols || !section.names)
         return NULL;
     const struct unwind_module *caller = unwind_module_at(code);

@@ -29,7 +29,22 @@ struct dynamic_section {
     struct relocations data, calls;
     const ElfW(Sym) * symbols;
     const char *names;
+    const ElfW(Half) * versions; /* by symbol */
+    const ElfW(Verneed) * needs;
     bool patches_code; /* its references may lie in pages that must stay as they are */
 };
 
-struct dynamic_section library_read_dynamic(uintptr_t bias, const ElfW(Dyn) * entry);
+struct library {
+    const char *path;
+    uintptr_t bias;
+    struct dynamic_section dynamic;
+    uintptr_t sealed_begin, sealed_end; /* made read-only after relocation */
+};
+
+struct library library_of(const struct dl_phdr_info *info);
+
+/* The version that a reference to one of its symbols asks for, or NULL. */
+const char *library_needed_version(const struct dynamic_section *dynamic, size_t symbol);
+
+/* Changes what the loader has bound a reference to. */
+bool library_store(const struct library *library, const void **place, const void *target);

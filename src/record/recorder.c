@@ -299,7 +299,6 @@ EXPORTED void quick_exit(int status)
     __builtin_unreachable();
 }
 
-/* dlopen is left alone: it takes the search path from its caller. */
 EXPORTED int dlclose(void *handle)
 {
     bool is_active = recorder_active(), pauses_sde = is_active && sde_unload_begin();

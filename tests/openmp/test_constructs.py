@@ -171,6 +171,39 @@ def test_plugins_each_reach_their_own_runtime(tmp_path):
         assert visits(recording, call) == 6
 
 
+def host_that_opens(way, folder, *flags):
+    return support.compile_program("gcc", teams.PROGRAMS / "host.c", folder / "host", "-ldl",
+                                   f"-DOPEN(file,mode)={way}", *flags)
+
+
+DEEPLY = "dlopen(file, RTLD_LAZY | RTLD_DEEPBIND)"
+
+
+@pytest.mark.parametrize("compiler", teams.COMPILERS)
+def test_a_plugin_that_is_bound_deeply_is_recorded(compiler, tmp_path):
+    plugin = teams.build(compiler, "plugin.c", tmp_path, "-shared", "-fPIC", "-Wl,-z,now")
+    recording = record_unchanged(tmp_path, host_that_opens(DEEPLY, tmp_path), plugin)
+    assert visits(recording, EXPLICIT) == 2 and set(recording.by_thread("time")) == {0, 1}
+    assert "was opened with" not in str(recording.overview["notes"])
+
+
+def test_one_with_a_runtime_unlike_the_programs_keeps_it_and_is_named(tmp_path):
+    host = host_that_opens(DEEPLY, tmp_path, "-Wl,--no-as-needed", "-lgomp")
+    plugin = teams.build("gcc", "plugin.c", tmp_path, "-shared", "-fPIC", "-Wl,-rpath,$ORIGIN")
+    libgomp = support.run("gcc", "-print-file-name=libgomp.so.1").stdout.strip()
+    renamed(pathlib.Path(libgomp), tmp_path / "libgomp-2.so")
+    recording = record_unchanged(tmp_path, host, renamed(plugin, tmp_path / "copy"))
+    assert recording.result.stdout.endswith("\n4\n")
+    assert f"{tmp_path}/copy was opened with RTLD_DEEPBIND" in str(recording.overview["notes"])
+
+
+def test_a_plugin_in_another_namespace_is_named(tmp_path):
+    host = host_that_opens("dlmopen(LM_ID_NEWLM, file, RTLD_NOW)", tmp_path)
+    plugin = teams.build("gcc", "plugin.c", tmp_path, "-shared", "-fPIC")
+    recording = record_unchanged(tmp_path, host, plugin)
+    assert f"{plugin} was opened with dlmopen" in str(recording.overview["notes"])
+
+
 @pytest.mark.parametrize("way", ["named", "linked"])
 def test_another_tool_keeps_working(way, tmp_path):
     tool = support.compile_program("gcc", teams.PROGRAMS / "other_tool.c", tmp_path / "tool.so",

@@ -175,6 +175,13 @@ def test_an_mpi_that_is_loaded_late_is_recorded(build, mpi):
     assert total(rows, "bytes_sent") == 8
 
 
+def test_so_is_one_that_is_bound_deeply(build, mpi):
+    library = build("mpi_cases.c", "-shared", "-fPIC", compiler=f"mpicc.{mpi}")
+    host = build("load_late.c", "-ldl", "-DMODE=RTLD_LAZY|RTLD_DEEPBIND")
+    _, rows = record(mpi, host, library, "simple")
+    assert total(rows, "bytes_sent") == 8
+
+
 def test_a_function_that_the_mpi_lacks_stays_missing(build):
     library = build("mpi_cases.c", "-shared", "-fPIC", compiler="mpicc.openmpi")
     for command in ([build("mpi_cases.c", "-pthread", compiler="mpicc.openmpi")],

@@ -1,4 +1,5 @@
-/* Has no libsde until it loads one: through a plug-in, twice, and then by itself. */
+/* Has no libsde until it loads one: through a plug-in, twice, and then by itself. A second argument
+ * asks for RTLD_DEEPBIND. */
 #include <dlfcn.h>
 #include <sde_lib.h>
 #include <time.h>
@@ -11,8 +12,8 @@ int main(int count, char **words)
 {
     printf("weak %d, found %d\n", papi_sde_init != NULL,
            dlsym(RTLD_DEFAULT, "papi_sde_init") != NULL);
-    for (int i = 0; i < 2 && count == 2; i++) {
-        void *plugin = dlopen(words[1], RTLD_NOW);
+    for (int i = 0; i < 2 && count > 1; i++) {
+        void *plugin = dlopen(words[1], RTLD_NOW | (count > 2 ? RTLD_DEEPBIND : 0));
         if (!plugin || dlclose(plugin) != 0)
             return 1;
         printf("loaded %d\n", dlopen(words[1], RTLD_NOW | RTLD_NOLOAD) != NULL);

@@ -129,8 +129,9 @@ def test_a_program_that_only_sleeps_has_a_course(tmp_path):
         assert sum(gain > 0 for gain in recorded.events[name]["course"]) >= 3
 
 
-def test_a_library_may_come_late_and_go_early(tmp_path, libsde):
-    command = BUILT / "sde_host", BUILT / "libsde_plugin.so"
+@pytest.mark.parametrize("way", [[], ["deep"]])
+def test_a_library_may_come_late_and_go_early(tmp_path, libsde, way):
+    command = BUILT / "sde_host", BUILT / "libsde_plugin.so", *way
     recorded = Run(tmp_path, *command, env=libsde)
     assert recorded.output == run(*command, env=libsde).stdout == (
         "weak 0, found 0\nloaded 0\nloaded 0\n")

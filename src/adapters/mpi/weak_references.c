@@ -9,48 +9,18 @@
 #include <errno.h>
 #include <link.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-struct object {
-    uintptr_t bias;
-    struct dynamic_section dynamic;
-    uintptr_t sealed_begin, sealed_end; /* made read-only after relocation */
-};
 
 struct reference {
     struct reference *next;
-    struct object object;
+    struct library object;
     const char **place, *name;
 };
-
-static void clear(const struct object *object, const char **place)
-{
-    uintptr_t page_bytes = getpagesize(), page = (uintptr_t)place & -page_bytes;
-    bool is_sealed =
-        page >= (object->sealed_begin & -page_bytes) && page < (object->sealed_end & -page_bytes);
-    if (is_sealed && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE) != 0)
-        return;
-    *place = NULL;
-    if (is_sealed)
-        mprotect((void *)page, page_bytes, PROT_READ);
-}
 
 static int list_references(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     struct reference **list = context;
-    struct object object = {.bias = info->dlpi_addr};
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t address = object.bias + segment->p_vaddr;
-        if (segment->p_type == PT_DYNAMIC) {
-            object.dynamic = library_read_dynamic(object.bias, (void *)address);
-        } else if (segment->p_type == PT_GNU_RELRO) {
-            object.sealed_begin = address;
-            object.sealed_end = address + segment->p_memsz;
-        }
-    }
+    struct library object = library_of(info);
     struct relocations data = object.dynamic.data;
     if (!data.at || !object.dynamic.symbols || object.dynamic.patches_code)
         return 0;
@@ -80,7 +50,7 @@ void mpi_clear_weak_references(void *library)
         next = list->next;
         if (!dlsym(sde_is_wrapper(*list->place) ? RTLD_NEXT : library, list->name)) {
             dlerror();
-            clear(&list->object, list->place);
+            library_store(&list->object, (const void **)list->place, NULL);
         }
         free(list);
     }

@@ -3,6 +3,10 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#ifndef OPEN
+#define OPEN dlopen
+#endif
+
 int main(int count, char **words)
 {
     enum { MOST_WORDS = 4 };
@@ -11,7 +15,7 @@ int main(int count, char **words)
     if (count > MOST_WORDS)
         return 1;
     for (int i = 1; i < count; i++)
-        if (!(plugins[i] = dlopen(words[i], RTLD_NOW | (i == count - 1 ? RTLD_GLOBAL : 0))))
+        if (!(plugins[i] = OPEN(words[i], RTLD_NOW | (i == count - 1 ? RTLD_GLOBAL : 0))))
             return 1;
     for (int i = 1; i < count; i++)
         printf("%d\n", ((int (*)(void))dlsym(plugins[i], "count_members"))());

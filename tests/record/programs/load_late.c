@@ -2,8 +2,12 @@
  */
 #include <dlfcn.h>
 
+#ifndef MODE
+#define MODE (RTLD_NOW | RTLD_LOCAL)
+#endif
+
 int main(int argc, char **argv)
 {
-    void *library = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(argv[1], MODE);
     return library ? ((int (*)(int, char **))dlsym(library, "run"))(argc - 1, argv + 1) : 1;
 }
