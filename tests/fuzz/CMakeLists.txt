@@ -35,5 +35,6 @@ nacre_fuzzer(loops nacre_loops)
 nacre_fuzzer(saved_loops nacre_loops)
 nacre_fuzzer(event_names nacre_counters nacre_report)
 target_sources(fuzz_event_names PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/event_names.c)
+target_link_options(fuzz_event_names PRIVATE LINKER:--wrap=words_nearest)
 
 nacre_command_test(fuzz_formulas test_formulas.py)
