@@ -107,6 +107,15 @@ static bool wrapper_leads_to(struct rebinding *work, const char *name, const cha
     return true;
 }
 
+/* LLVM's OpenMP runtime has one that is there to be replaced. */
+static bool is_stand_in_for_tool(const struct library *library, size_t index, const void *function)
+{
+    const ElfW(Sym) *symbol = &library->dynamic.symbols[index];
+    return ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&
+           (uintptr_t)function == library->bias + symbol->st_value &&
+           strcmp(library->dynamic.names + symbol->st_name, "ompt_start_tool") == 0;
+}
+
 static void rebind_each(struct rebinding *work, const struct library *library,
                         struct relocations references)
 {
@@ -124,7 +133,9 @@ static void rebind_each(struct rebinding *work, const struct library *library,
         void *function = wrapper ? find(work->scope, name, version) : NULL;
         if (!function || function == wrapper)
             continue;
-        if (dynamic->patches_code || !wrapper_leads_to(work, name, version, function) ||
+        bool is_harmless = is_stand_in_for_tool(library, symbol, function) ||
+                           wrapper_leads_to(work, name, version, function);
+        if (dynamic->patches_code || !is_harmless ||
             !library_store(library, (void *)(library->bias + reference->r_offset), wrapper))
             work->missed = work->missed ?: name;
     }
@@ -145,7 +156,7 @@ static void rebind_all(const struct library *libraries, size_t count)
     if (work.missed) {
         char calls[128];
         snprintf(calls, sizeof calls, "%.50s and the like", work.missed);
-        note_unseen(libraries->path, "RTLD_DEEPBIND and has its own copy of a library", calls);
+        note_unseen(libraries->path, "RTLD_DEEPBIND", calls);
     }
     if (work.scope)
         NEXT(dlclose)(work.scope);
