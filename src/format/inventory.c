@@ -66,9 +66,8 @@ void inventory_add(struct inventory *inventory, const char *name, struct listed_
 /* With a zero after it. Empty if it cannot be read. */
 static packet read_text(const char *path)
 {
-    packet text = {0};
     size_t room = smaller((int64_t)file_bytes(path), LARGEST_LIST);
-    RESERVE(text, room + 1);
+    packet text = {NEW(uint8_t, room + 1), 0, room + 1};
     struct stat status;
     struct error ignored;
     int descriptor = room ? regular_file_open(path, &status, &ignored) : -1;
@@ -76,7 +75,6 @@ static packet read_text(const char *path)
         text.count = larger(0, read(descriptor, text.at, room));
         close(descriptor);
     }
-    text.at[text.count] = 0;
     return text;
 }
 
