@@ -21,6 +21,7 @@ enum mpi_mark {
     MARK_UNLOCK,        /* window, target */
     MARK_NEIGHBOUR,     /* communicator, a rank that its neighbourhood collectives receive from */
     MARK_CALL_FAILED,   /* what the call was to start did not start */
+    MARK_POLL_WORK, /* in a run of polls: the thousandths of its time in long steps between them */
 };
 
 /* Added to the tag of a partitioned message, which matches no ordinary one. */

@@ -28,7 +28,7 @@ void polls_write_sum(struct log_writer *writer, struct poll_sum sum)
 }
 
 static void write_site(struct log_writer *writer, const struct polled_site *polled,
-                       uint64_t begin_ticks, uint64_t end_ticks)
+                       uint64_t begin_ticks, uint64_t end_ticks, uint64_t work_thousandths)
 {
     if (!log_write_enter(writer, begin_ticks, polled->site->number)) {
         recorder_drop_call();
@@ -37,6 +37,8 @@ static void write_site(struct log_writer *writer, const struct polled_site *poll
     if (!log_write_polls(writer, polled->count, polled->inside_ticks))
         recorder_drop_call();
     polls_write_sum(writer, polled->sum);
+    if (work_thousandths && polled->site->family == CALL_FAMILY_MPI)
+        log_write_mark(writer, 0, MARK_POLL_WORK, 1, &work_thousandths);
     log_write_leave(writer, end_ticks);
 }
 
@@ -57,10 +59,12 @@ void polls_flush(struct thread *thread)
     for (uint32_t i = 0; i < run->site_count; i++) {
         const struct polled_site *polled = &run->sites[i];
         uint64_t ticks = polled->inside_ticks + between_ticks * polled->count / count;
-        write_site(&thread->writer, polled, begin_ticks, begin_ticks + ticks);
+        write_site(&thread->writer, polled, begin_ticks, begin_ticks + ticks,
+                   1000 * run->work_ticks / (span_ticks + 1));
         begin_ticks += ticks;
     }
     run->site_count = 0;
+    run->work_ticks = 0;
     run->stride = (struct poll_stride){0};
     clock_keep_anchored(run->end_ticks);
 }
@@ -98,13 +102,17 @@ static uint32_t end_stride(struct poll_run *run, uint64_t ticks)
 {
     uint32_t taken = run->stride.taken;
     run->stride.left = run->stride.taken = 0;
-    if (taken == 0) {
-        run->works_between |= ticks > LONG_STEP_TICKS && run->stride.site;
+    if (!run->stride.site)
         return 0;
-    }
+    bool is_long = ticks > LONG_STEP_TICKS, is_gap = ticks > GAP_MOST_TICKS;
+    run->works_between |= is_long && taken == 0;
+    if (is_long && !is_gap && run->works_between)
+        run->work_ticks += ticks;
+    if (taken == 0)
+        return 0;
     struct polled_site *polled = run->stride.site;
     uint64_t usual_ticks = polled->inside_ticks * taken / (polled->count - taken);
-    bool held_long_poll = ticks > LONG_STEP_TICKS && ticks <= GAP_MOST_TICKS && !run->works_between;
+    bool held_long_poll = is_long && !is_gap && !run->works_between;
     polled->inside_ticks += held_long_poll || usual_ticks > ticks ? ticks : usual_ticks;
     judge_stride(run, ticks);
     return taken;

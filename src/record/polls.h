@@ -30,6 +30,7 @@ struct poll_run {
     uint64_t timed_until_ticks; /* no stride begins before */
     uint64_t since_gap;         /* polls, whichever runs they fell in */
     uint64_t begin_ticks, end_ticks;
+    uint64_t work_ticks; /* in long steps between its polls */
     struct polled_site {
         struct site *site;
         uint64_t count, inside_ticks;

@@ -83,7 +83,8 @@ def test_a_wait_has_its_length_and_its_cause(recording, case):
     check_wait_in_some_attempt(recording, case)
 
 
-@pytest.mark.parametrize("case, work", [("busy_loop", "step"), ("mixed_loop", "brief_step")])
+@pytest.mark.parametrize("case, work", dict(
+    busy_loop="step", mixed_loop="brief_step", crowded_loop="brief_step").items())
 def test_computing_between_polls_is_not_waiting(recording, case, work):
     rows, late, _ = recording(0)
     assert total(rows, "mpi_latesender", under=case) < 0.1 * late[case]

@@ -148,6 +148,7 @@ static void take_enter(struct spins *spins, const struct log_record *record)
         PUSH(spins->turns, (struct turn){spins->held.count, record->enter.site, .count = 1});
     spins->in_call = true;
     spins->has_failed = false;
+    spins->work_thousandths = 0;
     spins->enter = record->time_ns;
 }
 
@@ -161,7 +162,8 @@ static bool take_leave(struct spins *spins, ticks time)
     spins->in_call = false;
     spins->leave = time;
     if (turn)
-        turn->busy += beyond_idling(length - inside, turn->count);
+        turn->busy += larger(beyond_idling(length - inside, turn->count),
+                             length / 1000 * (ticks)spins->work_thousandths);
     return turn && !spins->has_failed && spins->site_kinds.at[turn->site] == SITE_POLL;
 }
 
@@ -198,6 +200,9 @@ void spins_take(struct spins *spins, const struct log_record *record)
         take_reading(spins, record->time_ns, record->sample.cpu_ns);
     } else if (record->kind == LOG_MARK && record->mark.kind == MARK_POLL_CPU) {
         take_reading(spins, record->time_ns, record->mark.numbers[0]);
+        return;
+    } else if (record->kind == LOG_MARK && record->mark.kind == MARK_POLL_WORK) {
+        spins->work_thousandths = smaller(record->mark.numbers[0], UINT64_C(1000));
         return;
     } else if (record->kind == LOG_SITE) {
         PUSH(spins->site_kinds, kind_of(&spins->reading->image->facts->calls[record->site.call]));

@@ -25,6 +25,7 @@ struct spins {
     bool has_failed; /* the present call */
     bool in_call;
     ticks enter, leave, inside;
+    uint64_t work_thousandths; /* of the present call, in long steps between its polls */
 
     /* Since the last reading of the CPU clock. */
     ticks read_at, cpu, blocked;

@@ -87,11 +87,22 @@ APART busy_loop(void)
 }
 
 /* Most of these polls are not timed, and neither is the work among them. */
-APART mixed_loop(void)
+static inline void poll_between_steps(int polls)
 {
     for (flag = !has_posted(); !flag; brief_step())
-        for (int i = 0; i < 10 && !flag; i++)
+        for (int i = 0; i < polls && !flag; i++)
             MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+}
+
+APART mixed_loop(void)
+{
+    poll_between_steps(10);
+}
+
+/* Its work comes to less, for each poll, than an idle loop may take. */
+APART crowded_loop(void)
+{
+    poll_between_steps(100);
 }
 
 APART ask(void)
@@ -353,6 +364,7 @@ int main(int argc, char **argv)
     RUN(status_loop);
     RUN(busy_loop);
     RUN(mixed_loop);
+    RUN(crowded_loop);
     RUN(counted_polls);
     RUN(probe_loop);
     RUN(matched_probe_loop);
