@@ -107,7 +107,7 @@ json_t *source_json(const struct page *page, const bool *is_used, packet *accoun
     append(account, embedding.held.count
                         ? "It holds the source of these functions; --no-source leaves it out.\n"
                     : used.values.count && !hashes.files.texts.count
-                        ? "It holds no source: that needs the hashes that 'nacre record' takes.\n"
+                        ? "It holds no source: only files that 'nacre record' found can be shown.\n"
                         : "It holds no source.\n");
     pack_bytes(account, embedding.held.at, embedding.held.count);
     append(account, embedding.left_out.count ? "Left out:\n" : "");
