@@ -17,8 +17,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-  -Wfloat-conversion)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+# Clang would also object to a double that is tested for zero.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-Wfloat-conversion>)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
   # Old versions warn of designated initializers too, if one holds a compound literal.
   add_compile_options(-Wno-missing-field-initializers)
