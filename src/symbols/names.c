@@ -109,8 +109,19 @@ static char *demangle(const char *stem, bool may_be_fortran)
     return strndup(stem, length - (may_be_fortran && is_external_procedure(stem, length)));
 }
 
+/* Rust's older scheme looks like C++'s, but has dots in it, and a hash at its end. */
+static char *rust_name(const char *symbol)
+{
+    bool may_be_rust =
+        strncmp(symbol, "_R", 2) == 0 || (strncmp(symbol, "_ZN", 3) == 0 && strstr(symbol, "17h"));
+    return may_be_rust && strlen(symbol) <= MOST_MANGLED_CHARS ? rust_demangle(symbol, 0) : NULL;
+}
+
 char *name_from_symbol(const char *symbol, bool may_be_fortran)
 {
+    char *rust = rust_name(symbol);
+    if (rust)
+        return rust;
     size_t length = strcspn(symbol, ".@");
     char *stem = strndup(symbol, length), *suffixes = strdup(symbol + length);
     char *plain = stem && suffixes ? demangle(stem, may_be_fortran) : NULL;

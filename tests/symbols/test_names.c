@@ -56,6 +56,17 @@ static void very_long_cxx_names_are_demangled(void **state)
     assert_name(symbol, false, "kernel<...>");
 }
 
+static void rust_names_lose_their_hashes_and_escapes(void **state)
+{
+    (void)state;
+    assert_name("_ZN1w5count17h6ecb8a6a5cd2611bE", false, "w::count");
+    assert_name("_ZN1w5count17h6ecb8a6a5cd2611bE.llvm.123", false, "w::count");
+    assert_name("_ZN35_$LT$w..Grid$u20$as$u20$w..Step$GT$4step17hf82997315196447cE", false,
+                "<w::Grid as w::Step>::step");
+    assert_name("_RNvCs15kBYyAo9fc_7mycrate7example", false, "mycrate::example");
+    assert_name("_Rest", false, "_Rest");
+}
+
 static void only_what_is_surely_fortran_is_undone(void **state)
 {
     (void)state;
@@ -73,6 +84,7 @@ int main(void)
         cmocka_unit_test(clone_suffixes_go_and_others_stay),
         cmocka_unit_test(cxx_names_lose_their_noise),
         cmocka_unit_test(very_long_cxx_names_are_demangled),
+        cmocka_unit_test(rust_names_lose_their_hashes_and_escapes),
         cmocka_unit_test(only_what_is_surely_fortran_is_undone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
