@@ -189,3 +189,10 @@ def test_the_summary_counts_time_in_libraries_for_the_calling_line(tmp_path):
         assert share >= 0.15 * computing, report
     # A sample that hits a library while it is loaded may have no Python line to go to.
     assert not re.search(r"fractions\.py|\+0x\S*\s+\d\d%", report), report
+
+
+def test_the_importers_own_frames_are_left_out(tmp_path):
+    (tmp_path / "slow.py").write_text("import time; time.sleep(0.02)")
+    record(tmp_path, SYSTEM, "-Bc", "import slow", env={"PYTHONPATH": str(tmp_path)})
+    paths = [row.path for row in support.table(tmp_path / "run") if "sleep" in row.path[-1]]
+    assert paths and all(path[:2] == ("<module>", "<module>") for path in paths), paths

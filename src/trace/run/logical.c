@@ -30,6 +30,10 @@ static uint32_t add_frame(struct reading *reading, uint32_t parent,
     uint32_t path = openmp_take_frame(reading, parent, frame);
     if (path != NONE)
         return path;
+    /* Six frames for each nested import, which Python's own tracebacks leave out too. */
+    static const char importer[] = "<frozen importlib._bootstrap";
+    if (parent >= LOG_PATH_FIRST && strncmp(frame->file, importer, sizeof importer - 1) == 0)
+        return parent;
     struct strings *names = &reading->source->call_names;
     uint32_t function = strings_intern(names, frame->function);
     uint32_t file = strings_intern(names, frame->file);
