@@ -27,10 +27,17 @@ static _Noreturn void refuse(const char *path, int cause)
     fail("cannot write %s: %s", path, strerror(cause));
 }
 
+static bool is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
 /* Whether the path is there, and is not to be replaced. */
 static bool is_stream(const char *path)
 {
     struct stat status;
+    if (is_standard_output(path))
+        return true;
     if (stat(path, &status) != 0) {
         if (errno != ENOENT || !*path)
             refuse(path, errno);
@@ -86,7 +93,9 @@ static int finish(FILE *out)
 void whole_file_write(const char *path, void (*print)(FILE *out, void *context), void *context)
 {
     struct draft draft = {.print = print, .context = context};
-    int fd = is_stream(path) ? open(path, O_WRONLY | O_CLOEXEC) : create_beside(&draft, path);
+    int fd = is_standard_output(path) ? dup(STDOUT_FILENO)
+             : is_stream(path)        ? open(path, O_WRONLY | O_CLOEXEC)
+                                      : create_beside(&draft, path);
     struct stat earlier;
     if (draft.name && stat(draft.target, &earlier) == 0)
         fchmod(fd, earlier.st_mode & 0777);

@@ -110,8 +110,10 @@ int main(int argc, char **argv)
     catch_crash(SIGABRT);
     /* Under a launcher `record` and `stat` measure one rank, and the other commands share one task.
      */
-    if (argc < 2 || (strcmp(argv[1], "record") != 0 && strcmp(argv[1], "stat") != 0))
+    if (argc < 2 || (strcmp(argv[1], "record") != 0 && strcmp(argv[1], "stat") != 0)) {
         launched_find();
+        signal(SIGXFSZ, SIG_IGN); /* ulimit -f is then an error like a full disk */
+    }
     int status = run_command(argc, argv);
     /* A failure here would have the first process killed before it has said why. */
     return status == EXIT_USAGE && launched_follows() ? 0 : status;

@@ -3,7 +3,6 @@
 import os
 import resource
 import shutil
-import signal
 
 import pytest
 
@@ -39,7 +38,6 @@ def test_bad_requests(tmp_path, traced, arguments, status, words):
 
 def failed_write(folder, name, source):
     def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
     # An archive is abandoned with all its memory.
@@ -78,6 +76,13 @@ def test_an_export_may_lie_beside_a_runs_files(tmp_path, recorded):
     nacre("export", "--format", "folded", "-o", "run/stacks", cwd=tmp_path)
     again = nacre("export", "--format", "folded", "-o", "/dev/stdout", "run/otf2", cwd=tmp_path)
     assert again.stdout == (tmp_path / "run" / "stacks").read_text()
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_standard_output_is_added_to_and_not_replaced(export, traced, tmp_path, name):
+    run("sh", "-c", 'echo first >log; "$@" >>log', "sh", NACRE, "export", "--format", "folded",
+        "-o", name, traced, cwd=tmp_path)
+    assert (tmp_path / "log").read_text() == "first\n" + export("folded", traced).read_text()
 
 
 def test_workers_write_one_profile_and_fail_once(export, traced, tmp_path):
