@@ -109,7 +109,8 @@ static void unpack_head(struct gathering *gathering, uint32_t process)
     *place = (struct place_in_profile){unpacker_of(&gathering->packets[process]),
                                        profile->rows.count, profile->blames.count};
     struct unpacker *in = &place->rest;
-    profile->fates[unpack(in)]++;
+    id_array *alike = &profile->fates[unpack(in)];
+    PUSH(*alike, process);
     uint64_t flaws[FLAW_COUNT];
     unpack_bytes(in, flaws, sizeof flaws);
     for (int flaw = 0; flaw < FLAW_COUNT; flaw++)

@@ -89,7 +89,7 @@ struct profile {
     file_array files;                         /* the most time first */
     standing_array standings;                 /* by location; empty if the job has ended */
     enum fate job_fate;                       /* it runs while any rank does */
-    uint32_t fates[FATE_COUNT];               /* counts of processes */
+    id_array fates[FATE_COUNT];               /* the processes that have each */
     uint64_t flaws[FLAW_COUNT];
     struct sde_results sde;
     struct efficiency efficiency;

@@ -5,7 +5,7 @@
 /* Above this, no factor is worth a remark. */
 static const double good_factor = 0.95;
 
-static const char *words_weakest(const struct profile *profile)
+static const char *words_weakest(const struct profile *profile, const struct overview *overview)
 {
     const struct efficiency *efficiency = &profile->efficiency;
     const char *who = efficiency->threads > profile->trace->rank_count ? "thread" : "rank";
@@ -20,10 +20,13 @@ static const char *words_weakest(const struct profile *profile)
                                ? "even on an ideal network, the busiest would be"
                                : "even the busiest is",
                            words_seconds((1 - order) * efficiency->ideal_seconds));
-    if (efficiency->transfer < good_factor)
-        return heap_printf("Communication itself is costly: an ideal network would save %s.\n",
-                           words_seconds(efficiency->seconds - efficiency->ideal_seconds));
-    return "";
+    if (efficiency->transfer >= good_factor)
+        return "";
+    char *saving = words_seconds(efficiency->seconds - efficiency->ideal_seconds);
+    if (overview->mpi_io > overview->uses[USE_COMMUNICATING])
+        return heap_printf(
+            "MPI's file I/O is costly: ideal disks and an ideal network would save %s.\n", saving);
+    return heap_printf("Communication itself is costly: an ideal network would save %s.\n", saving);
 }
 
 const char *words_efficiency(const struct profile *profile, const struct overview *overview)
@@ -37,5 +40,5 @@ const char *words_efficiency(const struct profile *profile, const struct overvie
     return heap_printf(
         "Efficiency %.0f%% = load balance %.0f%% x serialisation %.0f%% x transfer %.0f%%\n%s",
         100 * efficiency->parallel, 100 * efficiency->load_balance, 100 * efficiency->serialisation,
-        100 * efficiency->transfer, is_misplaced ? "" : words_weakest(profile));
+        100 * efficiency->transfer, is_misplaced ? "" : words_weakest(profile, overview));
 }

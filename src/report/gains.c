@@ -200,6 +200,9 @@ void gains_attach(struct overview *overview, const struct profile *profile)
         struct finding *finding = &overview->findings.at[i];
         finding->remedy = remedy_of(&profile->trace->tree, finding);
         finding->gain = fmax(0, profile->gains.at[i]);
+        /* Its gain is a lower bound, and one of nothing is no news. */
+        if (finding->remedy == REMEDY_OWN_CORE && gain_is_nothing(finding->gain, overview->seconds))
+            finding->remedy = REMEDY_NONE;
     }
 }
 
@@ -211,8 +214,7 @@ const char *words_gain(const struct overview *overview, const struct finding *fi
     bool is_least = finding->remedy == REMEDY_OWN_CORE;
     const char *remedy = remedies[finding->remedy];
     if (gain_is_nothing(finding->gain, overview->seconds))
-        return heap_printf("%s %s not by itself shorten the run", remedy,
-                           is_least ? "may" : "would");
+        return heap_printf("%s would not by itself shorten the run", remedy);
     return heap_printf("%s would save %s%s, %s of the run", remedy, is_least ? "at least " : "",
                        words_seconds(finding->gain), words_share(finding->gain, overview->seconds));
 }

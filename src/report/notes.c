@@ -30,12 +30,14 @@ static void note_fates(struct overview *overview, const struct profile *profile)
         [FATE_KILLED] = "did not end normally (killed, or crashed)",
         [FATE_UNKNOWN] = "did not end normally (killed, or still running)",
         [FATE_RUNNING] = "had not ended yet"};
-    for (int fate = FATE_KILLED; fate < FATE_COUNT; fate++)
-        if (profile->fates[fate])
+    for (int fate = FATE_KILLED; fate < FATE_COUNT; fate++) {
+        id_array ids = profile->fates[fate];
+        if (ids.count)
             PUSH(overview->notes,
-                 heap_printf("%s %s: the report goes up to the last moment recorded.",
-                             words_counted(profile->fates[fate], "process", "processes"),
-                             words[fate]));
+                 heap_printf("%s %s: %s. The report goes up to the last moment recorded.",
+                             words_counted((double)ids.count, "process", "processes"), words[fate],
+                             words_processes(profile->trace, ids.at, ids.count)));
+    }
 }
 
 static void note_stops(struct overview *overview, const struct profile *profile)

@@ -35,8 +35,15 @@ static enum time_use use_in_openmp(const struct profile *profile, enum role role
     return profile->flaws[FLAW_PROFILED] && role <= ROLE_OMP_WAIT ? USE_IDLE : USE_OPENMP;
 }
 
-static enum time_use use_of(const struct profile *profile, enum role role)
+static bool is_mpi_io(const struct call_tree *tree, uint32_t path)
 {
+    return tree->roles.at[path] == ROLE_MPI &&
+           strncmp(call_tree_name(tree, path), "MPI_File_", strlen("MPI_File_")) == 0;
+}
+
+static enum time_use use_of(const struct profile *profile, uint32_t path)
+{
+    enum role role = profile->trace->tree.roles.at[path];
     if (role == ROLE_INIT || role == ROLE_FINALIZE)
         return USE_MPI_START;
     if (role == ROLE_OFF_CPU || role == ROLE_SLEEP)
@@ -45,7 +52,7 @@ static enum time_use use_of(const struct profile *profile, enum role role)
         return USE_IDLE;
     if (role_is_openmp(role))
         return use_in_openmp(profile, role);
-    if (role == ROLE_IO)
+    if (role == ROLE_IO || is_mpi_io(&profile->trace->tree, path))
         return USE_IO;
     return role_is_mpi(role) ? USE_COMMUNICATING : USE_COMPUTING;
 }
@@ -64,11 +71,12 @@ static void add_rows(struct overview *overview, const struct profile *profile, d
         if (row->metric == METRIC_TIME || is_idle_input(profile, row, location)) {
             double seconds = row->metric == METRIC_TIME ? row->value : -row->value;
             overview->total += seconds;
-            overview->uses[use_of(profile, role)] += seconds;
+            overview->uses[use_of(profile, row->path)] += seconds;
+            overview->mpi_io += is_mpi_io(&profile->trace->tree, row->path) ? seconds : 0;
             busy[row->path] += seconds;
         } else if (unit_of(row->metric) == UNIT_WAITING) {
             overview->uses[USE_WAITING] += row->value;
-            overview->uses[use_of(profile, role)] -= row->value;
+            overview->uses[use_of(profile, row->path)] -= row->value;
             busy[row->path] -= row->value;
         } else if (row->metric == METRIC_CRITICAL_PATH) {
             overview->critical_seconds += row->value;
@@ -101,14 +109,15 @@ static void find_hot_spots(struct overview *overview, const struct profile *prof
     sum_table lines = {0};
     for (uint32_t path = 1; path < tree->paths.count; path++) {
         enum role role = tree->paths.at[path].role;
-        if (busy[path] <= 0 || use_of(profile, role) == USE_MPI_START || role == ROLE_OFF_CPU ||
-            use_of(profile, role) == USE_IDLE || use_of(profile, role) == USE_WAITING)
+        if (busy[path] <= 0 || use_of(profile, path) == USE_MPI_START || role == ROLE_OFF_CPU ||
+            use_of(profile, path) == USE_IDLE || use_of(profile, path) == USE_WAITING)
             continue;
         struct subject subject = subjects[path];
-        if (role == ROLE_IO && subject.source == PATH_ROOT && subject.path != path)
-            subject.source = subject.path;
-        if (role == ROLE_SLEEP || role == ROLE_IO || role_is_openmp(role))
+        if (role == ROLE_SLEEP || role == ROLE_IO || role_is_openmp(role)) {
+            if (subject.source == PATH_ROOT && subject.path != path)
+                subject.source = subject.path;
             subject.path = path;
+        }
         struct frame function = tree->paths.at[subject.path].frame;
         struct frame source = tree->paths.at[subject.source].frame;
         struct weighed_spot *entry =
@@ -129,6 +138,17 @@ static void find_hot_spots(struct overview *overview, const struct profile *prof
     TABLE_RELEASE(lines);
 }
 
+/* Whether one program fills the run, and its first process is only timeout or a job script. */
+static bool is_wrapped(const struct profile *profile, double seconds)
+{
+    uint32_t lasting = 0;
+    EACH (location, profile->locations)
+        lasting += location->thread == 0 &&
+                   !profile->trace->processes.at[location->process].is_helper &&
+                   location->end - location->begin > least_share_of_program * seconds;
+    return lasting == 1;
+}
+
 struct overview overview_of(const struct profile *profile)
 {
     const struct trace *trace = profile->trace;
@@ -147,11 +167,8 @@ struct overview overview_of(const struct profile *profile)
     EACH (location, profile->locations)
         overview.seconds = fmax(overview.seconds, location->end - begin);
 
-    /* A wrapper, such as timeout or a job script, is not what the run is about. */
-    EACH (location, profile->locations)
-        if (!trace->rank_count && trace->main_process && location->process == trace->main_process &&
-            location->end - location->begin > least_share_of_program * overview.seconds)
-            overview.program = trace->processes.at[location->process].program;
+    if (trace->main_process && is_wrapped(profile, overview.seconds))
+        overview.program = trace->processes.at[trace->main_process].program;
 
     if (trace->is_excerpt) {
         double second = trace->ticks_per_second;

@@ -91,6 +91,7 @@ struct overview {
     double samples, calls, mpi_calls;
     double total, uses[USE_COUNT]; /* seconds, summed over locations */
     double working;                /* the total less the start and end of MPI */
+    double mpi_io;                 /* the part of I/O that is in MPI's calls */
     double critical_seconds;
     ARRAY(struct finding) findings;   /* largest first */
     ARRAY(struct hot_spot) hot_spots; /* likewise; waiting is left out */
@@ -122,6 +123,12 @@ const char *words_gain(const struct overview *overview, const struct finding *fi
 
 /* The C library, a compiler's own libraries, and the like. */
 bool is_runtime_module(const char *path);
+
+/* A source file of the compiler, the system or an installed Python package. */
+bool is_installed_source(const char *file);
+
+/* The nearest caller that has a source line, or else the nearest. */
+uint32_t caller_with_line(const struct call_tree *tree, uint32_t path);
 
 /* By path. */
 struct subject *subjects_find(const struct trace *trace);

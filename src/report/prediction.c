@@ -124,7 +124,8 @@ static struct answer answer_of(const struct profile *profile, const struct quest
     answer.measured = answer.overview.seconds;
     answer.predicted = fmax(0, answer.measured - fmax(0, profile->gains.at[0]));
     for (size_t i = 0; i < count_parts(question); i++) {
-        struct part part = {.seconds = answer.overview.uses[USE_COMMUNICATING]};
+        struct part part = {.seconds =
+                                answer.overview.uses[USE_COMMUNICATING] + answer.overview.mpi_io};
         if (i < question->count)
             part = part_of(profile, &question->changes[i]);
         part.gain = fmax(0, profile->gains.at[count_parts(question) > 1 ? i + 1 : 0]);

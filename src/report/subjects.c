@@ -15,10 +15,19 @@ bool is_runtime_module(const char *path)
     return false;
 }
 
+/* What a compiler inlines from its own library, or from the system's. */
 static bool is_system_header(const char *file)
 {
-    return strstr(file, "/include/c++/") || strncmp(file, "/usr/include/", 13) == 0 ||
-           strncmp(file, "/usr/lib/", 9) == 0;
+    static const char *const roots[] = {"/usr/include/", "/usr/lib/", "/rustc/", "/rust/deps/"};
+    for (size_t i = 0; i < COUNT_OF(roots); i++)
+        if (strncmp(file, roots[i], strlen(roots[i])) == 0)
+            return true;
+    return strstr(file, "/include/c++/");
+}
+
+bool is_installed_source(const char *file)
+{
+    return is_system_header(file) || strstr(file, "/lib/python3.");
 }
 
 static bool is_python_library(const char *file)
@@ -47,16 +56,38 @@ static bool is_runtime(const struct trace *trace, const struct path *path, verdi
     return *verdict == OF_RUNTIME;
 }
 
-/* An offset in a stripped extension tells a script's author less than the line that led there. */
-static bool is_nameless_under_script(const struct call_tree *tree, struct frame frame,
-                                     uint32_t source)
+static bool is_nameless(const struct call_tree *tree, struct frame frame)
 {
-    if (strcmp(call_tree_text(tree, tree->paths.at[source].frame.module), "Python") != 0)
+    if (frame.file != NO_TEXT)
         return false;
     const char *module = basename(call_tree_text(tree, frame.module));
     const char *name = call_tree_text(tree, frame.name);
     size_t length = strlen(module);
     return strncmp(name, module, length) == 0 && name[length] == '+';
+}
+
+/* An offset inside a stripped library tells less than the function through which that was entered,
+ * or than a script's line. In a stripped program it is all that there is. */
+static bool is_best_left_to(const struct call_tree *tree, struct frame frame, struct subject caller)
+{
+    if (caller.path == PATH_ROOT || !is_nameless(tree, frame))
+        return false;
+    if (strcmp(call_tree_text(tree, tree->paths.at[caller.source].frame.module), "Python") == 0)
+        return true;
+    if (!strstr(basename(call_tree_text(tree, frame.module)), ".so"))
+        return false;
+    struct frame entry = tree->paths.at[caller.path].frame;
+    return caller.source == PATH_ROOT ? entry.module == frame.module && !is_nameless(tree, entry)
+                                      : caller.source != caller.path;
+}
+
+uint32_t caller_with_line(const struct call_tree *tree, uint32_t path)
+{
+    uint32_t parent = tree->paths.at[path].parent;
+    for (uint32_t id = parent; id != PATH_ROOT; id = tree->paths.at[id].parent)
+        if (tree->paths.at[id].frame.line)
+            return id;
+    return parent;
 }
 
 struct subject *subjects_find(const struct trace *trace)
@@ -67,8 +98,7 @@ struct subject *subjects_find(const struct trace *trace)
     for (uint32_t id = 1; id < tree->paths.count; id++) {
         const struct path *path = &tree->paths.at[id];
         subjects[id] = subjects[path->parent];
-        if (is_runtime(trace, path, &verdicts) ||
-            is_nameless_under_script(tree, path->frame, subjects[id].source))
+        if (is_runtime(trace, path, &verdicts) || is_best_left_to(tree, path->frame, subjects[id]))
             continue;
         subjects[id].path = id;
         if (path->frame.file != NO_TEXT && !role_is_mpi(path->role))
@@ -77,10 +107,16 @@ struct subject *subjects_find(const struct trace *trace)
                  subjects[id].source == PATH_ROOT)
             subjects[id].source = path->parent;
     }
-    for (uint32_t id = 1; id < tree->paths.count; id++)
-        if (subjects[id].path == PATH_ROOT)
-            subjects[id] = (struct subject){
-                .path = id, .source = tree->paths.at[id].frame.file == NO_TEXT ? PATH_ROOT : id};
+    /* A thread may run nothing but libraries. */
+    for (uint32_t id = 1; id < tree->paths.count; id++) {
+        const struct path *path = &tree->paths.at[id];
+        struct subject caller = subjects[path->parent];
+        if (subjects[id].source == PATH_ROOT && caller.source != PATH_ROOT &&
+            is_best_left_to(tree, path->frame, caller))
+            subjects[id] = caller;
+        else if (subjects[id].path == PATH_ROOT)
+            subjects[id] = (struct subject){id, path->frame.file == NO_TEXT ? PATH_ROOT : id};
+    }
     TABLE_RELEASE(verdicts);
     return subjects;
 }

@@ -165,7 +165,7 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
                 ? "waiting"
                 : metrics[wait_kinds[finding->wait].wait].meaning,
             is_named ? "for" : "in", words_plain(call_tree_name(tree, place)));
-    caller = tree->paths.at[place].parent;
+    caller = caller_with_line(tree, place);
     if (caller != PATH_ROOT)
         fprintf(out, ", from %s", words_function(tree, caller));
     fputc('\n', out);

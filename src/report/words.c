@@ -73,13 +73,32 @@ static char *with_numbers(char *text, const uint32_t *ids, size_t count)
     return text;
 }
 
+/* " (sort, uniq)", unless they all run what the first process does. */
+static const char *words_programs(const struct trace *trace, const uint32_t *ids, size_t count)
+{
+    enum { MOST_PROGRAMS = 3 };
+    const char *first = trace->processes.at->program;
+    struct strings programs = {0};
+    for (size_t i = 0; trace->is_sampled && i < count && programs.texts.count <= MOST_PROGRAMS; i++)
+        strings_intern(&programs, trace->processes.at[ids[i]].program);
+    if (!programs.texts.count ||
+        (programs.texts.count == 1 && strcmp(*programs.texts.at, first) == 0))
+        return "";
+    const char *list = *programs.texts.at;
+    for (size_t i = 1; i < programs.texts.count; i++)
+        list = heap_printf("%s, %s", list, i < MOST_PROGRAMS ? programs.texts.at[i] : "...");
+    return words_plain(heap_printf(" (%s)", list));
+}
+
 char *words_processes(const struct trace *trace, const uint32_t *ids, size_t count)
 {
     bool are_ranks = ids[count - 1] < trace->rank_count;
     if (are_ranks && count == trace->rank_count && count > 2)
         return heap_printf("all ranks");
     const char *ending = count == 1 ? "" : are_ranks ? "s" : "es";
-    return with_numbers(heap_printf("%s%s", are_ranks ? "rank" : "process", ending), ids, count);
+    char *who =
+        with_numbers(heap_printf("%s%s", are_ranks ? "rank" : "process", ending), ids, count);
+    return are_ranks ? who : heap_printf("%s%s", who, words_programs(trace, ids, count));
 }
 
 char *words_threads(const uint32_t *ids, size_t count)

@@ -150,3 +150,11 @@ def test_output_that_cannot_be_written_is_an_error(anchor):
                                           ("stat -x true", "-x"), ("diff --what -lines", "--what")])
 def test_a_wrong_option_is_named(words, wrong):
     assert f"nacre: {wrong} is not an option" in nacre(*words.split(), status=2).stderr
+
+
+def test_time_in_the_file_calls_of_mpi_is_not_blamed_on_the_network(tmp_path):
+    trace = Trace(2).start()
+    for rank in trace:
+        rank.work("solve", 1000).work("MPI_File_write_at_all", 3000)
+    text = nacre("report", trace.finish().write(tmp_path / "trace")).stdout
+    assert re.search(r"Communicating 0%.* I/O 7\d%", text) and "file I/O is costly" in text

@@ -81,3 +81,19 @@ def test_a_prediction_says_that_it_cannot_follow_a_child(team, tmp_path):
     nacre("record", "-o", tmp_path / "run", team, "sleep 0.02")
     said = nacre("predict", tmp_path / "run", "--without", "nanosleep").stdout
     assert "the real gain may be larger" in " ".join(said.split())
+
+
+@pytest.mark.parametrize("flags, place", [([], r"from main .*\.c:\d+"), (["-g0"], "in libx.so")])
+def test_a_stripped_function_of_a_library_counts_for_what_led_there(tmp_path, flags, place):
+    source = TESTS / "report" / "stripped_library.c"
+    library = compile_program("cc", source, tmp_path / "libx.so", "-DLIBRARY", "-shared", "-fPIC",
+                              "-s")
+    nacre("record", "-o", tmp_path / "run",
+          compile_program("cc", source, tmp_path / "program", library, *flags))
+    text = nacre("report", tmp_path / "run").stdout
+    assert re.search(rf"share\n  enter_library .*{place}", text) and "+0x" not in text
+
+
+def test_a_process_that_was_killed_is_named(tmp_path):
+    report, _ = record(tmp_path, "sh", "-c", "yes | head -1")
+    assert re.search(r"did not end normally.*: process \d \(yes\)", " ".join(report["notes"]))

@@ -79,6 +79,12 @@ def test_a_scripts_functions_are_shown_too(tmp_path):
     assert "return 'rested'" in page and "trade secret" not in page
 
 
+def test_the_files_of_installed_libraries_are_counted_and_not_listed(tmp_path):
+    nacre("record", "-o", tmp_path / "run", sys.executable, "-S", "-c", "import json, logging")
+    said = write(tmp_path / "run")[1]
+    assert "files of installed libraries\n" in said and said.count("\n") == 2
+
+
 def test_a_changed_file_is_left_out(folder):
     (folder / "measured.c").write_text(TEXT.replace("sum += i", "sum -= i"))
     page, said = write(folder / "run")

@@ -1,5 +1,6 @@
 /* The source of the functions that have metrics, from the files that match their hashes. */
 #include "report/html/parts.h"
+#include "report/overview.h"
 #include "report/words.h"
 #include "symbols/source_hashes.h"
 
@@ -19,6 +20,7 @@ struct used_file {
 struct embedding {
     const struct call_tree *tree;
     size_t bytes;
+    size_t installed;      /* files, which are too many to list, and nobody's secret */
     packet held, left_out; /* for the account */
 };
 
@@ -51,6 +53,7 @@ static json_t *embed(struct embedding *embedding, const char *file, char *conten
         PUSH(source.lines, line);
     bool *is_shown = NEW(bool, source.lines.count + 1);
     TABLE(struct line_range) last_ranges = {0};
+    size_t listed = embedding->held.count;
     append(&embedding->held, heap_printf("  %s:", words_plain(file)));
     EACH (frame, used->frames) {
         if (frame->line > source.lines.count)
@@ -66,6 +69,10 @@ static json_t *embed(struct embedding *embedding, const char *file, char *conten
         }
     }
     append(&embedding->held, "\n");
+    if (is_installed_source(file)) {
+        embedding->held.count = listed;
+        embedding->installed++;
+    }
     return blocks_json(embedding, &source, is_shown);
 }
 
@@ -104,6 +111,10 @@ json_t *source_json(const struct page *page, const bool *is_used, packet *accoun
         if (state != SOURCE_UNKNOWN)
             append(&embedding.left_out, heap_printf("  %s: %s\n", words_plain(name), reason));
     }
+    if (embedding.installed)
+        append(&embedding.held,
+               heap_printf("  those in %s of installed libraries\n",
+                           words_counted((double)embedding.installed, "file", "files")));
     append(account, embedding.held.count
                         ? "It holds the source of these functions; --no-source leaves it out.\n"
                     : used.values.count && !hashes.files.texts.count
