@@ -1,6 +1,7 @@
 /* A process that is killed while it is blocked leaves no sign of how long it had waited. Its parent
  * knows when it died, and writes that where a courier would have. Nor does one that exits
  * by a system call of its own, as Go's runtime does, leave a sign that it ended normally. */
+#include "base/now.h"
 #include "cli/record.h"
 #include "format/encoding.h"
 #include "format/log_reader.h"
@@ -11,7 +12,6 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 static void stamp(const char *path, int status, uint64_t realtime_ns)
@@ -36,8 +36,7 @@ static void stamp(const char *path, int status, uint64_t realtime_ns)
 
 void death_note(const char *run, pid_t pid, int status)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    uint64_t realtime_ns = now_ns(CLOCK_REALTIME);
     struct utsname system;
     struct run_listing listing;
     struct error error;
@@ -47,6 +46,6 @@ void death_note(const char *run, pid_t pid, int status)
     snprintf(part_of_name, sizeof part_of_name, ".%s.%d.", system.nodename, pid);
     for (size_t i = 0; i < listing.log_count; i++)
         if (strstr(basename(listing.logs[i]), part_of_name))
-            stamp(listing.logs[i], status, now.tv_sec * UINT64_C(1000000000) + now.tv_nsec);
+            stamp(listing.logs[i], status, realtime_ns);
     run_listing_free(&listing);
 }

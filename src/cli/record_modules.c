@@ -1,3 +1,4 @@
+#include "base/now.h"
 #include "cli/commands.h"
 #include "cli/record.h"
 #include "format/log_reader.h"
@@ -99,9 +100,7 @@ static void look(struct module_saver *saver)
 /* Returns false when it is time to stop. */
 static bool pause_for(struct module_saver *saver, int64_t pause_us)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t until_us = now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000 + pause_us;
+    int64_t until_us = (int64_t)(now_ns(CLOCK_REALTIME) / 1000) + pause_us;
     struct timespec until = {until_us / 1000000, until_us % 1000000 * 1000};
     pthread_mutex_lock(&saver->mutex);
     while (!saver->is_stopping && pthread_cond_timedwait(&saver->stop, &saver->mutex, &until) == 0)

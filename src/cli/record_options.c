@@ -75,8 +75,7 @@ int recording_parse(int argc, char **argv, struct recording *recording)
                                             {0}};
     double number;
     opterr = 0;
-    for (int word = 1, option; (option = getopt_long(argc, argv, "+:o:e:h", options, NULL)) != -1;
-         word = optind) {
+    for (int option; (option = getopt_long(argc, argv, "+:o:e:h", options, NULL)) != -1;) {
         switch (option) {
         case 'o':
             recording->output = optarg;
@@ -113,11 +112,8 @@ int recording_parse(int argc, char **argv, struct recording *recording)
         case 'h':
             fputs(usage, stdout);
             return 0;
-        case ':':
-            return complain(EXIT_USAGE, "%s needs a value", argv[word]);
         default:
-            return complain(EXIT_USAGE, "record has no option %s; try 'nacre record --help'",
-                            argv[word]);
+            return refuse_option(argv, option);
         }
     }
     recording->command = argv + optind;

@@ -1,6 +1,7 @@
 /* nacre-courier: carries one log from its buffer on the node to the run, every few seconds and once
  * more when the program is gone. See format/log_buffer.h. It starts with every signal blocked and
  * leaves them so, which lets it outlive a job that is told to end. */
+#include "base/now.h"
 #include "courier/copy.h"
 #include "format/log_buffer.h"
 
@@ -54,9 +55,7 @@ static int deliver(struct copy *copy, const char *path, int open_flags, bool is_
     int error = copy_chunks(copy, target);
     if (error)
         header.write_errno = error;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    header.seen_realtime_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+    header.seen_realtime_ns = now_ns(CLOCK_REALTIME);
     header.is_gone = is_last;
     int header_error = copy_header(copy, target, header);
     int close_error = close(target) == 0 ? 0 : errno;
