@@ -21,6 +21,7 @@ typedef TABLE(uint32_t) count_table;
 struct survey {
     struct analysis *analysis;
     packet *packets;
+    uint32_t wrapped;
 };
 
 static struct call last_call(const struct trace *trace, const struct location *location)
@@ -167,16 +168,25 @@ static void pack_counts(packet *out, const struct trace *trace, const struct pro
     TABLE_RELEASE(counts);
 }
 
-/* A run of ranks is about them, and any other about the command that was recorded. */
-static uint32_t subject_count(const struct trace *trace)
+/* A run of ranks is about them, and any other about the command that was recorded. If that only
+ * wraps one program, as timeout does, it is about this too. */
+static uint32_t wrapped_process(const struct trace *trace)
 {
-    return larger(1, trace->rank_count);
+    uint32_t programs = 0;
+    EACH (process, trace->processes)
+        programs += !process->is_helper;
+    return programs == 1 ? trace->main_process : 0;
+}
+
+static bool is_subject(const struct survey *survey, uint32_t process)
+{
+    return process < larger(1, survey->analysis->trace->rank_count) || process == survey->wrapped;
 }
 
 static void survey_process(void *context, struct process *process)
 {
     struct survey *survey = context;
-    if (process->id >= subject_count(survey->analysis->trace))
+    if (!is_subject(survey, process->id))
         return;
     packet *out = &survey->packets[process->id];
     pack(out, process->fate);
@@ -197,7 +207,7 @@ static void add_missing(struct tallying *tallying, id_array *missing, uint32_t g
     const struct trace *trace = tallying->trace;
     for (uint32_t rank = 0; group != NONE && rank < trace->groups.at[group].size; rank++) {
         uint32_t member = trace->groups.at[group].processes[rank];
-        if (member < subject_count(trace) && trace->processes.at[member].is_recorded &&
+        if (member < larger(1, trace->rank_count) && trace->processes.at[member].is_recorded &&
             !*ENTRY(tallying->counts, UNTRACED, member) &&
             *ENTRY(tallying->counts, meeting, member) < count)
             PUSH(*missing, member);
@@ -246,12 +256,14 @@ static void unpack_threads(struct analysis *analysis, struct tallying *tallying,
 
 static void unpack_all(struct analysis *analysis, const packet *packets)
 {
-    uint32_t count = subject_count(analysis->trace);
+    uint32_t count = analysis->trace->processes.count;
     struct tallying tallying = {.trace = analysis->trace};
     struct unpacker *in = NEW(struct unpacker, count);
     enum fate *fates = NEW(enum fate, count);
     for (uint32_t process = 0; process < count; process++) {
         in[process] = unpacker_of(&packets[process]);
+        if (!unpack_more(&in[process]))
+            continue;
         fates[process] = unpack(&in[process]);
         for (size_t meetings = unpack(&in[process]); meetings > 0; meetings--) {
             uint32_t meeting = unpack(&in[process]);
@@ -272,12 +284,13 @@ static void unpack_all(struct analysis *analysis, const packet *packets)
 void standings_find(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
+    struct survey survey = {analysis, .wrapped = wrapped_process(trace)};
     bool is_unfinished = false;
     for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
-        is_unfinished |= id < subject_count(trace) && trace->processes.at[id].fate != FATE_ENDED;
+        is_unfinished |= is_subject(&survey, id) && trace->processes.at[id].fate != FATE_ENDED;
     if (trace->is_excerpt || !workers_greatest(trace, is_unfinished))
         return;
-    struct survey survey = {analysis, NEW(packet, trace->processes.count)};
+    survey.packets = NEW(packet, trace->processes.count);
     workers_each(trace, survey_process, &survey);
     workers_share(trace, survey.packets, TO_LEADER);
     if (workers_leads(trace))

@@ -32,11 +32,16 @@ static void note_fates(struct overview *overview, const struct profile *profile)
         [FATE_RUNNING] = "had not ended yet"};
     for (int fate = FATE_KILLED; fate < FATE_COUNT; fate++) {
         id_array ids = profile->fates[fate];
-        if (ids.count)
-            PUSH(overview->notes,
-                 heap_printf("%s %s: %s. The report goes up to the last moment recorded.",
-                             words_counted((double)ids.count, "process", "processes"), words[fate],
-                             words_processes(profile->trace, ids.at, ids.count)));
+        if (!ids.count)
+            continue;
+        const char *which =
+            ids.count == profile->trace->processes.count
+                ? ""
+                : heap_printf(": %s", words_processes(profile->trace, ids.at, ids.count));
+        PUSH(overview->notes,
+             heap_printf("%s %s%s. The report goes up to the last moment recorded.",
+                         words_counted((double)ids.count, "process", "processes"), words[fate],
+                         which));
     }
 }
 

@@ -113,6 +113,11 @@ def test_the_verdict_says_where_a_lone_rank_stood():
     assert "rank 0: in MPI_Probe" in nacre("record", alone, status=-signal.SIGALRM).stderr
 
 
+def test_a_program_that_timeout_ends_shows_where_it_stood():
+    nacre("record", "-o", "run", "timeout", "0.5", "sleep", "60", status=124)
+    assert "process 1 (sleep): in nanosleep" in nacre("report", "run").stdout
+
+
 def test_a_job_that_has_ended_stands_nowhere():
     nacre("record", "-o", "run", "true")
     assert (report()["state"], report()["standings"]) == ("ended", [])

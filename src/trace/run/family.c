@@ -25,11 +25,13 @@ static void pack_cpu(void *packets, struct process *process)
     pack_bytes((packet *)packets + process->id, &cpu, sizeof cpu);
 }
 
-static void add_child(struct relative *parent, const struct relative *child)
+/* A child that was killed while it was blocked has left no sign of how long it lived. */
+static void add_child(struct relative *parent, const struct relative *child, enum fate fate)
 {
+    double end = fate == FATE_ENDED ? child->end : parent->end;
     double from = fmax(child->begin, parent->last_child_end);
-    parent->with_children += fmax(0, fmin(child->end, parent->end) - from);
-    parent->last_child_end = fmax(parent->last_child_end, child->end);
+    parent->with_children += fmax(0, fmin(end, parent->end) - from);
+    parent->last_child_end = fmax(parent->last_child_end, end);
 }
 
 /* By process. Without ranks, those are in order of start. */
@@ -48,8 +50,8 @@ static struct relative *find_relatives(struct run *run)
         const struct run_process *source = &run->processes.at[id];
         const struct log_process *facts = source->images->facts;
         uint32_t host = strings_intern(&hosts, facts->host);
-        double life =
-            (double)source->images[source->image_count - 1].end_ns - (double)facts->begin_ns;
+        const struct image *last = &source->images[source->image_count - 1];
+        double life = (double)last->end_ns - (double)facts->begin_ns;
         struct relative *own = &family[id];
         *own = (struct relative){.parent = *ENTRY(holders, host, facts->parent_pid) - 1,
                                  .begin = (double)facts->realtime_ns,
@@ -58,7 +60,7 @@ static struct relative *find_relatives(struct run *run)
         unpack_bytes(&in, &own->cpu, sizeof own->cpu);
         *ENTRY(holders, host, facts->pid) = id + 1;
         if (own->parent != NONE)
-            add_child(&family[own->parent], own);
+            add_child(&family[own->parent], own, last->fate);
     }
     for (size_t id = count; id-- > 0;)
         if (family[id].parent != NONE)
