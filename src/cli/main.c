@@ -34,7 +34,10 @@ int complain(int status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message.text, sizeof message.text, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "nacre: %s\n", make_plain(message.text));
+    const char *hint = strchr(message.text, '\r')
+                           ? " (the ? is a carriage return: was the script saved on Windows?)"
+                           : "";
+    fprintf(stderr, "nacre: %s%s\n", make_plain(message.text), hint);
     return status;
 }
 

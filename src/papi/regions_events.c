@@ -37,9 +37,11 @@ static bool cut_suffix(char *text, const char *suffix)
 
 static struct column parse(char *word)
 {
-    word += strspn(word, " ");
-    while (cut_suffix(word, " "))
-        continue;
+    /* A job script from Windows leaves a carriage return. */
+    static const char blanks[] = " \t\r\n";
+    word += strspn(word, blanks);
+    for (char *end = word + strlen(word); end > word && strchr(blanks, end[-1]);)
+        *--end = '\0';
     bool instant = !cut_suffix(word, "=delta") && cut_suffix(word, "=instant");
     return (struct column){.name = word, .instant = instant};
 }

@@ -76,3 +76,9 @@ def test_lists_and_sizes_are_taken_as_people_type_them():
     result = nacre("stat", "-e", "page-faults, task-clock\r", "true")
     assert "page-faults" in result.stderr and "task-clock" in result.stderr
     nacre("record", "--size-limit", "200MB", "true")
+
+
+@pytest.mark.parametrize("words", [["--metric", "time\r"], ["--from", "0.1\r"], ["--flat\r"]])
+def test_a_refusal_names_the_carriage_return_of_a_script_from_windows(words):
+    result = nacre("report", RELEASED, *words, status=None)
+    assert result.returncode and "is a carriage return" in result.stderr

@@ -33,7 +33,7 @@ def regions(folder):
 
 def test_the_file_has_papis_shape(tmp_path):
     process = obey(tmp_path, "+1", "(outer", "+2", "(inner", "+4", ")inner", "?outer", "+8",
-                   ")outer", events=f"{COUNT}, {LEVEL}=instant,{REAL}=delta", PMI_RANK="3")
+                   ")outer", events=f"{COUNT}, {LEVEL}=instant,{REAL}=delta\r", PMI_RANK="3")
     assert not any(results(process)) and not process.stderr
     document = json.loads((tmp_path / "papi_hl_output" / "rank_000003.json").read_text())
     assert list(document) == ["papi_version", "cpu_info", "max_cpu_rate_mhz", "min_cpu_rate_mhz",
