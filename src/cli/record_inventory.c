@@ -22,8 +22,8 @@ static bool is_final(const struct log_process *facts)
 {
     struct utsname system;
     struct process_status status;
-    return facts->ending != LOG_UNFINISHED && !facts->seen_realtime_ns && uname(&system) == 0 &&
-           strcmp(system.nodename, facts->host) == 0 &&
+    bool has_ended = facts->seen_realtime_ns ? facts->is_gone : facts->ending != LOG_UNFINISHED;
+    return has_ended && uname(&system) == 0 && strcmp(system.nodename, facts->host) == 0 &&
            !(process_status((pid_t)facts->pid, &status) && status.birth == facts->birth);
 }
 

@@ -80,6 +80,15 @@ def test_lost_loops_are_noticed_without_an_inventory(copy):
     assert note.startswith("The run has no run/loops/") and note.endswith("loops are missing.")
 
 
+def test_a_program_that_was_killed_has_a_checksum_too():
+    nacre("record", "-o", "run", "sh", "-c", "kill -9 $$", status=-9)
+    assert not notes("run")
+    [log] = pathlib.Path("run/logs").iterdir()
+    log.write_bytes(log.read_bytes()[:-1] + b"!")
+    assert notes("run") == [
+        f"{log} was altered after it was recorded, so its figures may be wrong."]
+
+
 def test_a_process_may_outlive_the_recording():
     """It ends when the test closes its input, and that is then no change to the run."""
     run("sh", "-c", f"""mkfifo gate done; exec 3<>gate

@@ -46,7 +46,7 @@ def test_threads_children_and_sudden_death_all_reach_the_run(logger, files, kind
     rows = parse_table(result.stdout)
     assert [total(rows, "visits", under="usleep", rank=rank) for rank in (0, 1)] == [2400, 300]
     assert total(rows, "samples", under="work") > 0
-    assert "damaged" not in result.stderr and "not saved" not in result.stderr
+    assert "run/" not in result.stderr and "not saved" not in result.stderr
     eventually(lambda: not couriers())
 
 
