@@ -7,6 +7,9 @@
 /* If the totals show this much of a location's lateness, it is the same at every step. */
 static const double least_steady_share = 0.7;
 
+/* The gain from more cores is a lower bound. Far below the waiting, it would only mislead. */
+static const double least_telling_bound = 0.25;
+
 struct planning {
     const struct profile *profile;
     const struct finding *finding;
@@ -200,8 +203,8 @@ void gains_attach(struct overview *overview, const struct profile *profile)
         struct finding *finding = &overview->findings.at[i];
         finding->remedy = remedy_of(&profile->trace->tree, finding);
         finding->gain = fmax(0, profile->gains.at[i]);
-        /* Its gain is a lower bound, and one of nothing is no news. */
-        if (finding->remedy == REMEDY_OWN_CORE && gain_is_nothing(finding->gain, overview->seconds))
+        double lost_each = finding->seconds / (double)larger(1, finding->processes.count);
+        if (finding->remedy == REMEDY_OWN_CORE && finding->gain < least_telling_bound * lost_each)
             finding->remedy = REMEDY_NONE;
     }
 }

@@ -38,6 +38,13 @@ def test_ranks_on_one_core_get_no_culprit(program):
             assert 20 < total(rows, "involuntary_switches", rank=thread["rank"])
 
 
+def test_the_gain_from_more_cores_is_not_said_to_be_next_to_nothing(program):
+    """With so little work between calls, nearly all the loss lies inside MPI."""
+    for finding in record(program, [CPUS[0]] * 2, 80, 0)["findings"]:
+        gain = finding["gain_seconds"]
+        assert finding["kind"] != "shared_core" or gain is None or gain > 0.1 * finding["seconds"]
+
+
 def test_a_real_culprit_is_named_even_on_a_shared_core(program):
     summary = record(program, [CPUS[0]] * 2, 8, 100, "culprit")
     assert kinds(summary["placement"]) == {"shared_core"}
