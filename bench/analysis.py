@@ -12,10 +12,8 @@ EVENTS_A_HALO_STEP = 2 * 10  # on two ranks: three enters, three leaves and four
 
 def measure(bench: Bench, *command: object) -> tuple[float, float]:
     """Seconds, and megabytes at the peak."""
-    report = bench.folder / "usage"
-    bench.run("prlimit", "--nofile=1024", "time", "-f", "%e %M", "-o", report, *command)
-    seconds, kilobytes = report.read_text().split()
-    return float(seconds), float(kilobytes) * 1024 / 1e6
+    usage = bench.usage("prlimit", "--nofile=1024", *command)
+    return usage.seconds, usage.megabytes
 
 
 def build(bench: Bench, source: str) -> pathlib.Path:

@@ -10,7 +10,6 @@ from analysis import build
 from harness import Bench, Figure, bytes_under
 
 MOST_GROWTH = 15  # a tenth fits the caches better
-LEAST_CPU_SECONDS = 0.01  # what `time` can tell
 
 REPORT = {"report": ["report", "run"]}
 COMMANDS = {
@@ -29,11 +28,14 @@ Costs = dict[tuple[str, str], float]  # by what and unit
 
 def costs_of(bench: Bench, what: str, *arguments: object) -> Costs:
     """The CPU time of a command and its children, and the peak memory of the largest."""
-    report = bench.folder / "usage"
-    bench.run("time", "-f", "%U %S %M", "-o", report, bench.nacre, *arguments)
-    user, system, kilobytes = map(float, report.read_text().split())
-    return {(f"{what}: CPU", "s"): max(LEAST_CPU_SECONDS, user + system),
-            (f"{what}: memory", "MB"): kilobytes * 1024 / 1e6}
+    usage = bench.usage(bench.nacre, *arguments)
+    return {(f"{what}: CPU", "ms"): 1e3 * usage.cpu_seconds,
+            (f"{what}: memory", "MB"): usage.megabytes}
+
+
+def trial_count(what: str) -> int:
+    """The first report is often the first to touch its memory, which is slow in a virtual machine."""
+    return 3 if what in REPORT else 1
 
 
 def growth(bench: Bench, size: int, things: str, make_run: Callable[[int], Costs],
@@ -42,7 +44,8 @@ def growth(bench: Bench, size: int, things: str, make_run: Callable[[int], Costs
         bench.fresh("run")
         costs = make_run(count)
         for what, arguments in commands.items():
-            costs.update(costs_of(bench, what, *arguments))
+            trials = [costs_of(bench, what, *arguments) for _ in range(trial_count(what))]
+            costs.update({key: min(trial[key] for trial in trials) for key in trials[0]})
         return costs
 
     tenth = all_costs(size // 10)

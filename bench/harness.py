@@ -33,6 +33,13 @@ class Figure:
 
 
 @dataclasses.dataclass
+class Usage:
+    seconds: float
+    cpu_seconds: float  # with its children's
+    megabytes: float  # at the peak of the largest process
+
+
+@dataclasses.dataclass
 class Bench:
     build: pathlib.Path
     folder: pathlib.Path  # for whatever the benchmark writes
@@ -54,6 +61,14 @@ class Bench:
         if result.returncode != 0:
             raise Unavailable(f"{' '.join(words)} failed:\n{result.stderr}")
         return result.stdout
+
+    def usage(self, *command: object) -> Usage:
+        """Runs a command for what it costs."""
+        program = self.folder / "usage"
+        if not program.exists():
+            self.compile("cc", "usage.c")
+        self.run(program, "usage.txt", *command)
+        return Usage(*map(float, (self.folder / "usage.txt").read_text().split()))
 
     def compile(self, compiler: str, source: str, *flags: str) -> pathlib.Path:
         program = self.folder / pathlib.Path(source).stem

@@ -147,6 +147,7 @@ static void pass_on(const struct analysis *analysis, struct progress *progress,
 
 static void advance(struct propagation *propagation, struct progress *progress)
 {
+    enum { AHEAD = 3 };
     for (; progress->links > progress->link_base; progress->links--) {
         const struct link *link =
             &progress->timeline->links.at[progress->links - 1 - progress->link_base];
@@ -154,6 +155,11 @@ static void advance(struct propagation *propagation, struct progress *progress)
             continue;
         /* In a chain all other locations have their turn before this one goes on. */
         __builtin_prefetch(link->request);
+        if (progress->links - progress->link_base > AHEAD)
+            __builtin_prefetch(link - AHEAD);
+        if (progress->waits - progress->wait_base > AHEAD)
+            __builtin_prefetch(
+                &progress->timeline->waits.at[progress->waits - progress->wait_base - AHEAD]);
         if (!settle_waits_from(propagation, progress, link->end_wait) || link->costs == NONE)
             return;
         pass_on(propagation->analysis, progress, link);

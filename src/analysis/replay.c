@@ -2,13 +2,15 @@
 #include "analysis/links.h"
 #include "analysis/patterns/pattern.h"
 
+#include <stdatomic.h>
+
 static const struct pattern *const patterns[] = {
 #define PATTERN(name) &name##_pattern,
 #include "analysis/patterns/patterns.def"
 #undef PATTERN
 };
 
-enum { PATTERN_COUNT = COUNT_OF(patterns) };
+enum { PATTERN_COUNT = COUNT_OF(patterns), ENDS_A_TRIM = 1 << 19 };
 
 _Static_assert(PATTERN_COUNT <= 64, "a set of patterns is a word");
 
@@ -32,6 +34,7 @@ struct replaying {
     struct matching *matching;
     struct mailbox *causes;
     struct subscribers subscribers;
+    atomic_size_t ends_done;
 };
 
 static struct subscribers find_subscribers(void)
@@ -191,8 +194,13 @@ static void replay_process(void *context, struct process *process)
     heap_free(threads);
     TABLE_RELEASE(started);
     matching_release(replaying->matching, process);
+    size_t before = atomic_fetch_add(&replaying->ends_done, process->ends.count);
+    bool owes_trim = before / ENDS_A_TRIM != (before + process->ends.count) / ENDS_A_TRIM;
     RELEASE(process->ends);
     TABLE_RELEASE(process->channels);
+    /* Memory is at its peak here, unless the waits can have the room of the notices. */
+    if (owes_trim)
+        heap_trim();
 }
 
 static void add_far_points(void *context, struct process *process)
@@ -239,7 +247,7 @@ void patterns_replay(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
     struct replaying replaying = {analysis, analysis->matching, mail_new(trace),
-                                  find_subscribers()};
+                                  .subscribers = find_subscribers()};
     struct window_replay windows = {analysis, replaying.causes, windows_match(trace)};
     if (windows.steps)
         workers_each(trace, replay_windows, &windows);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { FEWEST_SLOTS = 16 };
+
 static inline void fill_slot(struct map *map, size_t number)
 {
     uint64_t hash = map_hash(map->keys.at[number].a, map->keys.at[number].b), at = hash;
@@ -16,7 +18,7 @@ uint32_t map_insert(struct map *map, uint64_t a, uint64_t b)
     if (count >= INT32_MAX)
         fail("a table has more than 2^31 entries");
     if (2 * count >= map->mask) {
-        size_t size = map->slots ? 2 * (map->mask + 1) : 16;
+        size_t size = map->slots ? 2 * (map->mask + 1) : FEWEST_SLOTS;
         uint32_t *slots = NEW(uint32_t, size);
         heap_free(map->slots);
         map->slots = slots;
@@ -47,6 +49,15 @@ void map_remove(struct map *map, uint32_t number)
         *map_slot(map, last.a, last.b) -= map->keys.count - number;
         keys[number] = last;
     }
+}
+
+void map_clear(struct map *map)
+{
+    if (map->mask >= FEWEST_SLOTS)
+        map_release(map);
+    else if (map->slots)
+        memset(map->slots, 0, FEWEST_SLOTS * sizeof *map->slots);
+    map->keys.count = 0;
 }
 
 void map_release(struct map *map)

@@ -58,6 +58,9 @@ static inline uint32_t map_intern(struct map *map, uint64_t a, uint64_t b)
 /* The last key takes over the number of the one that goes. */
 void map_remove(struct map *map, uint32_t number);
 
+/* Empties it, and keeps its memory if that is little. */
+void map_clear(struct map *map);
+
 void map_release(struct map *map);
 
 /* A map with a value of some type for each key. */
@@ -82,6 +85,7 @@ void map_release(struct map *map);
 #define TABLE_REMOVE(table, number)                                                                \
     (map_remove(&(table).map, number), (table).values.at[number] = LAST((table).values),           \
      (void)(table).values.count--)
+#define TABLE_CLEAR(table) (map_clear(&(table).map), (void)((table).values.count = 0))
 #define TABLE_RELEASE(table) (map_release(&(table).map), RELEASE((table).values))
 
 typedef TABLE(double) sum_table;

@@ -39,7 +39,8 @@ static bool map_descriptor(struct log *log, int descriptor, const char *path,
                          path, header->version, FORMAT_VERSION);
     void *bytes =
         log->is_copy ? MAP_FAILED : mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED)
+    log->is_copy = bytes == MAP_FAILED;
+    if (log->is_copy)
         bytes = read_whole(descriptor, file.st_size);
     if (bytes == MAP_FAILED)
         return error_set(error, "cannot map %s: %s", path, strerror(errno));
@@ -225,6 +226,13 @@ void log_close(struct log *log)
     if (log->bytes)
         munmap(log->bytes, log->size);
     free(log);
+}
+
+void log_rest(const struct log *log)
+{
+    enum { LEAST_BYTES = 1 << 20 };
+    if (!log->is_copy && log->size >= LEAST_BYTES)
+        madvise(log->bytes, log->size, MADV_DONTNEED);
 }
 
 const struct log_process *log_process(const struct log *log)

@@ -198,6 +198,9 @@ struct log *log_open(const char *path, struct error *error);
 struct log *log_open_copy(const char *path, struct error *error);
 void log_close(struct log *log);
 
+/* Once its streams have been read: gives back the pages that the file can bring again. */
+void log_rest(const struct log *log);
+
 /* Valid until log_close. */
 const struct log_process *log_process(const struct log *log);
 

@@ -11,13 +11,23 @@
 /* So many frames in a row may have vanished. */
 enum { MOST_FOLDED = 8 };
 
+/* All that the descent needs of a path. It meets them in no order, so each is one look at memory.
+ */
+struct node {
+    double own, total;
+    uint32_t first_child, next_sibling;
+    uint32_t name;
+};
+
 struct run_tree {
     const struct call_tree *tree;
-    const double *own;
-    double *total;
-    uint32_t *first_child, *next_sibling;
-    uint32_t *names; /* in the common tree, by string id; 0 until it is asked for */
+    struct node *nodes;
+    uint32_t *names, *texts; /* in the common tree, by string id; 0 until it is asked for */
 };
+
+#define EACH_CHILD(child, run, path)                                                               \
+    for (uint32_t(child) = (run)->nodes[path].first_child; (child);                                \
+         (child) = (run)->nodes[child].next_sibling)
 
 /* The paths of both runs that have one name under one parent. */
 struct siblings {
@@ -60,7 +70,7 @@ static char *lasting_name(const char *name)
 static uint32_t name_of(struct aligning *aligning, enum side side, uint32_t path)
 {
     const struct run_tree *run = &aligning->runs[side];
-    uint32_t *name = &run->names[run->tree->paths.at[path].frame.name];
+    uint32_t *name = &run->names[run->nodes[path].name];
     if (!*name) {
         char *lasting = lasting_name(call_tree_name(run->tree, path));
         *name = strings_intern(&aligning->alignment->tree.strings, lasting);
@@ -72,19 +82,18 @@ static uint32_t name_of(struct aligning *aligning, enum side side, uint32_t path
 static struct run_tree run_tree_of(const struct call_tree *tree, const double *own)
 {
     size_t count = tree->paths.count;
-    struct run_tree run = {tree,
-                           own,
-                           NEW(double, count),
-                           NEW(uint32_t, count),
-                           NEW(uint32_t, count),
-                           NEW(uint32_t, tree->strings.texts.count)};
+    size_t texts = tree->strings.texts.count;
+    struct node *nodes = NEW(struct node, count);
     for (uint32_t path = count; path-- > 1;) {
-        uint32_t parent = tree->paths.at[path].parent;
-        run.total[parent] += run.total[path] += own[path];
-        run.next_sibling[path] = run.first_child[parent];
-        run.first_child[parent] = path;
+        struct node *node = &nodes[path], *parent = &nodes[tree->parents.at[path]];
+        node->name = tree->paths.at[path].frame.name;
+        node->own = own[path];
+        parent->total += node->total += node->own;
+        node->next_sibling = parent->first_child;
+        parent->first_child = path;
     }
-    return run;
+    nodes[PATH_ROOT].own = own[PATH_ROOT];
+    return (struct run_tree){tree, nodes, NEW(uint32_t, texts), NEW(uint32_t, texts)};
 }
 
 /* Makes a path one of the present ones. */
@@ -92,12 +101,12 @@ static void take_in(struct aligning *aligning, enum side side, uint32_t path, ui
 {
     const struct run_tree *run = &aligning->runs[side];
     aligning->alignment->path_of[side][path] = common;
-    aligning->own[side] += run->own[path];
-    for (uint32_t child = run->first_child[path]; child; child = run->next_sibling[child]) {
+    aligning->own[side] += run->nodes[path].own;
+    EACH_CHILD (child, run, path) {
         uint32_t name = name_of(aligning, side, child);
         struct siblings *group = ENTRY(aligning->children, name, 0);
         PUSH(group->members[side], child);
-        group->total[side] += run->total[child];
+        group->total[side] += run->nodes[child].total;
     }
 }
 
@@ -108,15 +117,15 @@ static double time_matched(struct aligning *aligning, enum side side, uint32_t p
 {
     const struct run_tree *run = &aligning->runs[side];
     double matched = 0;
-    *own += run->own[path];
-    for (uint32_t child = run->first_child[path]; child; child = run->next_sibling[child]) {
+    *own += run->nodes[path].own;
+    EACH_CHILD (child, run, path) {
         uint32_t found = map_find(&aligning->children.map, name_of(aligning, side, child), 0);
         const struct siblings *group = found == NONE ? NULL : &aligning->children.values.at[found];
         if (group && group->total[!side] > 0)
-            matched +=
-                group->total[side] == 0
-                    ? run->total[child]
-                    : fmin(run->total[child], fmax(0, group->total[!side] - group->total[side]));
+            matched += group->total[side] == 0
+                           ? run->nodes[child].total
+                           : fmin(run->nodes[child].total,
+                                  fmax(0, group->total[!side] - group->total[side]));
         else if (depth < MOST_FOLDED && run->tree->paths.at[child].role == ROLE_NONE)
             matched += time_matched(aligning, side, child, depth + 1, own);
     }
@@ -171,11 +180,11 @@ static struct siblings *former_self(struct aligning *aligning, const struct sibl
     sum_table shared = {0};
     struct siblings *found = NULL;
     EACH (path, group->members[AFTER])
-        for (uint32_t child = run->first_child[*path]; child; child = run->next_sibling[child]) {
+        EACH_CHILD (child, run, *path) {
             uint32_t callee = map_find(&callers->map, name_of(aligning, AFTER, child), 0);
             uint32_t caller = callee == NONE ? NONE : callers->values.at[callee];
             if (caller != NONE &&
-                (*ENTRY(shared, caller, 0) += run->total[child]) > group->total[AFTER] / 2)
+                (*ENTRY(shared, caller, 0) += run->nodes[child].total) > group->total[AFTER] / 2)
                 found = &aligning->children.values.at[caller];
         }
     TABLE_RELEASE(shared);
@@ -190,8 +199,7 @@ static void join_renamed(struct aligning *aligning)
     number_table callers = {0}; /* by the callee's name */
     EACH (group, aligning->children.values)
         for (size_t i = 0; is_only_in(group, BEFORE) && i < group->members[BEFORE].count; i++)
-            for (uint32_t child = run->first_child[group->members[BEFORE].at[i]]; child;
-                 child = run->next_sibling[child])
+            EACH_CHILD (child, run, group->members[BEFORE].at[i])
                 *ENTRY(callers, name_of(aligning, BEFORE, child), 0) =
                     group - aligning->children.values.at;
     EACH (group, aligning->children.values) {
@@ -205,6 +213,15 @@ static void join_renamed(struct aligning *aligning)
     TABLE_RELEASE(callers);
 }
 
+static uint32_t text_of(struct aligning *aligning, enum side side, uint32_t string)
+{
+    const struct run_tree *run = &aligning->runs[side];
+    if (!run->texts[string])
+        run->texts[string] =
+            strings_intern(&aligning->alignment->tree.strings, call_tree_text(run->tree, string));
+    return run->texts[string];
+}
+
 /* The later run's file and module stand for both. */
 static uint32_t add_path(struct aligning *aligning, uint32_t parent, const struct siblings *group)
 {
@@ -213,8 +230,8 @@ static uint32_t add_path(struct aligning *aligning, uint32_t parent, const struc
     const struct call_tree *source = aligning->runs[side].tree;
     struct frame frame = source->paths.at[*group->members[side].at].frame;
     frame.name = KEY_OF(aligning->children, group).a;
-    frame.file = strings_intern(&tree->strings, call_tree_text(source, frame.file));
-    frame.module = strings_intern(&tree->strings, call_tree_text(source, frame.module));
+    frame.file = text_of(aligning, side, frame.file);
+    frame.module = text_of(aligning, side, frame.module);
     frame.line = 0;
     frame.loop = NO_LOOP;
     return call_tree_child(tree, parent, frame);
@@ -236,7 +253,7 @@ static void align_children(struct aligning *aligning, struct siblings parents)
             group->path = add_path(aligning, parents.path, group);
             PUSH(aligning->pending, *group);
         }
-    TABLE_RELEASE(aligning->children);
+    TABLE_CLEAR(aligning->children);
 }
 
 void alignment_find(struct alignment *alignment, const struct call_tree *const *trees,
@@ -254,6 +271,9 @@ void alignment_find(struct alignment *alignment, const struct call_tree *const *
     PUSH(aligning.pending, roots);
     while (aligning.pending.count)
         align_children(&aligning, aligning.pending.at[--aligning.pending.count]);
+    TABLE_RELEASE(aligning.children);
+    for (enum side side = BEFORE; side < SIDES; side++)
+        heap_free(aligning.runs[side].nodes);
 }
 
 /* By each run's string id: the later run's name of a file with the same text, or NULL. */

@@ -61,12 +61,13 @@ static struct strings own_names(const struct trace *trace, bool *has_main)
 static void require_common_ground(const struct diff *diff)
 {
     const struct diff_run *runs = diff->runs;
+    if (strcmp(runs[BEFORE].overview.program, runs[AFTER].overview.program) == 0)
+        return;
     bool has_main[SIDES] = {false};
     struct strings before = own_names(runs[BEFORE].profile->trace, &has_main[BEFORE]);
     struct strings after = own_names(runs[AFTER].profile->trace, &has_main[AFTER]);
     size_t known = before.texts.count;
-    if (strcmp(runs[BEFORE].overview.program, runs[AFTER].overview.program) == 0 ||
-        (has_main[BEFORE] && has_main[AFTER] && (!known || !after.texts.count)))
+    if (has_main[BEFORE] && has_main[AFTER] && (!known || !after.texts.count))
         return;
     EACH (name, after.texts)
         if (strings_intern(&before, *name) < known)
@@ -111,7 +112,7 @@ static void add_run(struct diff *diff, enum side side)
     EACH (row, run->profile->rows) {
         struct amounts *amounts = &diff->amounts[path_of[row->path]];
         if (row->metric == METRIC_SAMPLES &&
-            !diff_is_timed(diff, trace->tree.paths.at[row->path].role)) {
+            !diff_is_timed(diff, trace->tree.roles.at[row->path])) {
             amounts->samples[side] += row->value;
             samples += row->value;
         } else if (diff->is_time && unit_of(row->metric) == UNIT_WAITING) {
@@ -124,7 +125,7 @@ static void add_run(struct diff *diff, enum side side)
         diff->amounts[path_of[path]].variances[side] += variance;
         diff->total.variances[side] += variance;
         diff->total.values[side] += run->values[path];
-        if (is_sampled(trace, metric) && !diff_is_timed(diff, trace->tree.paths.at[path].role))
+        if (is_sampled(trace, metric) && !diff_is_timed(diff, trace->tree.roles.at[path]))
             run->sampled += run->values[path];
     }
     diff->total.samples[side] = samples;
@@ -218,7 +219,7 @@ struct diff *diff_find(const struct profile *const *profiles, struct diff_option
         trees[side] = &profile->trace->tree;
         seconds[side] = values_of(profile, METRIC_TIME);
         for (uint32_t path = 1; path < trees[side]->paths.count; path++)
-            if (trees[side]->paths.at[path].role == ROLE_OFF_CPU)
+            if (trees[side]->roles.at[path] == ROLE_OFF_CPU)
                 run->off_cpu += seconds[side][path];
     }
     require_common_ground(diff);

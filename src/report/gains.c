@@ -180,8 +180,8 @@ static struct scenario scenario_of(const struct profile *profile, const struct s
 static scenario_array plan_remedies(const struct profile *profile, void *context)
 {
     (void)context;
-    struct overview overview = overview_of(profile);
     struct subject *subjects = subjects_find(profile->trace);
+    struct overview overview = overview_of_findings(profile, subjects);
     scenario_array scenarios = {0};
     EACH (finding, overview.findings) {
         struct scenario scenario = scenario_of(profile, subjects, finding);

@@ -149,7 +149,7 @@ static bool is_wrapped(const struct profile *profile, double seconds)
     return lasting == 1;
 }
 
-struct overview overview_of(const struct profile *profile)
+static struct overview overview_begun(const struct profile *profile)
 {
     const struct trace *trace = profile->trace;
     struct overview overview = {.program = ""};
@@ -177,17 +177,28 @@ struct overview overview_of(const struct profile *profile)
         overview.window.from = (double)(part.begin - whole.begin) / second;
         overview.window.to = (double)(smaller(part.end, whole.end) - whole.begin) / second;
     }
+    return overview;
+}
 
-    double *busy = NEW(double, trace->tree.paths.count);
-    double *critical = NEW(double, trace->tree.paths.count);
-    struct subject *subjects = subjects_find(trace);
+struct overview overview_of_findings(const struct profile *profile, const struct subject *subjects)
+{
+    struct overview overview = overview_begun(profile);
+    double *busy = NEW(double, profile->trace->tree.paths.count);
+    double *critical = NEW(double, profile->trace->tree.paths.count);
     add_rows(&overview, profile, busy, critical);
     overview.working = overview.total - overview.uses[USE_MPI_START];
     find_hot_spots(&overview, profile, subjects, busy, critical);
-    findings_find(&overview, profile, subjects);
-    notes_find(&overview, profile);
     heap_free(busy);
     heap_free(critical);
+    findings_find(&overview, profile, subjects);
+    return overview;
+}
+
+struct overview overview_of(const struct profile *profile)
+{
+    struct subject *subjects = subjects_find(profile->trace);
+    struct overview overview = overview_of_findings(profile, subjects);
+    notes_find(&overview, profile);
     heap_free(subjects);
     return overview;
 }

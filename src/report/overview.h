@@ -101,6 +101,9 @@ struct overview {
 
 struct overview overview_of(const struct profile *profile);
 
+/* The same without the notes. */
+struct overview overview_of_findings(const struct profile *profile, const struct subject *subjects);
+
 /* Helper threads and processes mostly sleep. Their time off the CPU is nobody's loss, and is left
  * out of the figures for people, as is any thread's wait for a condition or for another's end. Rows
  * must be asked about in order; `location` starts at 0. */

@@ -36,6 +36,11 @@ static void adopt(struct child_index *index, uint32_t *first_child, struct child
     index_put(index, slot);
 }
 
+static inline void index_prefetch(const struct child_index *index, uint32_t hash)
+{
+    __builtin_prefetch(&index->slots[hash & index->mask]);
+}
+
 /* The next child with this hash, or PATH_ROOT. `*at` starts as the hash. */
 static uint32_t index_next(const struct child_index *index, uint32_t hash, uint32_t *at)
 {
@@ -99,6 +104,10 @@ static enum role role_under(struct call_tree *tree, uint32_t parent, struct fram
 
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame frame)
 {
+    /* In a large tree each index is a wait for memory, and these two can pass together. */
+    const struct path *above = &tree->paths.at[parent];
+    if (above->first_child)
+        index_prefetch(&tree->plain_children, map_hash(above->plain, frame.name));
     uint32_t path = call_tree_find(tree, parent, frame);
     if (path != NONE)
         return path;
@@ -170,7 +179,10 @@ uint32_t call_tree_move_loops(struct call_tree *tree, uint32_t loop, uint32_t ex
 uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, struct frame frame)
 {
     const struct path *paths = tree->paths.at;
+    if (!paths[parent].first_child)
+        return NONE;
     uint32_t hash = hash_of(parent, frame), at = hash;
+    index_prefetch(&tree->children, hash);
     for (uint32_t child = paths[parent].first_child; child;
          child = index_next(&tree->children, hash, &at))
         if (paths[child].parent == parent && memcmp(&paths[child].frame, &frame, sizeof frame) == 0)

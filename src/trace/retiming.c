@@ -43,7 +43,7 @@ struct retiming {
     uint32_t spare_waiters;
 };
 
-enum { FEWEST_SHELVES = 512, SHELVES_A_PROCESS = 32 };
+enum { FEWEST_SHELVES = 4096, SHELVES_A_PROCESS = 8 };
 
 /* The runner's time in a lane, so much before its present visit. */
 static inline ticks time_at(const struct tap *tap, unsigned lane, ticks lead)
@@ -214,7 +214,7 @@ void retiming_run(const struct trace *trace, runner_array *runners, unsigned lan
         return;
     struct retiming retiming = {lanes, NEW(struct progress, taps.count), .unfinished = taps.count};
     retiming.shelf_mask = FEWEST_SHELVES - 1;
-    while (retiming.shelf_mask < SHELVES_A_PROCESS * trace->processes.count)
+    while (retiming.shelf_mask + 1 < SHELVES_A_PROCESS * trace->processes.count)
         retiming.shelf_mask = 2 * retiming.shelf_mask + 1;
     retiming.shelves = NEW(struct shelf, retiming.shelf_mask + 1);
     PUSH(retiming.waiters, (struct waiter){0});

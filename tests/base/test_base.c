@@ -4,6 +4,7 @@
 #include "base/packing.h"
 #include "base/parallel.h"
 #include "base/whole_file.h"
+#include "trace/call_tree.h"
 #include "trace/events.h"
 
 #include <setjmp.h>
@@ -39,6 +40,40 @@ static void a_table_keeps_what_an_array_keeps(void *unused)
             *ENTRY(table, key / 7, key % 7) = step;
         else
             TABLE_REMOVE(table, number);
+    }
+}
+
+static void a_cleared_table_of_any_size_is_empty(void *unused)
+{
+    (void)unused;
+    struct map map = {0};
+    for (uint32_t round = 0; round < 100; round++) {
+        for (uint32_t key = 0, count = below(20); key < count; key++)
+            assert_int_equal(map_intern(&map, count - key, 0), key);
+        map_clear(&map);
+    }
+}
+
+static void a_call_tree_has_each_path_once(void *unused)
+{
+    (void)unused;
+    enum { PATHS = 2000, NAMES = 3, LINES = 3 };
+    static uint32_t children[PATHS][NAMES][LINES], plain_children[PATHS][NAMES];
+    uint32_t paths = 1, plains = 1;
+    struct call_tree tree;
+    call_tree_start(&tree);
+    uint32_t module = strings_intern(&tree.strings, "program");
+    while (paths < PATHS) {
+        uint32_t parent = below(1 + below(paths));
+        struct frame frame = {below(NAMES), .module = module, .line = below(LINES)};
+        uint32_t *lines = children[parent][frame.name], *child = &lines[frame.line];
+        assert_int_equal(call_tree_find(&tree, parent, frame), *child ? *child : NONE);
+        *child = *child ? *child : paths++;
+        assert_int_equal(call_tree_child(&tree, parent, frame), *child);
+        assert_int_equal(call_tree_find_whole(&tree, *child), *lines ? *lines : NONE);
+        uint32_t *plain = &plain_children[tree.paths.at[parent].plain][frame.name];
+        *plain = *plain ? *plain : plains++;
+        assert_int_equal(tree.paths.at[*child].plain, *plain);
     }
 }
 
@@ -159,6 +194,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         GUARDED(a_table_keeps_what_an_array_keeps),
+        GUARDED(a_cleared_table_of_any_size_is_empty),
+        GUARDED(a_call_tree_has_each_path_once),
         GUARDED(sorting_by_a_field_is_stable),
         GUARDED(numbers_come_back_from_a_packet),
         GUARDED(events_keep_their_times_across_gaps_of_any_length),

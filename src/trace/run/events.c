@@ -244,6 +244,7 @@ static void read_image(struct reading *reading)
     }
     heap_free(origins);
     run_resolve_requests(reading);
+    log_rest(reading->image->log);
 
     reading->process->fate = reading->image->fate;
     uint64_t *flaws = reading->process->flaws;

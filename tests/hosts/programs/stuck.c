@@ -2,6 +2,7 @@
 #include "record/programs/work.h"
 
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -17,12 +18,27 @@ static void head_on(void)
     MPI_Send(data, 1 << 18, MPI_INT, 1 - rank, 3, MPI_COMM_WORLD);
 }
 
+/* Its requests have the lowest numbers, though its records are read last. */
+static void *talk_to_self(void *unused)
+{
+    for (int i = 0; i < 100; i++) {
+        MPI_Request request;
+        MPI_Irecv(data, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &request);
+        MPI_Send(data + 1, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    return unused;
+}
+
 /* The ranks of the communicator run backwards. World rank 1 sends, and rank 2 never does. */
 static void requests(void)
 {
     MPI_Comm reversed;
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
     if (rank == 0) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, talk_to_self, NULL);
+        pthread_join(thread, NULL);
         MPI_Request awaited[2], other;
         MPI_Irecv(data, 1, MPI_INT, 1, 9, reversed, &other);
         MPI_Irecv(data + 1, 1, MPI_INT, 1, 5, reversed, &awaited[0]);
@@ -82,7 +98,8 @@ static void polling(void)
 int main(int argc, char **argv)
 {
     alarm(100);
-    MPI_Init(&argc, &argv);
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     dprintf(STDOUT_FILENO, "%d\n", getpid());
