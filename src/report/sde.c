@@ -104,9 +104,10 @@ static void print_course(FILE *out, const double *course, bool is_gauge)
             end = bin + 1;
         }
     /* A mean of equal values can differ from them in its last bits. */
-    bool is_flat = !(high - low > 1e-9 * fabs(high));
+    double half_range = high / 2 - low / 2;
+    bool is_flat = !(half_range > 0.5e-9 * fabs(high));
     for (int bin = 0; bin < end; bin++) {
-        double height = is_flat ? 0.5 : (course[bin] / 2 - low / 2) / (high / 2 - low / 2);
+        double height = is_flat ? 0.5 : (course[bin] / 2 - low / 2) / half_range;
         bool is_blank = !isfinite(course[bin]) || (!is_gauge && course[bin] == 0);
         fprintf(out, "%s%s", bin ? "" : "   ",
                 is_blank ? " " : bars[(size_t)(height * (BAR_COUNT - 0.01))]);
