@@ -140,6 +140,39 @@ def test_formulas_derive_metrics(page):
         assert page.texts("form .complaint") == [complaint]
 
 
+def derive(page, *formulas):
+    for formula in formulas:
+        page.type("#formula", formula)
+        page.press("Enter")
+
+
+def test_a_sum_keeps_its_unit_whatever_its_terms_are_called(page):
+    page.press("2")
+    derive(page, "backlog = mpi_latesender", "rest = time - backlog")
+    assert page.texts("#metrics [aria-selected=true]") == ["rest 0.17 s"]
+
+
+def test_a_removed_formula_is_gone_from_every_view(page):
+    def remove(name):
+        page.click("#metrics .name", name)
+        page.click(".about button", "Remove")
+
+    def cards():
+        page.click("#tab-ranks")
+        found = {name for name in page.texts("#spreads h3") if name.startswith("my_")}
+        page.click("#tab-explore")
+        return found
+
+    page.press("2")
+    derive(page, "my_base = time", "my_double = 2 * my_base")
+    assert cards() == {"my_base", "my_double"}
+    remove("my_base")
+    derive(page, "my_sum = time + time", "my_half = time / 2")
+    assert cards() == {"my_sum", "my_half"}
+    remove("my_half")
+    assert cards() == {"my_sum"}
+
+
 def test_a_click_on_a_wait_leads_to_its_cause(page):
     page.click("#tab-timeline")
     assert page.evaluate("document.getElementById('summarised').hidden")

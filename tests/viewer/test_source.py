@@ -174,3 +174,12 @@ def test_loops_are_in_the_trees_with_lines_and_in_the_source(browser, folder):
     browser.click("#bottom-up")
     browser.click("#hot")
     assert browser.texts("#calls .kind-loop") == ["loop in add_up", "loop in main"]
+
+
+def test_a_link_selects_its_function_though_a_loop_was_selected(browser, folder):
+    write(folder / "run")
+    browser.open((folder / "page.html").as_uri() + "#view=explore&mode=flat&lines=1")
+    browser.click("#calls .kind-loop", "loop in add_up")
+    browser.click("#tab-verdict")
+    browser.click(".spots button", "add_up")
+    assert browser.texts("#calls [aria-selected=true] .name") == ["add_up"]

@@ -26,7 +26,7 @@ const MOST_TOKENS = 1000;
 const token = /(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[a-z_][\w:.]*|"[^"]*"|\S/gi;
 
 /** Throws an Error that says what is wrong. `evaluate` takes a value for each of `names`.
- * @param {string} text @returns {{names: string[], evaluate: Term}} */
+ * @param {string} text @returns {{names: string[], evaluate: Term, keepsUnit: boolean}} */
 export function parseFormula(text) {
   /** @type {string[]} */
   const tokens = text.match(token) ?? [];
@@ -97,5 +97,7 @@ export function parseFormula(text) {
 
   const evaluate = sum();
   if (at < tokens.length) throw refuse("an operator");
-  return { names, evaluate };
+  const changesUnit = (/** @type {string} */ word, /** @type {number} */ i) =>
+    /^[*/^]$/.test(word) || (/^(sqrt|log)$/.test(word) && tokens[i + 1] === "(");
+  return { names, evaluate, keepsUnit: !tokens.some(changesUnit) };
 }

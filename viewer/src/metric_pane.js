@@ -75,8 +75,7 @@ function describe(metric) {
   const isPinned = pinnedMetrics().includes(metric);
   const columns = (isPinned ? others : [...others, metric]).map(({ id }) => id).join();
   const remove = () => {
-    const lines = state.formulas.split("\n");
-    lines.splice(metric.id - recorded.length, 1);
+    const lines = allMetrics().flatMap((one) => (one !== metric && one.formula?.line) || []);
     change({ formulas: lines.join("\n"), metric: recorded[0].name, columns: "" });
   };
   return [

@@ -15,7 +15,7 @@ import { state } from "#state";
  * @property {number} parent
  * @property {boolean} isGauge
  * @property {boolean} hasValues
- * @property {{operands: Metric[], evaluate: import("#formula").Term}} [formula]
+ * @property {{line: string, operands: Metric[], evaluate: import("#formula").Term}} [formula]
  */
 
 /** @type {Metric[]} */
@@ -37,7 +37,7 @@ export function derive(line, known) {
   const name = given?.trim() || text.trim();
   const find = (/** @type {string} */ wanted) =>
     known.find((metric) => metric.name && metric.name.toLowerCase() === wanted.toLowerCase());
-  const { names, evaluate } = parseFormula(text);
+  const { names, evaluate, keepsUnit } = parseFormula(text);
   const operands = names.map((operand) => {
     const metric = find(operand);
     if (!metric) throw new Error(`There is no metric “${operand}”.`);
@@ -45,17 +45,18 @@ export function derive(line, known) {
   });
   if (!operands.length) throw new Error("A formula needs a metric.");
   if (find(name)) throw new Error(`There is a metric “${name}” already.`);
-  const isSum = !/[*/^]|sqrt|log/.test(text) && operands.every((o) => o.unit === operands[0].unit);
+  const [{ unit, suffix }] = operands;
+  const isSum = keepsUnit && operands.every((one) => one.unit === unit && one.suffix === suffix);
   return {
     id: known.length,
     name,
-    unit: isSum ? operands[0].unit : "reading",
-    suffix: "",
+    unit: isSum ? unit : "reading",
+    suffix: isSum ? suffix : "",
     meaning: text.trim(),
     parent: -1,
     isGauge: false,
     hasValues: true,
-    formula: { operands, evaluate },
+    formula: { line, operands, evaluate },
   };
 }
 

@@ -5,7 +5,7 @@ import { matrixCard } from "#matrix";
 import { allMetrics, sumOver, valueOf, valuesOf } from "#metrics";
 import { theme } from "#palette";
 import { spreadChart } from "#spread";
-import { go } from "#state";
+import { go, state } from "#state";
 
 /** @returns {import("#dom").View} */
 export function ranksView() {
@@ -17,7 +17,7 @@ export function ranksView() {
     matrix?.update();
     const [metrics, colour] = [allMetrics().filter(({ hasValues }) => hasValues), theme()];
     metrics.sort((a, b) => Number(b.unit === "seconds") - Number(a.unit === "seconds"));
-    const wanted = `${metrics.length} ${grid.clientWidth} ${colour("ink")}`;
+    const wanted = `${state.formulas} ${grid.clientWidth} ${colour("ink")}`;
     if (wanted === drawn) return;
     drawn = wanted;
     const cards = metrics.map(({ name, meaning }) => {

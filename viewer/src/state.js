@@ -69,9 +69,9 @@ export function go(changes) {
   render();
 }
 
-/** Opens the call tree at a path. @param {number} path @param {Partial<State>} more */
-export function goToPath(path, more = {}) {
-  go({ view: "explore", mode: "top-down", search: "", where: "", path: `${path}`, ...more });
+/** Opens the call tree at a path. @param {number} path */
+export function goToPath(path) {
+  go({ view: "explore", mode: "top-down", search: "", where: "", path: `${path}`, up: "0" });
 }
 
 /** @param {() => void} show is called now, and after each change */
