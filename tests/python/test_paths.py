@@ -113,8 +113,9 @@ def test_an_embedded_python_lies_between_its_host_and_its_callback(tmp_path, lin
         pytest.skip(f"there is no {file}")
     flags = ["-no-pie", "-Wl,-u,Py_BytesMain,-u,PyRun_SimpleString,-S", "-fno-lto", file, "-lm",
              "-lz", "-lexpat"] if link == "static" else []
-    host = support.compile_program("gcc", PROGRAMS / "embed.c", tmp_path / "host", "-rdynamic",
-                                   *flags)
+    # Its name must not make it pass for the interpreter.
+    host = support.compile_program("gcc", PROGRAMS / "embed.c", tmp_path / "python_host",
+                                   "-rdynamic", *flags)
     script = "import ctypes\ndef script(): ctypes.CDLL(None).service()\nscript()"
     _, rows = record(tmp_path, host, script, *([file] if link == "loaded" else []))
     calls = [(names(row), row.value) for row in rows

@@ -7,9 +7,17 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* The name may have a version and the letters of a build, as in python3.13td. With any other ending
+ * it is a user's program, whose frames must not be hidden. */
 bool python_is_command(const struct nacre_module *module)
 {
-    return starts_with(basename(module->path), "python") && !strstr(basename(module->path), ".so");
+    const char *name = basename(module->path);
+    if (!starts_with(name, "python"))
+        return false;
+    name += strlen("python");
+    name += strspn(name, "0123456789.");
+    name += strspn(name, "dmt");
+    return !*name || strcmp(name, "-dbg") == 0;
 }
 
 static struct address_range symbol_range(const struct nacre_host *host,
