@@ -35,6 +35,21 @@ static inline const uintptr_t *processor_return_slot(uintptr_t sp)
     return (const uintptr_t *)sp - 1;
 }
 
+/* Arithmetic between these two neither traps nor leaves a flag for the program to find. It must be
+ * in a function that is not inlined, or the compiler may move it out. */
+static inline uint32_t processor_hide_arithmetic(void)
+{
+    enum { MASK_ALL_EXCEPTIONS = 0x1f80 };
+    uint32_t state = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(state | MASK_ALL_EXCEPTIONS);
+    return state;
+}
+
+static inline void processor_restore_arithmetic(uint32_t state)
+{
+    __builtin_ia32_ldmxcsr(state);
+}
+
 enum { PROCESSOR_EPOLL_PWAIT2 = 441 }; /* a system call that older headers lack */
 
 /* The number of the system call that the signal has just ended with EINTR; else, or if that cannot

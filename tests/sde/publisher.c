@@ -1,4 +1,5 @@
 /* Publishes events whose values are known by construction. Its argument says which. */
+#include <float.h>
 #include <pthread.h>
 #include <sde_lib.h>
 #include <signal.h>
@@ -8,6 +9,7 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 #define APART __attribute__((noinline)) static
 
@@ -99,6 +101,16 @@ static void few(void)
     papi_sde_add_counter_to_group(library, "inner", "outer", PAPI_SDE_SUM);
     bump(1);
     collect(1);
+}
+
+static void huge(void)
+{
+    void *recorder;
+    papi_sde_create_recorder(library, "best", sizeof(double), papi_sde_compare_double, &recorder);
+    _MM_SET_EXCEPTION_MASK(_MM_MASK_MASK & ~_MM_MASK_OVERFLOW);
+    for (int i = 0; i < 100; i++)
+        papi_sde_record(recorder, sizeof(double), &(double){DBL_MAX});
+    exit(_MM_GET_EXCEPTION_STATE() & _MM_EXCEPT_OVERFLOW);
 }
 
 static void *bump_and_end(void *unused)
@@ -224,13 +236,10 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } parts[] = {{"phases", phases},
-                 {"collections", collections},
-                 {"family", family},
-                 {"callbacks", callbacks},
-                 {"vanishing", vanishing},
-                 {"naps", naps},
-                 {"few", few}};
+    } parts[] = {{"phases", phases},       {"collections", collections},
+                 {"family", family},       {"callbacks", callbacks},
+                 {"vanishing", vanishing}, {"naps", naps},
+                 {"huge", huge},           {"few", few}};
     library = papi_sde_init("pub");
     papi_sde_create_counter(library, "bumps", PAPI_SDE_DELTA, &counter);
     for (size_t i = 0; count == 2 && i < sizeof parts / sizeof *parts; i++)

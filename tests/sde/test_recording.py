@@ -173,6 +173,10 @@ def test_a_window_has_its_own_totals(phases):
     assert late["sde:::pub::bumps"] < 3000
 
 
+def test_huge_values_raise_no_overflow_in_the_program(tmp_path):
+    assert total(table(publish(tmp_path, "huge").path), "sde:::pub::best:CNT") == 100
+
+
 def test_a_damaged_log_does_not_crash_the_report(tmp_path):
     recorded = publish(tmp_path, "few")
     log, = (recorded.path / "logs").iterdir()

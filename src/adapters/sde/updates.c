@@ -254,6 +254,20 @@ void update_count(struct published *event, int64_t gain, const struct unwind_cal
     update(event, gain, NULL, caller);
 }
 
+/* Whether it is finite, and so small that no count of its like can make a sum overflow. */
+INLINED bool is_moderate(uint64_t bits, int type)
+{
+    enum { LARGE_EXPONENT = 0x7ff - 64 };
+    return type == PAPI_SDE_double ? (bits >> 52 & 0x7ff) < LARGE_EXPONENT
+                                   : is_finite_in_type(bits, type);
+}
+
+__attribute__((noinline, cold)) static void update_large(struct published *count, double value,
+                                                         const struct unwind_caller *caller)
+{
+    update(count, 1, &value, caller);
+}
+
 void update_record(struct published *count, const void *value, size_t size,
                    const struct unwind_caller *caller)
 {
@@ -265,8 +279,14 @@ void update_record(struct published *count, const void *value, size_t size,
         memcpy(&bits, value, sizeof(uint32_t));
     else if (type != NO_TYPE)
         memcpy(&bits, value, sizeof bits);
-    if (type != NO_TYPE && is_finite_in_type(bits, type))
+    if (type != NO_TYPE && is_moderate(bits, type)) {
         update(count, 1, &(double){real_of_type(bits, type)}, caller);
-    else
+    } else if (type != NO_TYPE && is_finite_in_type(bits, type)) {
+        /* Programs record DBL_MAX for "none yet", and may have overflows trap. */
+        uint32_t state = processor_hide_arithmetic();
+        update_large(count, real_of_type(bits, type), caller);
+        processor_restore_arithmetic(state);
+    } else {
         update_count(count, 1, caller);
+    }
 }
