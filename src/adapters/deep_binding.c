@@ -69,7 +69,7 @@ static void note_unseen(const char *file, const char *how, const char *calls)
     snprintf(sentence, sizeof sentence,
              "%.*s was opened with %s, so its calls of %.80s were not recorded.", PATH_MAX, file,
              how, calls);
-    log_define(&recorder_log, &(struct definition){DEFINE_NOTE, .strings = {sentence}});
+    recorder_note(sentence);
 }
 
 static void *find(void *handle, const char *name, const char *version)

@@ -44,18 +44,12 @@ static bool name_export_before(const struct nacre_module *module, uintptr_t addr
                                      capacity);
 }
 
-static void tell(const char *sentence)
-{
-    log_define(&recorder_log, &(struct definition){DEFINE_NOTE, NULL, 0, {sentence}});
-}
-
 static nacre_place here(void)
 {
     static struct call_type type = {"[place]", CALL_FAMILY_PTHREAD, 0};
-    struct thread *thread = current_thread;
-    if (!thread || thread->busy)
+    struct thread *thread = thread_hold_current();
+    if (!thread)
         return 0;
-    thread_hold(thread);
     const struct site *site = thread->control.mode == MODE_STOPPED
                                   ? NULL
                                   : sites_find_aside(thread, &type, UNWIND_CALLER());
@@ -71,7 +65,7 @@ const struct nacre_host agent_host = {
     .read = memory_copy,
     .is_readable = bichords_is_readable,
     .registers = bichords_registers,
-    .tell = tell,
+    .tell = recorder_note,
     .find_function = unwind_find_function,
     .name_export_before = name_export_before,
     .here = here,
@@ -96,7 +90,7 @@ static void load(const char *path)
         return;
     }
     snprintf(sentence, sizeof sentence, "The agent %s could not be loaded: %s.", path, why);
-    tell(sentence);
+    recorder_note(sentence);
 }
 
 void agents_start(const char *plug_ins)

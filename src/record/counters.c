@@ -8,6 +8,7 @@
 #include "format/mappings.h"
 #include "record/calls.h"
 #include "record/signals.h"
+#include "record/warning.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -71,7 +72,7 @@ static uint64_t *share_host_readings(void)
     if (file >= 0 && own_write(syscall(SYS_pwrite64, file, "", 1, BYTES)) == 1)
         shared = kernel_mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, (int)file, 0);
     if (shared == MAP_FAILED)
-        recorder_warn("count for the whole host", errno);
+        warn_of_file_error("count for the whole host", errno);
     if (file >= 0)
         syscall(SYS_close, file);
     return shared == MAP_FAILED ? NULL : shared;
@@ -102,14 +103,14 @@ static bool arm(int descriptor)
 static void note(uint32_t *noted_epoch, const char *sentence)
 {
     if (__atomic_exchange_n(noted_epoch, recorder_epoch, __ATOMIC_RELAXED) != recorder_epoch)
-        log_define(&recorder_log, &(struct definition){DEFINE_NOTE, .strings = {sentence}});
+        recorder_note(sentence);
 }
 
 static void note_refusal(void)
 {
     static uint32_t noted_epoch;
     bool lacks_descriptor = errno == EMFILE;
-    recorder_warn("open a counter", errno);
+    warn_of_error("open a counter", errno);
     note(&noted_epoch,
          lacks_descriptor
              ? "Some threads could not open their counters, so the totals are too low. Each takes "

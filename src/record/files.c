@@ -2,6 +2,7 @@
 
 #include "record/clock.h"
 #include "record/recorder.h"
+#include "record/texts.h"
 
 #include <errno.h>
 #include <string.h>
@@ -54,21 +55,6 @@ static const char *name_of(struct file_table *table, int descriptor, mode_t mode
     return S_ISFIFO(mode) && *name != '/' ? "[pipe]" : name;
 }
 
-uint32_t files_text(struct file_table *table, const char *name)
-{
-    uint64_t hash = 0;
-    uint32_t length = 0;
-    for (; name[length]; length++)
-        hash = hash_spread(hash ^ hash >> 32 ^ (unsigned char)name[length]);
-    uint32_t *place = pair_map_place(&table->texts, length, hash);
-    if (!place)
-        return LOG_WRITE_FAILED;
-    if (!*place)
-        *place =
-            log_define(&recorder_log, &(struct definition){DEFINE_TEXT, .strings = {name}}) + 1;
-    return *place - 1;
-}
-
 static bool look_up(struct file_table *table, struct open_file *file, int descriptor, bool is_known)
 {
     struct stat status;
@@ -76,12 +62,12 @@ static bool look_up(struct file_table *table, struct open_file *file, int descri
         return false;
     if (is_known && file->device == status.st_dev && file->inode == status.st_ino)
         return true;
-    *file =
-        (struct open_file){.text = files_text(table, name_of(table, descriptor, status.st_mode)),
-                           .is_stored = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode),
-                           .descriptor = descriptor,
-                           .device = status.st_dev,
-                           .inode = status.st_ino};
+    *file = (struct open_file){
+        .text = text_number(&table->texts, name_of(table, descriptor, status.st_mode)),
+        .is_stored = S_ISREG(status.st_mode) || S_ISBLK(status.st_mode),
+        .descriptor = descriptor,
+        .device = status.st_dev,
+        .inode = status.st_ino};
     return file->text != LOG_WRITE_FAILED;
 }
 

@@ -30,8 +30,5 @@ struct file_table {
 /* NULL if the descriptor is not open, or its name could not be written. Keeps errno. */
 const struct open_file *files_find(struct file_table *table, int descriptor, uint64_t now_ticks);
 
-/* The text that holds a file's name, or LOG_WRITE_FAILED. */
-uint32_t files_text(struct file_table *table, const char *name);
-
 /* Makes all threads look again at these descriptors, both included. */
 void files_forget(unsigned first, unsigned last);

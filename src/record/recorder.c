@@ -12,6 +12,8 @@
 #include "record/paths.h"
 #include "record/sampler.h"
 #include "record/thread.h"
+#include "record/unseen.h"
+#include "record/warning.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -22,8 +24,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -39,69 +39,14 @@ static struct {
     struct injection injection;
     struct job job;
     struct utsname system;
-    struct stat standard_error; /* as it was at the start */
     struct settings settings;
     uint64_t limit_bytes;
     char run[PATH_MAX], program[PATH_MAX], courier[PATH_MAX];
 } recorder;
 
-/* strerror may allocate and translate, which a signal handler must not. */
-static const char *describe(int error)
-{
-    switch (error) {
-    case ENOSPC:
-        return "the disk is full";
-    case EDQUOT:
-        return "the disk quota is used up";
-    case EFBIG:
-        return "the limit on a file's size is reached";
-    case EMFILE:
-    case ENFILE:
-        return "no file descriptor is free";
-    case EACCES:
-    case EPERM:
-    case EROFS:
-        return "permission is denied";
-    case ENOENT:
-        return "the run directory is not there";
-    case ENOMEM:
-    case EAGAIN:
-        return "memory or another resource has run out";
-    case ESRCH:
-        return "nacre-courier, which copies it there, was ended";
-    case ETIMEDOUT:
-        return "the file system does not answer";
-    case ENODEV:
-        return "the file system does not support shared mappings";
-    default:
-        return "the system refused";
-    }
-}
-
-void recorder_warn(const char *what, int error)
-{
-    static bool warned;
-    static char line[PATH_MAX + 256];
-    if (__atomic_test_and_set(&warned, __ATOMIC_RELAXED))
-        return;
-    const char *parts[] = {
-        "nacre: cannot ",         what, " for ", recorder.run, ": ", describe(error),
-        "; the program runs on\n"};
-    char *end = line;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        end = stpcpy(end, parts[i]);
-    int saved_errno = errno;
-    /* The program may have closed it, and have got its number for a file of data. */
-    struct stat file;
-    if (fstat(STDERR_FILENO, &file) == 0 && file.st_dev == recorder.standard_error.st_dev &&
-        file.st_ino == recorder.standard_error.st_ino)
-        syscall(SYS_write, STDERR_FILENO, line, end - line);
-    errno = saved_errno;
-}
-
 static void warn_about_log(int error)
 {
-    recorder_warn("write the log", error);
+    warn_of_file_error("write the log", error);
 }
 
 static void define_process(uint64_t begin_ns, uint64_t realtime_ns)
@@ -149,6 +94,7 @@ static bool open_log(void)
     recorder.pid = getpid();
     paths_start();
     counters_start();
+    unseen_start();
     return true;
 }
 
@@ -211,12 +157,12 @@ static bool read_settings(void)
 
 static void start_recording(void)
 {
-    fstat(STDERR_FILENO, &recorder.standard_error);
+    warning_start(recorder.run);
     clock_choose();
     control_start(&recorder.settings);
     if (!unwind_start() || !threads_start() || !sampler_install(&recorder.settings) ||
         pthread_atfork(NULL, NULL, restart_in_child) != 0) {
-        recorder_warn("start recording", ENOMEM);
+        warn_of_error("start recording", ENOMEM);
     } else if (open_log()) {
         agents_start(getenv(AGENTS_VARIABLE));
         thread_adopt();
@@ -255,11 +201,17 @@ const char *recorder_run(void)
     return recorder.run;
 }
 
+void recorder_note(const char *sentence)
+{
+    log_define(&recorder_log, &(struct definition){DEFINE_NOTE, .strings = {sentence}});
+}
+
 void recorder_end(enum log_ending ending)
 {
     if (recorder.pid != getpid())
         return;
     sde_at_end();
+    unseen_note();
     /* An MPI whose launcher has gone ends the rank from a thread of its own. That is no normal end,
      * and the report should show where the rank stood. */
     if (threads_note_end() && ending == LOG_EXITED)

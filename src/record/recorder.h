@@ -37,5 +37,5 @@ static inline void recorder_drop_sample(void)
     __atomic_fetch_add(&recorder_log.header->dropped_samples, 1, __ATOMIC_RELAXED);
 }
 
-/* Says on standard error, once in a process, that something failed. Safe in a signal handler. */
-void recorder_warn(const char *what, int error);
+/* Puts a sentence among the report's notes. Safe in a signal handler. */
+void recorder_note(const char *sentence);

@@ -105,11 +105,10 @@ __attribute__((noinline)) static void serve(int request, const char *name)
 {
     if (request == NACRE_STOP_ || request == NACRE_START_)
         control_set_stopped(request == NACRE_STOP_);
-    struct thread *thread = current_thread;
-    if (!thread || thread->busy)
+    struct thread *thread = thread_hold_current();
+    if (!thread)
         return;
     struct unwind_caller caller = UNWIND_CALLER();
-    thread_hold(thread);
     /* Nothing can lie inside a call, such as a callback of MPI's. */
     bool can_record = (thread->call_state == CALL_NONE || call_displaces(thread, caller.sp)) &&
                       control_catch_up(thread);

@@ -5,6 +5,8 @@
 #include "record/hooks.h"
 #include "record/recorder.h"
 #include "record/sampler.h"
+#include "record/unseen.h"
+#include "record/warning.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -59,7 +61,7 @@ struct thread *thread_prepare(void)
     if (thread || (thread = make_thread()))
         thread->number = number;
     else
-        recorder_warn("record a thread", ENOMEM);
+        warn_of_error("record a thread", ENOMEM);
     return thread;
 }
 
@@ -76,13 +78,15 @@ static void destroy(struct thread *thread)
 {
     pages_give_back(thread->writer.chunk, thread->writer.chunk ? thread->writer.chunk->size : 0);
     regions_release(&thread->regions);
-    sites_release(&thread->sites);
     sde_release_thread(thread);
     logical_release(thread->logical);
     pair_map_clear(&thread->paths.children);
     pair_map_clear(&thread->files.texts);
-    if (__atomic_load_n(&pool.visitors, __ATOMIC_SEQ_CST) == 0)
-        pages_give_back(thread->signal_stack - GUARD_BYTES, MAPPING_BYTES);
+    /* A visitor may still be reading the state, and the site that it names. */
+    if (__atomic_load_n(&pool.visitors, __ATOMIC_SEQ_CST) > 0)
+        return;
+    sites_release(&thread->sites);
+    pages_give_back(thread->signal_stack - GUARD_BYTES, MAPPING_BYTES);
 }
 
 void thread_discard(struct thread *thread)
@@ -117,11 +121,12 @@ void thread_begin(struct thread *thread)
     find_stack(thread);
     thread->teams.stance = STANCE_IN_NO_TEAM;
     thread->teams.depth = thread->teams.unblamed_ticks = 0;
+    thread->sde_place = 0;
     logical_begin_thread(thread->logical);
     pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
-    uint64_t ticks = clock_ticks();
-    if (log_write_thread_begin(&thread->writer, ticks, thread->number,
-                               clock_ns(CLOCK_THREAD_CPUTIME_ID))) {
+    uint64_t ticks = clock_ticks(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (log_write_thread_begin(&thread->writer, ticks, thread->number, cpu_ns)) {
+        unseen_begin_thread(cpu_ns);
         placement_begin(thread);
         clock_keep_anchored(ticks);
         __atomic_store_n(&thread->is_alive, true, __ATOMIC_RELEASE);
@@ -140,8 +145,10 @@ void thread_begin(struct thread *thread)
 void thread_adopt(void)
 {
     struct thread *thread = current_thread || has_ended ? NULL : thread_prepare();
-    if (thread)
-        thread_begin(thread);
+    if (!thread)
+        return;
+    thread->serves_mpi = false;
+    thread_begin(thread);
 }
 
 /* As a key's destructor, this runs however the thread ends. */
@@ -160,8 +167,9 @@ static void end_thread(void *unused)
     control_end_thread(thread);
     polls_flush(thread);
     placement_end(thread);
-    uint64_t ticks = clock_ticks();
-    log_write_thread_end(&thread->writer, ticks, clock_ns(CLOCK_THREAD_CPUTIME_ID));
+    uint64_t ticks = clock_ticks(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    log_write_thread_end(&thread->writer, ticks, cpu_ns);
+    unseen_end_thread(cpu_ns);
     clock_keep_anchored(ticks);
     __atomic_store_n(&thread->is_alive, false, __ATOMIC_RELEASE);
     thread->deferred_samples = 0;
@@ -214,9 +222,8 @@ static void note_end(const struct thread *thread, void *is_in_mpi)
 bool threads_note_end(void)
 {
     bool is_in_mpi = false;
-    struct thread *thread = current_thread;
-    if (thread && !thread->busy) {
-        thread_hold(thread);
+    struct thread *thread = thread_hold_current();
+    if (thread) {
         counters_settle(thread);
         control_end_thread(thread);
         polls_flush(thread);

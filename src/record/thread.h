@@ -111,6 +111,16 @@ static inline void thread_hold(struct thread *thread)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
+/* Returns the calling thread, held, or NULL if it is not recorded or is held already. */
+static inline struct thread *thread_hold_current(void)
+{
+    struct thread *thread = current_thread;
+    if (!thread || thread->busy)
+        return NULL;
+    thread_hold(thread);
+    return thread;
+}
+
 void thread_write_deferred_samples(struct thread *thread);
 
 static inline void thread_release(struct thread *thread)

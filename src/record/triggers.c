@@ -3,6 +3,7 @@
 #include "launch/task_clock.h"
 #include "record/calls.h"
 #include "record/signals.h"
+#include "record/warning.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -55,7 +56,7 @@ static void start_timer(struct trigger *trigger)
     if (trigger->timer == NO_TIMER &&
         syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &trigger->timer) != 0) {
         trigger->timer = NO_TIMER;
-        recorder_warn("sample a thread", errno);
+        warn_of_error("sample a thread", errno);
     }
     /* The first expiry is at once, or a short thread would never be hit. */
     set_timer(trigger, 1);

@@ -204,6 +204,12 @@ def test_a_plugin_in_another_namespace_is_named(tmp_path):
     assert f"{plugin} was opened with dlmopen" in str(recording.overview["notes"])
 
 
+def test_tasks_from_too_many_places_run_and_the_warning_says_why(tmp_path):
+    program = teams.build("gcc", "constructs.c", tmp_path, "-O0")
+    said = record_unchanged(tmp_path, program, "scattered").result.stderr
+    assert said.count("there are too many such places; the program runs on") == 1
+
+
 @pytest.mark.parametrize("way", ["named", "linked"])
 def test_another_tool_keeps_working(way, tmp_path):
     tool = support.compile_program("gcc", teams.PROGRAMS / "other_tool.c", tmp_path / "tool.so",

@@ -31,7 +31,7 @@ def check_undisturbed(*command, options=()):
     said, rows = record(*command, options=options)
     assert total(rows, "samples", under="work") >= FEWEST_SAMPLES
     assert "none dropped" in said
-    assert "damaged" not in said and "killed" not in said
+    assert "damaged" not in said and "killed" not in said and "SIGEV_THREAD" not in said
 
 
 @pytest.mark.parametrize("case", SIGNAL_CASES)
@@ -102,6 +102,11 @@ def test_short_threads_are_numbered_and_sampled_and_share_streams(processes):
     assert total(rows, "samples", under="brief_work") >= 10
     # With a stream each, they would take a page each.
     assert sum(log.stat().st_size for log in pathlib.Path("run/logs").iterdir()) < 1000 * 200
+
+
+def test_the_time_of_a_thread_that_libc_starts_is_said_to_be_missing(processes):
+    said, _ = record(processes, "timer_thread")
+    assert "Over half of a process's CPU time is missing" in said
 
 
 def test_sleeps_are_counted(signals):

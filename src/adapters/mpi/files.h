@@ -4,6 +4,7 @@
 
 #include "adapters/mpi/library.h"
 #include "format/posix_marks.h"
+#include "record/texts.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,7 +23,8 @@ static void on_file_open(struct mpi_call *c, const char *name, MPI_File file)
 {
     int saved_errno = errno;
     char *path = realpath(name, NULL);
-    union handle_value value = {.file_name = files_text(&c->thread->files, path ? path : name)};
+    union handle_value value = {.file_name =
+                                    text_number(&c->thread->files.texts, path ? path : name)};
     count_if_dropped(value.file_name != LOG_WRITE_FAILED &&
                      handles_add(&files, (uintptr_t)file, &value));
     free(path);

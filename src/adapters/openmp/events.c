@@ -28,15 +28,6 @@ static struct call_type types[] = {
 /* It says nothing unless the thread is in a call of OpenMP's. */
 static __thread bool is_last_barrier;
 
-static struct thread *hold(void)
-{
-    struct thread *thread = current_thread;
-    if (!thread || thread->busy)
-        return NULL;
-    thread_hold(thread);
-    return thread;
-}
-
 static bool is_in_runtime(const struct thread *thread)
 {
     return (thread->call_state == CALL_ENTERED || thread->call_state == CALL_UNTRACED) &&
@@ -58,7 +49,7 @@ static void mark_between_calls(struct thread *thread, enum openmp_mark kind, uin
 
 static void note(enum openmp_mark kind, uint64_t number)
 {
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return;
     mark_between_calls(thread, kind, number);
@@ -116,7 +107,7 @@ static bool begin_again(struct thread *thread, uint32_t site)
 static struct thread *begin_folded(enum openmp_call call, struct unwind_caller caller,
                                    const void *code)
 {
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return NULL;
     uint32_t *site = folded_place(thread, code, call);
@@ -141,7 +132,7 @@ void openmp_enter(enum openmp_call call, struct unwind_caller caller, const void
 
 void openmp_leave(void)
 {
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return;
     if (is_in_runtime(thread) && !is_last_barrier)
@@ -192,7 +183,8 @@ static uint64_t next_team_number(void)
 uint64_t openmp_fork(unsigned requested_threads, const struct directive *directive)
 {
     /* The runtime may run code from inside a wait without a word, such as a deferred target's. */
-    struct thread *thread = current_thread && is_in_runtime(current_thread) ? hold() : NULL;
+    struct thread *thread =
+        current_thread && is_in_runtime(current_thread) ? thread_hold_current() : NULL;
     if (thread) {
         leave(thread);
         thread_release(thread);
@@ -211,7 +203,7 @@ uint64_t openmp_fork(unsigned requested_threads, const struct directive *directi
 
 void openmp_begin_part(uint64_t team, bool is_master, uintptr_t base)
 {
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return;
     bool was_in_runtime = is_in_runtime(thread);
@@ -251,7 +243,7 @@ void openmp_join(struct unwind_caller caller)
     /* A runtime may skip the last barrier of a team of one. */
     if (current_thread && current_thread->call_state == CALL_NONE)
         openmp_end_part(true, caller);
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return;
     if (is_in_runtime(thread)) {
@@ -264,7 +256,7 @@ void openmp_join(struct unwind_caller caller)
 
 void openmp_begin_alone(void)
 {
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return;
     if (is_in_runtime(thread))
@@ -281,7 +273,7 @@ static uint64_t lock_number(uintptr_t lock)
 
 void openmp_acquire(uintptr_t lock)
 {
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return;
     uint64_t number = lock_number(lock);
@@ -323,7 +315,7 @@ void openmp_end_atomic(void)
 
 uint32_t openmp_create_task(uint32_t construct, const struct directive *directive)
 {
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return NO_ORIGIN;
     mark_between_calls(thread, MARK_OMP_TASK_CREATE, construct);
@@ -335,7 +327,7 @@ uint32_t openmp_create_task(uint32_t construct, const struct directive *directiv
 
 openmp_suspension openmp_begin_task(uint32_t construct, uint32_t origin, uintptr_t base)
 {
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return 0;
     openmp_suspension call = 0;
@@ -365,7 +357,7 @@ void openmp_end_task(uint32_t construct)
 
 void openmp_resume(openmp_suspension call)
 {
-    struct thread *thread = hold();
+    struct thread *thread = thread_hold_current();
     if (!thread)
         return;
     pop_level(thread);

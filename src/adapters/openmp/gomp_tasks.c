@@ -2,9 +2,7 @@
 
 #include "adapters/openmp/gomp_wrapper.h"
 #include "record/map.h"
-#include "record/recorder.h"
-
-#include <errno.h>
+#include "record/warning.h"
 
 typedef void data_copier(void *to, void *from);
 
@@ -59,7 +57,7 @@ static gomp_body *create_task(const struct gomp_runtime *runtime, gomp_body *bod
     gomp_body *entry = entry_for(origin << BODY_BITS | (uintptr_t)body, 0, OTHER_ENTRIES);
     if (entry)
         return entry;
-    recorder_warn("follow every OpenMP task to where it was made", ENOSPC);
+    warn_because("follow every OpenMP task to where it was made", "there are too many such places");
     entry = entry_for((uintptr_t)body, OTHER_ENTRIES, PLAIN_ENTRIES);
     return entry ? entry : body;
 }

@@ -5,6 +5,7 @@
 #include "adapters/openmp/origins.h"
 #include "record/next.h"
 #include "record/recorder.h"
+#include "record/warning.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -316,7 +317,7 @@ EXPORTED struct tool *ompt_start_tool(unsigned version, const char *runtime)
     bool has_other = tool || (named && *named) || dlsym(RTLD_DEFAULT, "__tsan_init");
     dlerror();
     if (recorder_active() && has_other)
-        recorder_warn("record OpenMP's events beside another OMPT tool", EBUSY);
+        warn_because("record OpenMP's events", "another OMPT tool is in use");
     else if (recorder_active())
         tool = &ours;
     errno = saved_errno;

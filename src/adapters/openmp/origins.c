@@ -4,8 +4,7 @@
 
 #include "format/logical_paths.h"
 #include "record/recorder.h"
-
-#include <errno.h>
+#include "record/warning.h"
 
 enum { MOST_PROBES = 64, MOST_DESCENDANTS = 64 };
 
@@ -35,7 +34,8 @@ static uint32_t look_up(uint64_t key, bool claims)
             return number;
     }
     if (claims)
-        recorder_warn("follow every OpenMP region and task to where it began", ENOSPC);
+        warn_because("follow every OpenMP region and task to where it began",
+                     "there are too many such places");
     return NO_ORIGIN;
 }
 

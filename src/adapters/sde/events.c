@@ -4,6 +4,7 @@
 #include "record/map.h"
 #include "record/memory.h"
 #include "record/recorder.h"
+#include "record/warning.h"
 #include "sde/hash.h"
 
 #include <errno.h>
@@ -46,7 +47,7 @@ static void *take(size_t size)
 {
     void *memory = arena_take(&table.arena, size);
     if (!memory)
-        recorder_warn("record a software-defined event", ENOMEM);
+        warn_of_error("record a software-defined event", ENOMEM);
     return memory;
 }
 

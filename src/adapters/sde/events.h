@@ -4,6 +4,7 @@
 
 #include "format/sde_marks.h"
 #include "nacre/papi/sde_lib.h"
+#include "record/map.h"
 #include "unwind/unwind.h"
 
 #include <stdbool.h>
@@ -83,7 +84,7 @@ extern struct handle_table *published_handles __attribute__((visibility("hidden"
 static inline struct handle_slot *handle_slot(struct handle_table *table, const void *handle)
 {
     uint64_t key = (uintptr_t)handle;
-    for (size_t i = (key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> 40;; i++) {
+    for (size_t i = hash_spread(key ^ key >> 29) >> 40;; i++) {
         struct handle_slot *slot = &table->slots[i & table->mask];
         const void *held = __atomic_load_n(&slot->handle, __ATOMIC_ACQUIRE);
         if (held == handle || !held)

@@ -228,10 +228,7 @@ void sde_before_call(struct thread *thread)
 
 static struct table_visit hold_thread(void)
 {
-    struct thread *thread = current_thread && !current_thread->busy ? current_thread : NULL;
-    if (thread)
-        thread_hold(thread);
-    return (struct table_visit){thread, errno};
+    return (struct table_visit){thread_hold_current(), errno};
 }
 
 static void release_thread(struct table_visit visit)

@@ -1,6 +1,7 @@
 #include "adapters/sde/snapshot.h"
 
 #include "format/mappings.h"
+#include "format/spin_lock.h"
 #include "record/thread.h"
 
 #include <errno.h>
@@ -33,11 +34,6 @@ void snapshot_release(struct callback_reading *readings, size_t count)
     kernel_munmap(readings, count * sizeof *readings);
 }
 
-static void set_signal_mask(uint64_t mask, uint64_t *old)
-{
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, old, sizeof mask);
-}
-
 /* All signals are blocked, so a fault ends the copy without the program's handler or a core. */
 _Noreturn static void run_callbacks(struct callback_reading *readings, size_t count,
                                     long patience_us)
@@ -49,7 +45,7 @@ _Noreturn static void run_callbacks(struct callback_reading *readings, size_t co
             syscall(SYS_close, descriptor);
     uint64_t default_action[4] = {0};
     syscall(SYS_rt_sigaction, SIGALRM, default_action, NULL, sizeof(uint64_t));
-    set_signal_mask(~(UINT64_C(1) << (SIGALRM - 1)), NULL);
+    swap_signal_mask(~(UINT64_C(1) << (SIGALRM - 1)));
     syscall(SYS_setitimer, ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = patience_us}, NULL);
     for (size_t i = 0; i < count; i++) {
         readings[i].bits = readings[i].event->callback(readings[i].event->argument);
@@ -63,15 +59,14 @@ _Noreturn static void run_callbacks(struct callback_reading *readings, size_t co
  * fork, and is not one that wait() reports. */
 static bool copy_and_wait(struct callback_reading *readings, size_t count, long patience_us)
 {
-    uint64_t mask;
-    set_signal_mask(UINT64_MAX, &mask);
+    uint64_t mask = swap_signal_mask(UINT64_MAX);
     long child = syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
     if (child == 0)
         run_callbacks(readings, count, patience_us);
     int status = 0;
     while (child > 0 && syscall(SYS_wait4, child, &status, __WCLONE, NULL) < 0 && errno == EINTR)
         continue;
-    set_signal_mask(mask, NULL);
+    swap_signal_mask(mask);
     return child > 0 && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM);
 }
 

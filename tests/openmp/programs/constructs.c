@@ -136,6 +136,24 @@ NOINLINE static void recursive(void)
     add(fibonacci(16));
 }
 
+/* Each task has a call path of its own. */
+NOINLINE static void branch(int depth)
+{
+    if (depth == 0) {
+#pragma omp task
+        add(1);
+        return;
+    }
+    branch(depth - 1);
+    branch(depth - 1);
+    add(1);
+}
+
+NOINLINE static void scattered(void)
+{
+    branch(13);
+}
+
 /* Thread 1 goes straight to the end, past a barrier at which thread 0 is waiting. */
 NOINLINE static void cancelled(void)
 {
@@ -210,7 +228,7 @@ int main(int count, char **words)
     } cases[] = {{"regions", regions}, {"loops", loops},         {"locks", locks},
                  {"tasks", tasks},     {"nested", nested},       {"pthreads", pthreads},
                  {"killed", killed},   {"recursive", recursive}, {"cancelled", cancelled},
-                 {"league", league}};
+                 {"league", league},   {"scattered", scattered}};
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(words[1], cases[i].name) == 0)
             cases[i].run();
