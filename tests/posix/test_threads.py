@@ -32,6 +32,10 @@ def test_a_holder_is_blamed_for_its_calls_once_for_each_waiter(record):
     assert 0.7 * waited < total(rows, "delay_lock", "usleep") <= waited
 
 
+def test_the_owner_of_a_recursive_mutex_does_not_wait_for_it(record):
+    assert total(record("taken_again").rows, "visits|pthread_lock_contention.*") == 0
+
+
 def test_a_barrier_wait_is_blamed_on_the_last_thread(record):
     rows = record("late_at_barrier").rows
     assert total(rows, "visits", "pthread_barrier_wait") == 10

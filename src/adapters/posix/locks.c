@@ -6,6 +6,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #if !__GLIBC_PREREQ(2, 30)
 int pthread_mutex_clocklock(pthread_mutex_t *, clockid_t, const struct timespec *);
@@ -38,6 +40,7 @@ enum {
     /* The kinds of mutex whose trylock does not leave things as they were when it fails: robust
      * ones, and those with priority protocols. */
     DELICATE_KINDS = 0x70,
+    TYPE_OF_KIND = 3,
     /* A thread that takes a lock again and again tells no more by saying so more often. */
     RELEASES_APART_TICKS = 10 * ROUGH_TICKS_PER_US,
 };
@@ -136,9 +139,16 @@ static void note_release(struct call_type *type, struct unwind_caller caller, co
         end_wait(thread_, lock, real_call);                                                        \
     })
 
-static bool looks_taken(const pthread_mutex_t *mutex)
+__attribute__((noinline)) static bool can_take_again(const pthread_mutex_t *mutex)
 {
-    return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) != 0;
+    return (mutex->__data.__kind & TYPE_OF_KIND) == PTHREAD_MUTEX_RECURSIVE &&
+           __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED) == syscall(SYS_gettid);
+}
+
+static inline bool looks_taken(const pthread_mutex_t *mutex)
+{
+    return __builtin_expect(__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) != 0, 0) &&
+           !can_take_again(mutex);
 }
 
 /* Only a try tells for sure that there will be no wait. A look is cheaper while the process has one

@@ -203,6 +203,13 @@ static void kinds(void)
     CHECK(pthread_mutex_unlock(lock) == EPERM);
 }
 
+static void taken_again(void)
+{
+    pthread_mutex_t *lock = new_mutex(pthread_mutexattr_settype, PTHREAD_MUTEX_RECURSIVE);
+    CHECK(pthread_mutex_lock(lock) == 0 && pthread_mutex_lock(lock) == 0);
+    CHECK(pthread_mutex_timedlock(lock, &(struct timespec){1, 0}) == 0);
+}
+
 static void timed(void)
 {
     const struct timespec past = {1, 0}, bad = {1, -1};
@@ -281,7 +288,7 @@ int main(int count, char **words)
     static const struct test_case cases[] = {
         CASE(busy_holder) CASE(sleeping_writer) CASE(late_at_barrier) CASE(idle_pool)
             CASE(uncontended) CASE(robust) CASE(kinds) CASE(timed) CASE(shared) CASE(cancelled)
-                CASE(old_condition) CASE(crowd){0}};
+                CASE(old_condition) CASE(crowd) CASE(taken_again){0}};
     sem_init(&held, 0, 0);
     sem_init(&served, 0, 0);
     return run_case(words[count > 0], cases);
