@@ -34,7 +34,7 @@ def costs_of(bench: Bench, what: str, *arguments: object) -> Costs:
 
 
 def trial_count(what: str) -> int:
-    """The first report is often the first to touch its memory, which is slow in a virtual machine."""
+    """In a virtual machine, memory that has lain unused is slow at its first touch."""
     return 3 if what in REPORT else 1
 
 

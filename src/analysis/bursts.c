@@ -357,10 +357,10 @@ static void pool_location(struct joining *joining, struct timeline *timeline, po
     struct sorting sorting = {&joining->analysis->trace->tree, timeline,
                               .off_cpu_name = joining->off_cpu_name};
     sort_bursts(&sorting);
-    if (!sorting.strata.values.count)
-        return;
     size_t first_pool = pools->count;
     merge_strata(&sorting, pools);
+    if (!pools->at || !sorting.strata.values.count)
+        return;
     EACH (burst, timeline->bursts)
         burst->pool = sorting.strata.values.at[burst->pool].pool;
     sorting.hits.count = sorting.first_hit;
@@ -368,7 +368,7 @@ static void pool_location(struct joining *joining, struct timeline *timeline, po
         hit->pool = sorting.strata.values.at[hit->pool].pool;
     SORT(sorting.hits, by_pool_and_phase);
     share_table shares = {0};
-    for (size_t first = 0; first < sorting.hits.count && pools->count;) {
+    for (size_t first = 0; first < sorting.hits.count;) {
         struct pool *pool = &pools->at[sorting.hits.at[first].pool];
         weigh_hits(pool, &sorting.hits.at[first], &shares);
         add_variances(sorting.tree, pool, &sorting.hits.at[first], variances);

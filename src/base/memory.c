@@ -53,24 +53,30 @@ static _Thread_local struct guard *guard;
 
 static const char out_of_memory[] = OUT_OF_MEMORY;
 
-static struct block *sized(void *memory, size_t size, bool is_mapped)
+static struct block *sized(struct block *block, size_t size, bool is_mapped)
 {
-    if (!memory || memory == MAP_FAILED)
-        return NULL;
-    if (is_mapped && size >= HUGE_BYTES)
-        madvise(memory, size, MADV_HUGEPAGE);
-    struct block *block = memory;
-    block->size = size;
-    block->is_mapped = is_mapped;
+    if (block) {
+        block->size = size;
+        block->is_mapped = is_mapped;
+    }
     return block;
+}
+
+static struct block *mapped(void *memory, size_t size)
+{
+    if (memory == MAP_FAILED)
+        return NULL;
+    if (size >= HUGE_BYTES)
+        madvise(memory, size, MADV_HUGEPAGE);
+    return sized(memory, size, true);
 }
 
 static struct block *block_zeroed(size_t size)
 {
     if (size < MAPPED_BYTES)
         return sized(calloc(1, size), size, false);
-    return sized(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), size,
-                 true);
+    return mapped(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                  size);
 }
 
 static void block_free(struct block *block)
@@ -87,7 +93,7 @@ static struct block *block_resized(struct block *old, size_t size)
     if (!was_mapped && size < MAPPED_BYTES)
         return sized(realloc(old, size), size, false);
     if (was_mapped && size >= MAPPED_BYTES)
-        return sized(mremap(old, old->size, size, MREMAP_MAYMOVE), size, true);
+        return mapped(mremap(old, old->size, size, MREMAP_MAYMOVE), size);
     struct block *block = block_zeroed(size);
     if (block && old) {
         memcpy(block + 1, old + 1, smaller(old->size, size) - sizeof *old);
