@@ -1,6 +1,14 @@
 /* The plain profile: time, visits and samples. */
 #include "analysis/sums.h"
 
+/* A damaged file can state any number. This leaves room for one more at every event. */
+static const ticks most_visits = (ticks)1 << 62;
+
+static void add_stated(struct tally *visits, uint32_t path, ticks count)
+{
+    tally_add(visits, path, smaller(count, most_visits - visits->by_activity[path]));
+}
+
 static void count_details(const struct trace *trace, struct timeline *timeline, uint32_t enter,
                           struct tally *visits, struct sums *times)
 {
@@ -8,14 +16,14 @@ static void count_details(const struct trace *trace, struct timeline *timeline, 
     const struct detail *stub = event_stub(timeline->location, enter);
     struct call call = call_at(trace, timeline->location, enter);
     bool is_shown = event_is_shown(timeline->location, event_leave(timeline->location, enter));
-    ticks count = stated && is_shown ? (ticks)stated->value : is_shown;
-    tally_add(visits, call.path, count - is_shown);
+    ticks count = stated && is_shown ? (ticks)(stated->value % most_visits) : is_shown;
+    add_stated(visits, call.path, count - is_shown);
     if (!stub)
         return;
     *sums_at(times, METRIC_TIME, stub->id) += (double)(call.leave - call.enter);
     for (uint32_t path = stub->id; path != PATH_ROOT;
          path = stub->flag ? trace->tree.paths.at[path].parent : PATH_ROOT)
-        tally_add(visits, path, count);
+        add_stated(visits, path, count);
 }
 
 static void count_visits(const struct trace *trace, struct timeline *timeline, struct tally *visits,
