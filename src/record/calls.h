@@ -75,7 +75,17 @@ __attribute__((always_inline)) static inline struct thread *call_begin(struct ca
     return NULL;
 }
 
-/* The same for a poll that can do without the clock. If this returns NULL, try call_begin. */
+/* Whether the present call, or else the last, is an untimed poll or the timed one before those. */
+static inline bool polls_are_in_stride(const struct thread *thread)
+{
+    const struct poll_run *run = &thread->polls;
+    return run->stride.left && thread->enter_ticks == run->end_ticks &&
+           thread->site == run->stride.site->site;
+}
+
+/* The same for a poll that can do without the clock. If this returns NULL, try call_begin. The loop
+ * may be waiting for memory, and then each store of ours holds up its next miss. So the thread's
+ * site, caller and time stay as the last poll has left them. */
 __attribute__((always_inline)) static inline struct thread *
 call_begin_in_stride(struct call_type *type, struct unwind_caller caller)
 {
@@ -83,32 +93,24 @@ call_begin_in_stride(struct call_type *type, struct unwind_caller caller)
     if (!thread || !thread->polls.stride.left || thread->busy)
         return NULL;
     thread_hold(thread);
-    struct poll_stride *stride = &thread->polls.stride;
-    if (!stride->left || thread->call_state != CALL_NONE || !control_is_idle() ||
-        sites_recall(&thread->sites, type, caller) != stride->site->site) {
-        thread_release(thread);
-        return NULL;
+    if (polls_are_in_stride(thread) && thread->call_state == CALL_NONE && control_is_idle() &&
+        caller.pc == thread->caller.pc && caller.sp == thread->caller.sp &&
+        sites_recall(&thread->sites, type, caller) == thread->site) {
+        thread->call_state = CALL_TENTATIVE;
+        return thread;
     }
-    thread->site = stride->site->site;
-    thread->caller = caller;
-    thread->enter_ticks = thread->polls.end_ticks;
-    thread->call_state = CALL_TENTATIVE;
-    stride->is_in_poll = true;
-    return thread;
+    thread_release(thread);
+    return NULL;
 }
 
 /* Ends a poll that has failed. */
 static inline void call_fold(struct thread *thread)
 {
-    struct poll_stride *stride = &thread->polls.stride;
-    if (!stride->is_in_poll) {
+    if (!polls_are_in_stride(thread)) {
         polls_fold(thread);
         return;
     }
-    stride->is_in_poll = false;
-    stride->left--;
-    stride->taken++;
-    stride->site->count++;
+    thread->polls.stride.left--;
     thread->call_state = CALL_NONE;
 }
 

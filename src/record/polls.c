@@ -42,6 +42,16 @@ static void write_site(struct log_writer *writer, const struct polled_site *poll
     log_write_leave(writer, end_ticks);
 }
 
+/* Returns how many polls it has had. */
+static uint32_t count_stride(struct poll_stride *stride)
+{
+    uint32_t taken = stride->length - stride->left;
+    if (taken)
+        stride->site->count += taken;
+    stride->length = stride->left = 0;
+    return taken;
+}
+
 /* Calls never overlap, so sites that took turns are written one after another. Each gets its own
  * time, and a share of the time between the polls. */
 void polls_flush(struct thread *thread)
@@ -49,6 +59,7 @@ void polls_flush(struct thread *thread)
     struct poll_run *run = &thread->polls;
     if (run->site_count == 0)
         return;
+    count_stride(&run->stride);
     uint64_t count = 0, inside_ticks = 0, span_ticks = run->end_ticks - run->begin_ticks;
     for (uint32_t i = 0; i < run->site_count; i++) {
         count += run->sites[i].count;
@@ -65,7 +76,7 @@ void polls_flush(struct thread *thread)
     }
     run->site_count = 0;
     run->work_ticks = 0;
-    run->stride = (struct poll_stride){0};
+    run->stride.site = NULL;
     clock_keep_anchored(run->end_ticks);
 }
 
@@ -100,8 +111,7 @@ static void judge_stride(struct poll_run *run, uint64_t ticks)
 /* At a timed poll, entered so long after the last. Returns how many came between the two. */
 static uint32_t end_stride(struct poll_run *run, uint64_t ticks)
 {
-    uint32_t taken = run->stride.taken;
-    run->stride.left = run->stride.taken = 0;
+    uint32_t taken = count_stride(&run->stride);
     if (!run->stride.site)
         return 0;
     bool is_long = ticks > LONG_STEP_TICKS, is_gap = ticks > GAP_MOST_TICKS;
@@ -119,16 +129,19 @@ static uint32_t end_stride(struct poll_run *run, uint64_t ticks)
 }
 
 /* The last `count` polls, up to this one, have taken `ticks`. */
-static void begin_stride(struct poll_run *run, uint32_t count, uint64_t ticks)
+static void begin_stride(struct thread *thread, uint32_t count, uint64_t ticks)
 {
-    if (ticks < count * STRIDE_TICKS / 2 && run->end_ticks > run->timed_until_ticks)
-        run->stride.left = count * STRIDE_TICKS / ((uint32_t)ticks + count);
+    struct poll_run *run = &thread->polls;
+    if (ticks >= count * STRIDE_TICKS / 2 || run->end_ticks <= run->timed_until_ticks)
+        return;
+    run->stride.length = run->stride.left = count * STRIDE_TICKS / ((uint32_t)ticks + count);
+    thread->enter_ticks = run->end_ticks; /* of each of its polls, should one be entered */
 }
 
 void polls_end(struct thread *thread)
 {
     struct poll_run *run = &thread->polls;
-    if (run->stride.is_in_poll) {
+    if (thread->call_state == CALL_TENTATIVE && polls_are_in_stride(thread)) {
         uint64_t now_ticks = thread->enter_ticks;
         judge_stride(run, log_step(&now_ticks, clock_ticks()));
         if (run->works_between)
@@ -186,7 +199,7 @@ static inline void fold(struct thread *thread, struct poll_sum sum)
     uint64_t ticks = now_ticks - run->end_ticks;
     run->end_ticks = now_ticks;
     if (polled == run->stride.site)
-        begin_stride(run, count, ticks);
+        begin_stride(thread, count, ticks);
     run->stride.site = polled;
     thread->call_state = CALL_NONE;
 }

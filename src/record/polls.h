@@ -17,8 +17,7 @@ struct poll_sum {
 /* Reading the clock twice would cost a tight loop as much as its polls do. So there it is read
  * about once a microsecond, and the polls in between, all from one site, are only counted. */
 struct poll_stride {
-    uint32_t left, taken; /* untimed polls */
-    bool is_in_poll;      /* the present call is one, and entered when the last timed one left */
+    uint32_t length, left;    /* in polls */
     struct polled_site *site; /* of the last poll in the run */
 };
 

@@ -38,8 +38,9 @@ static inline void await_message(struct mpi_call *c, MPI_Comm comm, int source, 
     call_awaits(c->thread, write_awaited_message, c);
 }
 
-/* Those that the call watches. */
+/* Those that the call watches, unless it is a poll. */
 static inline void await_requests(struct mpi_call *c)
 {
-    call_awaits(c->thread, write_awaited_requests, c);
+    if (c->thread->call_state != CALL_TENTATIVE)
+        call_awaits(c->thread, write_awaited_requests, c);
 }
