@@ -103,14 +103,13 @@ void source_hashes_save_module(const char *run, const char *key, const char *pat
     struct hash_list list;
     char folder[PATH_MAX];
     struct error ignored;
-    if (!list_start(&list, run, key, times))
-        return;
     snprintf(folder, sizeof folder, "%s/" RUN_MODULES_FOLDER, run);
     struct symbols *symbols = symbols_open(folder, key, path, &ignored);
-    if (symbols)
+    if (symbols && symbols_have_lines(symbols) && list_start(&list, run, key, times)) {
         symbols_each_file(symbols, list_add, &list);
+        list_end(&list);
+    }
     symbols_close(symbols);
-    list_end(&list);
 }
 
 void source_hashes_save_file(const char *run, const char *file, struct source_times times)

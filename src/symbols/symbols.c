@@ -103,6 +103,13 @@ bool symbols_found(const struct symbols *symbols)
     return symbols->snapshot.elf;
 }
 
+bool symbols_have_lines(const struct symbols *symbols)
+{
+    GElf_Shdr header;
+    return elf_section_find(symbols->snapshot.elf, ".debug_line", &header) ||
+           elf_section_find(symbols->snapshot.elf, ".zdebug_line", &header);
+}
+
 void symbols_each_file(struct symbols *symbols, bool (*tell)(void *context, const char *file),
                        void *context)
 {

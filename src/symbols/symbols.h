@@ -36,6 +36,8 @@ struct symbols *symbols_open_on_heap(const char *run, const char *key, const cha
 /* False if the module was neither saved nor found. */
 bool symbols_found(const struct symbols *symbols);
 
+bool symbols_have_lines(const struct symbols *symbols);
+
 /* Calls `tell` with each file in the line tables of the units whose own source is on this machine,
  * often more than once, until it returns false. */
 void symbols_each_file(struct symbols *symbols, bool (*tell)(void *context, const char *file),
