@@ -42,6 +42,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "lammps-omp": slowdowns.lammps_threads,
     "espresso": slowdowns.espresso,
     "hpcc": slowdowns.hpcc,
+    "large-hpcc": slowdowns.large_hpcc,
     "mpi4py": slowdowns.mpi4py,
     "lammps-counts": applications.lammps,
     "espresso-counts": applications.espresso,

@@ -65,6 +65,12 @@ def hpcc(bench: Bench) -> Iterator[Figure]:
     yield from slower_by(bench, "hpcc", timed(*TWO_RANKS, "hpcc"), ELAPSED)
 
 
+def large_hpcc(bench: Bench) -> Iterator[Figure]:
+    """Its RandomAccess table no longer fits the cache, and it polls between any two misses."""
+    write_hpcc_input(bench, 3000)
+    yield from slower_by(bench, "hpcc, larger", timed(*TWO_RANKS, "hpcc"), ELAPSED)
+
+
 def mpi4py(bench: Bench) -> Iterator[Figure]:
     yield from slower_by(bench, "mpi4py", [*TWO_RANKS, "/usr/bin/python3", SOURCES / "stencil.py"],
                          LOOP_TIME)
