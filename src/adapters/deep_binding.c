@@ -38,6 +38,7 @@ struct census {
 };
 
 struct rebinding {
+    const struct census *census;
     const struct unwind_module *recorder;
     void *own_handle, *scope;
     const struct unwind_module *agreed; /* the wrappers are known to find what this one defines */
@@ -91,6 +92,20 @@ static void *wrapper_for(const struct rebinding *work, const char *name, const c
     return NULL;
 }
 
+/* Where a wrapper finds what the global scope lacks. To ask the loader would take a dlopen of each
+ * library, and that runs any constructors that have yet to have their turn. */
+static const struct unwind_module *first_to_export(const struct rebinding *work, const char *name)
+{
+    for (size_t i = 0; i < work->census->room; i++) {
+        const struct library *library = &work->census->libraries[i];
+        const struct unwind_module *module = unwind_module_at(library->code);
+        if (*library->path && module && module != work->recorder &&
+            unwind_find_export(module, name, NULL))
+            return module;
+    }
+    return NULL;
+}
+
 static bool wrapper_leads_to(struct rebinding *work, const char *name, const char *version,
                              void *function)
 {
@@ -101,7 +116,7 @@ static bool wrapper_leads_to(struct rebinding *work, const char *name, const cha
     const struct unwind_module *module = unwind_module_at((uintptr_t)function);
     if (module && module == work->agreed)
         return true;
-    if (library_find_in_passing(name) != function)
+    if (!module || first_to_export(work, name) != module)
         return false;
     work->agreed = module;
     return true;
@@ -142,9 +157,12 @@ static void rebind_each(struct rebinding *work, const struct library *library,
 }
 
 /* The first is the one that was asked for, and all of them have its scope. */
-static void rebind_all(const struct library *libraries, size_t count)
+static void rebind_all(const struct census *census, size_t first)
 {
-    struct rebinding work = {.recorder = unwind_module_at((uintptr_t)rebind_all),
+    const struct library *libraries = &census->libraries[first];
+    size_t count = census->room - first;
+    struct rebinding work = {.census = census,
+                             .recorder = unwind_module_at((uintptr_t)rebind_all),
                              .own_handle = library_open_at(rebind_all),
                              .scope = dlopen(libraries->path, RTLD_LAZY | RTLD_NOLOAD)};
     for (size_t i = 0; work.recorder && work.own_handle && work.scope && i < count; i++) {
@@ -160,6 +178,8 @@ static void rebind_all(const struct library *libraries, size_t count)
     }
     if (work.scope)
         NEXT(dlclose)(work.scope);
+    /* Only here: after a dlopen that has failed, its error must outlast what libc loads. */
+    dlerror();
 }
 
 /* The loader's lock is held, so the list stands still. */
@@ -175,7 +195,7 @@ static void rebind_new_libraries(uint64_t name_hash, unsigned long long loads_be
     size_t added = census.loads - loads_before;
     for (size_t i = added < census.room ? census.room - added : 0; i < census.room; i++)
         if (hash_of_name(census.libraries[i].path) == name_hash) {
-            rebind_all(&census.libraries[i], census.room - i);
+            rebind_all(&census, i);
             break;
         }
     free(census.libraries);
@@ -191,7 +211,6 @@ static void before_constructors(void)
     real_is_searching = true; /* or dlsym would answer with wrappers */
     rebind_new_libraries(name_hash, opening.loads_before);
     real_is_searching = false;
-    dlerror();
     errno = saved_errno;
 }
 

@@ -98,6 +98,8 @@ struct library library_of(const struct dl_phdr_info *info)
         uintptr_t address = library.bias + segment->p_vaddr;
         if (segment->p_type == PT_DYNAMIC) {
             library.dynamic = read_dynamic(library.bias, (void *)address);
+        } else if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+            library.code = address;
         } else if (segment->p_type == PT_GNU_RELRO) {
             library.sealed_begin = address;
             library.sealed_end = address + segment->p_memsz;

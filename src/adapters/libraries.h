@@ -36,7 +36,7 @@ struct dynamic_section {
 
 struct library {
     const char *path;
-    uintptr_t bias;
+    uintptr_t bias, code; /* the latter is any address of that, or 0 */
     struct dynamic_section dynamic;
     uintptr_t sealed_begin, sealed_end; /* made read-only after relocation */
 };

@@ -182,6 +182,16 @@ def test_so_is_one_that_is_bound_deeply(build, mpi):
     assert total(rows, "bytes_sent") == 8
 
 
+def test_binding_deeply_leaves_constructors_in_order_and_errors_in_place(build):
+    plug_in = build("mpi_cases.c", "-shared", "-fPIC", compiler="mpicc.openmpi")
+    opener = build("early_opener.c", "-shared", "-fPIC", "-DOPENER", "-ldl")
+    relier = build("early_opener.c", "-shared", "-fPIC", "-DRELIER", opener)
+    host = build("early_opener.c", relier, "-ldl")
+    said = nacre("record", "-o", "run", host, env={"PLUG_IN": str(plug_in)}).stdout
+    assert said.startswith("1 ./absent.so")
+    assert "was opened with" not in nacre("report", "run").stdout
+
+
 def test_a_function_that_the_mpi_lacks_stays_missing(build):
     library = build("mpi_cases.c", "-shared", "-fPIC", compiler="mpicc.openmpi")
     for command in ([build("mpi_cases.c", "-pthread", compiler="mpicc.openmpi")],
