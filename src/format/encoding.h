@@ -25,6 +25,7 @@ struct log_header {
     uint32_t is_gone;          /* from a courier, or `record` as the parent: whether it was gone, */
     uint64_t seen_realtime_ns; /* and when it last looked */
     uint32_t has_totals; /* records change after they are committed, until their chunk is full */
+    uint32_t became_launcher; /* by its exec, and the process had done next to nothing until then */
 };
 
 /* Eighteen years. Readers believe no longer uptime or duration, so that sums do not overflow. */

@@ -69,6 +69,7 @@ static bool read_header(struct log *log, const char *path, struct error *error)
         .dropped_calls = header.dropped_calls,
         .reached_limit = header.reached_limit,
         .write_errno = header.write_errno,
+        .became_launcher = header.became_launcher && header.ending == LOG_EXECED,
         .is_gone = header.is_gone,
         .seen_realtime_ns = header.seen_realtime_ns,
         .damaged = header.file_bytes > log->size || header.ending > LOG_EXECED,

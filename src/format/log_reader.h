@@ -94,6 +94,7 @@ struct log_process {
     uint64_t dropped_samples, dropped_calls;
     bool reached_limit;        /* the trace stopped at the size limit, and samples went on */
     int write_errno;           /* why the log could not grow, or 0 */
+    bool became_launcher;      /* having done next to nothing */
     bool is_gone;              /* a courier saw it end or die */
     uint64_t seen_realtime_ns; /* when a courier last looked, or 0 if it had none */
     bool damaged;              /* the file is shorter than it says, or a part makes no sense */

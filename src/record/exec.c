@@ -1,8 +1,10 @@
 /* Interposes the ways to start a program, so that the recorder follows whatever the environment has
  * become. All but system and popen may run after vfork, so they allocate only on the stack. */
 #include "launch/daemons.h"
+#include "launch/job.h"
 #include "launch/program.h"
 #include "record/blocking.h"
+#include "record/clock.h"
 #include "record/hooks.h"
 #include "record/next.h"
 #include "record/recorder.h"
@@ -51,11 +53,19 @@ __attribute__((noinline)) static void check_program_on_path(const char *file)
     errno = saved_errno;
 }
 
+/* A shell forks to start a launcher, and that child is the launcher's process. */
+static bool only_starts_launcher(const char *volatile path)
+{
+    enum { MOST_CPU_NS = 100000000 };
+    return path && job_is_launcher(path) && clock_ns(CLOCK_PROCESS_CPUTIME_ID) < MOST_CPU_NS;
+}
+
 /* The new image has no handler at first, so a signal that was still on its way would kill it. */
-static void before_exec(void)
+static void before_exec(const char *path)
 {
     if (!recorder_active())
         return;
+    recorder_log.header->became_launcher = only_starts_launcher(path);
     if (current_thread)
         trigger_pause(current_thread);
     recorder_end(LOG_EXECED);
@@ -80,7 +90,7 @@ EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
     check_program(path);
     COMPLETE_ENVIRONMENT(complete, envp);
     COMPLETE_COMMAND(command, argv);
-    before_exec();
+    before_exec(path);
     return after_failed_exec(NEXT(execve)(path, command, complete));
 }
 
@@ -89,14 +99,14 @@ EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[])
     check_program_on_path(file);
     COMPLETE_ENVIRONMENT(complete, envp);
     COMPLETE_COMMAND(command, argv);
-    before_exec();
+    before_exec(file);
     return after_failed_exec(NEXT(execvpe)(file, command, complete));
 }
 
 EXPORTED int fexecve(int descriptor, char *const argv[], char *const envp[])
 {
     COMPLETE_ENVIRONMENT(complete, envp);
-    before_exec();
+    before_exec(NULL);
     return after_failed_exec(NEXT(fexecve)(descriptor, argv, complete));
 }
 
@@ -108,7 +118,7 @@ EXPORTED int execveat(int folder, const char *path, char *const argv[], char *co
         return -1;
     }
     COMPLETE_ENVIRONMENT(complete, envp);
-    before_exec();
+    before_exec(path);
     return after_failed_exec(NEXT(execveat)(folder, path, argv, complete, flags));
 }
 

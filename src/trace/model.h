@@ -152,7 +152,7 @@ struct trace {
     struct call_tree tree;
     ARRAY(struct process) processes;
     uint32_t rank_count;
-    uint32_t main_process; /* without ranks: the longest-lived that is no helper, or else 0 */
+    uint32_t main_process; /* without ranks: the busiest long-lived program, or else 0 */
     ARRAY(struct group) groups;
     struct strings group_keys;
     ARRAY(struct communicator) communicators;

@@ -97,3 +97,17 @@ def test_a_stripped_function_of_a_library_counts_for_what_led_there(tmp_path, fl
 def test_a_process_that_was_killed_is_named(tmp_path):
     report, _ = record(tmp_path, "sh", "-c", "yes | head -1")
     assert re.search(r"did not end normally.*: process \d \(yes\)", " ".join(report["notes"]))
+
+
+def test_the_rest_of_a_pipeline_only_serves_the_program(tmp_path):
+    loop = "BEGIN { for (i = 0; i < 3e6; i++) sum += i }"
+    report, rows = record(tmp_path, "sh", "-c", 'awk "$0" | (cat; :) | cat', loop)
+    assert "awk" in report["program"]
+    busiest = max({row.rank for row in rows}, key=lambda rank: total(rows, "samples", rank=rank))
+    assert {row.rank for row in rows if row.metric == "critical_path"} == {busiest}
+    assert "cat+" not in nacre("report", tmp_path / "run").stdout
+
+
+def test_a_child_that_becomes_the_launcher_is_no_process(tmp_path):
+    _, rows = record(tmp_path, "timeout", 60, *mpirun("mpich", 2), "true")
+    assert {row.rank for row in rows} == {0, 1, 2}

@@ -8,6 +8,10 @@
  * less than the second. */
 static const double least_share_with_children = 0.5, most_share_computing = 0.1;
 
+/* One that computes so much less than the main program, and beside it, only serves it, as tee does.
+ */
+static const double most_share_of_main = 0.1;
+
 /* Times are nanoseconds, on the wall clock. */
 struct relative {
     uint32_t parent; /* an earlier process, or NONE */
@@ -71,11 +75,39 @@ static struct relative *find_relatives(struct run *run)
     return family;
 }
 
+static double life_of(const struct relative *own)
+{
+    return own->end - own->begin;
+}
+
 static bool is_script(const struct relative *own)
 {
-    double life = own->end - own->begin;
-    return own->with_children > least_share_with_children * life &&
-           own->cpu < fmax(own->descendants_cpu, most_share_computing * life);
+    return own->with_children > least_share_with_children * life_of(own) &&
+           own->cpu < fmax(own->descendants_cpu, most_share_computing * life_of(own));
+}
+
+static bool stands_by(const struct relative *own, const struct relative *main)
+{
+    double together = fmin(own->end, main->end) - fmax(own->begin, main->begin);
+    return together > life_of(own) / 2 &&
+           own->cpu < fmin(most_share_of_main * main->cpu, most_share_computing * life_of(own));
+}
+
+/* The programs of a pipeline live equally long, so among the long-lived it is the busiest. */
+static void find_main(struct trace *trace, const struct relative *family, double longest_life)
+{
+    const struct relative *main = NULL;
+    EACH (process, trace->processes) {
+        const struct relative *own = &family[process->id];
+        if (!process->is_helper && life_of(own) >= longest_life / 2 &&
+            (!main || own->cpu > main->cpu))
+            main = own;
+    }
+    if (!main)
+        return;
+    trace->main_process = main - family;
+    EACH (process, trace->processes)
+        process->is_helper |= &family[process->id] != main && stands_by(&family[process->id], main);
 }
 
 void run_find_helpers(struct run *run)
@@ -97,10 +129,8 @@ void run_find_helpers(struct run *run)
         if (process->is_helper)
             continue;
         own->served_until = own->end;
-        if (own->end - own->begin > longest) {
-            longest = own->end - own->begin;
-            trace->main_process = process->id;
-        }
+        longest = fmax(longest, life_of(own));
     }
+    find_main(trace, family, longest);
     heap_free(family);
 }

@@ -59,6 +59,23 @@ static candidate_array join_images(struct run *run)
     return candidates;
 }
 
+static bool is_launcher(const struct candidate *candidate)
+{
+    const struct run_process *process = &candidate->process;
+    return candidate->facts->rank == LOG_NONE &&
+           process->images[process->image_count - 1].facts->became_launcher;
+}
+
+/* Unless the run holds nothing else. */
+static void drop_launchers(candidate_array *candidates)
+{
+    size_t kept = 0;
+    EACH (candidate, *candidates)
+        if (!is_launcher(candidate))
+            candidates->at[kept++] = *candidate;
+    candidates->count = kept ?: candidates->count;
+}
+
 static void add_job(struct run *run, uint32_t size, const char *path)
 {
     if (size > MOST_RANKS)
@@ -141,6 +158,7 @@ static void note_missing_ranks(struct trace *trace)
 void run_find_processes(struct run *run)
 {
     candidate_array candidates = join_images(run);
+    drop_launchers(&candidates);
     struct job_table table = {0};
     EACH (candidate, candidates)
         if (candidate->facts->uses_mpi)
