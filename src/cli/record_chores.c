@@ -60,7 +60,7 @@ static void save_module(struct chores *chores, const char *key, const char *path
     char snapshot[PATH_MAX];
     errno = 0;
     if (!symbols_save(chores->folder, key, path, &error)) {
-        if (errno == ENOSPC || errno == EDQUOT)
+        if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
             chores->full_errno = errno;
     } else if (stat(path, &module) == 0 && snapshot_path(snapshot, chores->folder, key) &&
                stat(snapshot, &saved) == 0) {
@@ -126,6 +126,8 @@ static bool always(void *unused)
 
 void chores_finish(struct chores *chores)
 {
+    /* A launcher may be about to kill us, and the program's own loops are what a rebuild loses. */
+    loop_saver_save(chores->loops, always, NULL);
     do_postponed(chores, always);
     loop_saver_save(chores->loops, always, NULL);
     loop_saver_free(chores->loops);

@@ -135,7 +135,8 @@ static void print_distribution(FILE *out, const struct sde_view *view)
     fprintf(out, "      min %s   quartiles %s%s  %s  %s   max %s", words_number(quantiles[0]),
             summary->is_estimate ? "about " : "", words_number(quantiles[1]),
             words_number(quantiles[2]), words_number(quantiles[3]), words_number(quantiles[4]));
-    if (view->sum)
+    /* Values of which the sum has seen nothing have made it overflow, or else add up to 0. */
+    if (view->sum && (view->sum->is_seen || (quantiles[0] <= 0 && quantiles[4] >= 0)))
         fprintf(out, "   sum %s", words_number(view->sum->total));
     fputc('\n', out);
 }

@@ -17,6 +17,7 @@
 struct symbols {
     char *module_name;
     struct snapshot snapshot;
+    int copy_errno;
     struct debug_info *debug_info;
     struct memo names;   /* by the address of the symbol's text */
     struct memo unnamed; /* by the address in the name */
@@ -36,18 +37,19 @@ static bool open_saved(struct snapshot *snapshot, const char *folder, const char
 }
 
 /* Goes through a snapshot in memory, so that a module answers the same whether saved or not. */
-static void open_original(struct snapshot *snapshot, const char *key, const char *path)
+static void open_original(struct symbols *symbols, const char *key, const char *path)
 {
     struct elf_file module;
     struct error ignored;
     if (!extract_open(&module, key, path, &ignored))
         return;
     int fd = memfd_create("nacre-snapshot", MFD_CLOEXEC);
-    if (fd >= 0) {
-        if (extract_write(&module, key, path, fd))
-            snapshot_open(snapshot, fd, key);
+    if (fd >= 0 && extract_write(&module, key, path, fd))
+        snapshot_open(&symbols->snapshot, fd, key);
+    else
+        symbols->copy_errno = errno;
+    if (fd >= 0)
         close(fd);
-    }
     elf_file_close(&module);
 }
 
@@ -58,7 +60,7 @@ struct symbols *symbols_open(const char *folder, const char *key, const char *pa
     if (symbols) {
         errno = 0;
         if (!open_saved(&symbols->snapshot, folder, key) && errno != ENOMEM)
-            open_original(&symbols->snapshot, key, path);
+            open_original(symbols, key, path);
         bool lacks_memory = !symbols_found(symbols) && errno == ENOMEM;
         symbols->module_name = strdup(basename(path));
         symbols->debug_info = debug_info_open(symbols->snapshot.elf, symbols->snapshot.shared);
@@ -101,6 +103,11 @@ struct symbols *symbols_open_on_heap(const char *run, const char *key, const cha
 bool symbols_found(const struct symbols *symbols)
 {
     return symbols->snapshot.elf;
+}
+
+int symbols_copy_errno(const struct symbols *symbols)
+{
+    return symbols->copy_errno;
 }
 
 bool symbols_have_lines(const struct symbols *symbols)

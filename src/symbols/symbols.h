@@ -36,6 +36,9 @@ struct symbols *symbols_open_on_heap(const char *run, const char *key, const cha
 /* False if the module was neither saved nor found. */
 bool symbols_found(const struct symbols *symbols);
 
+/* Why they were not found though the module's own file is as it was, or 0. */
+int symbols_copy_errno(const struct symbols *symbols);
+
 bool symbols_have_lines(const struct symbols *symbols);
 
 /* Calls `tell` with each file in the line tables of the units whose own source is on this machine,

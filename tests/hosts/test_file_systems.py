@@ -104,6 +104,13 @@ def test_a_limit_on_file_size_kills_nobody(logger, files, kind, blocks):
     assert result.stdout == "1 child\n" and "the program runs on" in result.stderr
 
 
+def test_symbols_that_pass_the_limit_are_not_called_changed():
+    loop = "BEGIN { for (i = 0; i < 1e6; i++) text = sprintf(\"%g\", i / 7) }"
+    said = run("sh", "-c", 'ulimit -f 80; exec "$@"', "sh", NACRE, "record", "-o", "run",
+               "awk", loop).stderr
+    assert "File too large" in said and "changed or gone" not in " ".join(said.split())
+
+
 @pytest.mark.parametrize("output", [[], ["-o", "run"]])
 def test_an_unwritable_directory_gets_a_message(output):
     needs_namespaces("--mount")

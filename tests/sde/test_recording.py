@@ -174,7 +174,10 @@ def test_a_window_has_its_own_totals(phases):
 
 
 def test_huge_values_raise_no_overflow_in_the_program(tmp_path):
-    assert total(table(publish(tmp_path, "huge").path), "sde:::pub::best:CNT") == 100
+    path = publish(tmp_path, "huge").path
+    assert total(table(path), "sde:::pub::best:CNT") == 100
+    said = nacre("report", path).stdout
+    assert "sum 0" not in said and "The sum of sde:::pub::best is past" in said
 
 
 def test_a_damaged_log_does_not_crash_the_report(tmp_path):

@@ -10,6 +10,7 @@
 #include "trace/run/reader.h"
 #include "trace/run/regions.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 struct span_of_frames {
@@ -22,6 +23,7 @@ struct module_names {
     struct loop_finder *finder;
     id_array loops;       /* the finder's, for each of those */
     struct frame *frames; /* the same, with the tree's strings */
+    int copy_errno;
     bool is_missing, hides_sde, is_mpi, is_libc, is_openmp;
 };
 
@@ -67,6 +69,7 @@ static void look_up(void *context, size_t index)
     struct symbols *symbols = symbols_open_on_heap(run, module->key, module->path);
     names->finder = loop_finder_new(run, module->key, module->path, symbols);
     names->is_missing = !symbols_found(symbols);
+    names->copy_errno = symbols_copy_errno(symbols);
     names->hides_sde = module->is_program && defines(symbols, "papi_sde_init");
     EACH (span, names->addresses.values) {
         struct source_frame frames[SYMBOLS_MOST_INLINED];
@@ -152,8 +155,12 @@ static void note_losses(const struct run *run, const struct module_names *names,
                         : names->is_missing
                             ? heap_printf("%s was not saved in the run and", module->path)
                             : heap_printf("The run has no %s, and %s", saved, module->path);
+    const char *fate = names->copy_errno == EFBIG ? "is too large to read under this ulimit -f"
+                       : names->copy_errno
+                           ? heap_printf("cannot be read (%s)", strerror(names->copy_errno))
+                           : "has since changed or gone";
     PUSH(trace->processes.at[trace->first_owned].notes,
-         heap_printf("%s has since changed or gone, so %s.", cause,
+         heap_printf("%s %s, so %s.", cause, fate,
                      names->is_missing ? "its functions have no names"
                                        : "some of its loops are missing"));
 }

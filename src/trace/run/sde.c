@@ -137,6 +137,14 @@ static void add_loss(struct reading *reading, uint32_t id)
                          reading->run->trace->counters.at[id].name));
 }
 
+static void add_overflow(struct reading *reading, uint32_t id)
+{
+    if (id != NONE)
+        PUSH(reading->process->notes,
+             heap_printf("The sum of %s is past the largest real number, so it lacks some values.",
+                         reading->run->trace->counters.at[id].name));
+}
+
 /* The state is the place of the last count. */
 static void take(struct reading *reading, void *state, const struct log_record *record)
 {
@@ -150,6 +158,8 @@ static void take(struct reading *reading, void *state, const struct log_record *
         add_reading(reading, record, event, path, real_of(numbers[2]),
                     kind == MARK_SDE_VALUE ? numbers[3] : 1);
     } else if (kind == MARK_SDE_SPAN) {
+        if (!isfinite(real_of(numbers[1])))
+            add_overflow(reading, counter_of(reading->image, event));
         add_reading(reading, record, event + SDE_SUM_AFTER_VALUES, path, real_of(numbers[1]), 1);
         add_reading(reading, record, event, path, real_of(numbers[2]), 0);
         if (numbers[3] != numbers[2])
