@@ -112,11 +112,21 @@ static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum k
               (off_cpu ? timeline->bursts.count : stratum->burst) - 1);
 }
 
+static bool is_folded(const struct location *location, uint32_t enter)
+{
+    const struct detail *visits = event_detail(location, enter + 1, DETAIL_VISITS);
+    return visits && visits->value > 0;
+}
+
+/* Quick calls that took turns are stored one path after another, each with a share of the time
+ * between them, and all the samples come after the last. So the bursts that follow such calls are
+ * of one class, named for the first. */
 static void sort_bursts(struct sorting *sorting)
 {
     const struct location *location = sorting->timeline->location;
+    const struct path *paths = sorting->tree->paths.at;
     absence_array absences = off_cpu_find(location);
-    uint32_t before = PATH_ROOT, bursts = 0;
+    uint32_t before = PATH_ROOT, first_folded = PATH_ROOT, bursts = 0;
     bool in_call = false;
     size_t absence = 0;
     ticks start = location->begin;
@@ -138,6 +148,14 @@ static void sort_bursts(struct sorting *sorting)
                       event_kind(location, event + 1) == EVENT_ENTER;
             struct stratum key = {before, in_call ? event_path(location, event + 1) : PATH_ROOT,
                                   .size_class = size_class(now - start - off_cpu)};
+            bool goes_on =
+                first_folded != PATH_ROOT && paths[key.after].role == paths[first_folded].role;
+            if (goes_on)
+                key.before = key.after = first_folded;
+            if (!in_call || !is_folded(location, event + 1))
+                first_folded = PATH_ROOT;
+            else if (!goes_on)
+                first_folded = key.after;
             sort_burst(sorting, event, key, now - start, off_cpu);
             before = PATH_ROOT;
             start = now;

@@ -1,0 +1,43 @@
+/* Rank 0 keeps rank 1 waiting: it runs the command that it is given, or else prints numbers, in a
+ * flood of quick writes from two places. */
+#include "cases.h"
+
+#include <fcntl.h>
+#include <mpi.h>
+#include <unistd.h>
+
+static char text[1000];
+
+APART static size_t format_row(void)
+{
+    size_t length = 0;
+    for (int i = 0; i < 30; i++)
+        length += snprintf(text + length, sizeof text - length, "%.15e ", i / 7.0);
+    return length;
+}
+
+APART static void print_numbers(void)
+{
+    int file = open("/dev/null", O_WRONLY);
+    for (int row = 0; row < 4000; row++) {
+        CHECK(write(file, text, format_row()) > 0);
+        if (row % 50 == 0)
+            CHECK(write(file, "\n", 1) == 1);
+    }
+    close(file);
+}
+
+int main(int argc, char **argv)
+{
+    int rank;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (int step = 0; step < 15; step++) {
+        if (rank == 0 && argc > 1)
+            CHECK(system(argv[1]) == 0);
+        else if (rank == 0)
+            print_numbers();
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    return MPI_Finalize();
+}
