@@ -29,12 +29,16 @@ static bool names_file(const char *wanted, const char *file)
 /* Scopes before a name may be left out; so may its parameters, or a directive's place. */
 static bool names_loosely(const char *wanted, const char *name)
 {
-    size_t length = strlen(wanted), head = strcspn(name, "(<");
-    for (const char *at = name; length && (at = strstr(at, wanted)) && at <= name + head; at++)
-        if ((at == name || at[-1] == ':' || at[-1] == '.') &&
+    size_t length = strlen(wanted);
+    int depth = 0;
+    for (const char *at = name; length && *at; at++) {
+        if (depth == 0 && (at == name || at[-1] == ':' || at[-1] == '.') &&
+            strncmp(at, wanted, length) == 0 &&
             (!at[length] || at[length] == '(' || strncmp(at + length, " @", 2) == 0 ||
              (at[length] == '<' && !strstr(at + length, ">::"))))
             return true;
+        depth += (*at == '(' || *at == '<') - (*at == ')' || *at == '>');
+    }
     return false;
 }
 

@@ -286,9 +286,11 @@ def test_bad_usage(options):
 
 
 @pytest.mark.parametrize("code, ticks", [
-    ("compute", 110), ("Pair::compute", 100), ("ns::Pair::compute(int)", 100), ("sort", 1)])
+    ("compute", 110), ("Pair::compute", 100), ("ns::Pair::compute(int)", 100), ("sort", 1),
+    ("plastic", 20), ("hidden", 30)])
 def test_scopes_and_parameters_may_be_left_out(code, ticks, saved):
     trace = Trace(1).start()
     trace[0].work("ns::Pair::compute(int)", 100).work("Bond::compute", 10).work("sort<int>", 1)
+    trace[0].work("Element<3>::plastic", 20).work("(anonymous namespace)::hidden(int)", 30)
     trace[0].work("recompute", 1000).work("apply<ns::compute>", 1000)
     assert saved(trace.finish(), "--without", code) == ticks
