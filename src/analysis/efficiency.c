@@ -18,8 +18,12 @@ struct measuring {
     packet *results; /* by process */
 };
 
-static bool is_useful(enum role role)
+/* A child process that a thread waits for does that thread's work. */
+static bool is_useful(const struct call_tree *tree, uint32_t path)
 {
+    enum role role = tree->roles.at[path];
+    if (role == ROLE_JOIN)
+        return !strstr(call_tree_name(tree, path), "join");
     return role == ROLE_NONE || role == ROLE_SLEEP || role == ROLE_IO || role == ROLE_OFF_CPU;
 }
 
@@ -36,7 +40,7 @@ static ticks useful_among_threads(const struct call_tree *tree, const struct loc
         before = now;
         stack.count -= event_kind(location, event) == EVENT_LEAVE;
         if (event_kind(location, event) == EVENT_ENTER)
-            PUSH(stack, is_useful(tree->paths.at[event_path(location, event)].role));
+            PUSH(stack, is_useful(tree, event_path(location, event)));
     }
     RELEASE(stack);
     return useful;

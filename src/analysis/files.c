@@ -1,5 +1,6 @@
 /* The bytes that each call path reads and writes, and the time and bytes of each file. */
 #include "analysis/analysis.h"
+#include "format/posix_marks.h"
 
 struct counting {
     struct analysis *analysis;
@@ -26,6 +27,9 @@ static void count_transfer(const struct trace *trace, struct timeline *timeline,
     }
     if (detail->flag)
         timeline_add(timeline, METRIC_IO_INPUT, call.path, length);
+    if (strcmp(trace->processes.at[timeline->process].files.texts.at[detail->id], NAME_PIPE) == 0)
+        timeline_add(timeline, detail->flag ? METRIC_PIPE_INPUT : METRIC_PIPE_OUTPUT, call.path,
+                     length);
     if (!detail->flag || !thread_is_helper(trace, timeline->process, timeline->is_participant))
         file->seconds += length / trace->ticks_per_second;
 }

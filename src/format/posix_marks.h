@@ -4,6 +4,8 @@
 #include "format/marks.h"
 
 /* A lock is known by its address. A barrier counts as one, which the last to arrive releases. */
+#define NAME_PIPE "[pipe]" /* the file of every unnamed pipe */
+
 enum pthread_mark {
     MARK_THREAD_CREATE = MARKS_OF_PTHREADS, /* the new thread's number */
     MARK_THREAD_BEGIN,                      /* its own number, its pthread_t */

@@ -1,5 +1,6 @@
 #include "record/files.h"
 
+#include "format/posix_marks.h"
 #include "record/clock.h"
 #include "record/recorder.h"
 #include "record/texts.h"
@@ -52,7 +53,7 @@ static const char *name_of(struct file_table *table, int descriptor, mode_t mode
     if (S_ISSOCK(mode))
         return "[socket]";
     const char *name = read_name(table, descriptor);
-    return S_ISFIFO(mode) && *name != '/' ? "[pipe]" : name;
+    return S_ISFIFO(mode) && *name != '/' ? NAME_PIPE : name;
 }
 
 static bool look_up(struct file_table *table, struct open_file *file, int descriptor, bool is_known)

@@ -5,11 +5,20 @@
 /* Above this, no factor is worth a remark. */
 static const double good_factor = 0.95;
 
+/* OpenMP's overhead has no factor, and passes for serialisation if it is this much of the loss. */
+static const double much_of_loss = 0.5;
+
 static const char *words_weakest(const struct profile *profile, const struct overview *overview)
 {
     const struct efficiency *efficiency = &profile->efficiency;
     const char *who = efficiency->threads > profile->trace->rank_count ? "thread" : "rank";
     double balance = efficiency->load_balance, order = efficiency->serialisation;
+    double overhead = overview->uses[USE_OPENMP];
+    if (overhead > (1 - efficiency->parallel) * overview->working * much_of_loss &&
+        efficiency->parallel < good_factor)
+        return heap_printf("OpenMP itself takes %s of the time: its regions, tasks or locks each "
+                           "hold too little work.\n",
+                           words_share(overhead, overview->total));
     if (balance <= order && balance <= efficiency->transfer && balance < good_factor)
         return heap_printf("The work is uneven: the average %s computes %.0f%% as long as the "
                            "busiest.\n",

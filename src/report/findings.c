@@ -49,7 +49,7 @@ static struct cause cause_of(const struct grouping *grouping, const struct blame
     struct subject subject = grouping->subjects[blame->path];
     const struct path *paths = grouping->profile->trace->tree.paths.at;
     enum finding_kind kind = blame->kind == WAIT_OMP_IDLE                      ? FINDING_SERIAL
-                             : role_is_absence(paths[blame->path].role)        ? FINDING_OFF_CPU
+                             : placing_is_absence(grouping->placing, blame)    ? FINDING_OFF_CPU
                              : blame->is_spread && subject.path == blame->path ? FINDING_EVERYTHING
                                                                                : FINDING_CODE;
     if (kind != FINDING_SERIAL && role_is_openmp(paths[blame->path].role))
@@ -82,8 +82,9 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame)
     finding->direct_seconds += blame->seconds * blame->direct_share;
     candidate->seconds_each += blame->seconds / blame->victim_count;
 
+    double line = *ENTRY(grouping->lines, id, subject.path) += blame->seconds;
     if (outweighs(&candidate->heaviest_line,
-                  *ENTRY(grouping->lines, id, subject.path) += blame->seconds))
+                  subject_weight(&grouping->profile->trace->tree, subject, line)))
         finding->subject = subject;
     outweighs(&candidate->heaviest_process,
               *ENTRY(grouping->processes, id, blame->process) += blame->seconds);

@@ -55,8 +55,10 @@ static enum remedy remedy_of(const struct call_tree *tree, const struct finding 
     case FINDING_SLOW_HOST:
         return REMEDY_EQUAL_HOSTS;
     default:
-        /* The replay does not move tasks between threads, and time in MPI is no work to share. */
-        if (finding->wait == WAIT_OMP_TEAM || (role_is_mpi(role) && !is_for_lock(finding->wait)))
+        /* The replay does not move tasks between threads, and time in a runtime is no work to
+         * share. */
+        if (finding->wait == WAIT_OMP_TEAM ||
+            ((role_is_mpi(role) || role_is_openmp(role)) && !is_for_lock(finding->wait)))
             return REMEDY_NONE;
         return is_for_lock(finding->wait) ? REMEDY_UNLOCK : REMEDY_SHARE;
     }
@@ -203,6 +205,9 @@ void gains_attach(struct overview *overview, const struct profile *profile)
         struct finding *finding = &overview->findings.at[i];
         finding->remedy = remedy_of(&profile->trace->tree, finding);
         finding->gain = fmax(0, profile->gains.at[i]);
+        /* These replays change more than the finding: all waits in those calls, or all absences. */
+        if (finding->remedy == REMEDY_UNLOCK || finding->remedy == REMEDY_STAY_ON_CPU)
+            finding->gain = fmin(finding->gain, finding->seconds);
         double lost_each = finding->seconds / (double)larger(1, finding->processes.count);
         if (finding->remedy == REMEDY_OWN_CORE && finding->gain < least_telling_bound * lost_each)
             finding->remedy = REMEDY_NONE;

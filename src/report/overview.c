@@ -1,8 +1,10 @@
 #include "report/overview.h"
 
+#include "format/posix_marks.h"
+
 #include <math.h>
 
-static const double least_share_of_program = 0.8;
+static const double least_share_of_program = 0.8, least_share_of_bytes = 0.5;
 
 bool row_is_idle_helper(const struct profile *profile, const struct row *row, size_t *location)
 {
@@ -19,12 +21,28 @@ bool row_is_idle_helper(const struct profile *profile, const struct row *row, si
            thread_is_helper(trace, row->process, at->is_participant);
 }
 
-/* A helper that reads a pipe or a socket waits for something to do. */
-static bool is_idle_input(const struct profile *profile, const struct row *row, size_t location)
+/* Pipes have no names to match, but what is written to them is read if the run holds both ends. */
+static bool has_pipeline(const struct profile *profile)
 {
-    return row->metric == METRIC_IO_INPUT &&
-           thread_is_helper(profile->trace, row->process,
-                            profile->locations.at[location].is_participant);
+    EACH (file, profile->files)
+        if (strcmp(file->name, NAME_PIPE) == 0)
+            return profile->trace->processes.count > 1 &&
+                   fmin(file->bytes_read, file->bytes_written) >
+                       least_share_of_bytes * fmax(file->bytes_read, file->bytes_written);
+    return false;
+}
+
+/* A helper that reads a pipe or a socket waits for something to do, and a stage of a pipeline for
+ * the slowest one. */
+static bool is_idle_io(const struct overview *overview, const struct profile *profile,
+                       const struct row *row, size_t location)
+{
+    bool is_helper = thread_is_helper(profile->trace, row->process,
+                                      profile->locations.at[location].is_participant);
+    if (row->metric == METRIC_IO_INPUT)
+        return is_helper;
+    return overview->has_pipeline && row->process >= profile->trace->rank_count &&
+           (row->metric == METRIC_PIPE_OUTPUT || (row->metric == METRIC_PIPE_INPUT && !is_helper));
 }
 
 /* A trace's waits are taken out of this later. A profile has none. */
@@ -35,7 +53,7 @@ static enum time_use use_in_openmp(const struct profile *profile, enum role role
     return profile->flaws[FLAW_PROFILED] && role <= ROLE_OMP_WAIT ? USE_IDLE : USE_OPENMP;
 }
 
-static bool is_mpi_io(const struct call_tree *tree, uint32_t path)
+bool is_mpi_io(const struct call_tree *tree, uint32_t path)
 {
     return tree->roles.at[path] == ROLE_MPI &&
            strncmp(call_tree_name(tree, path), "MPI_File_", strlen("MPI_File_")) == 0;
@@ -68,7 +86,7 @@ static void add_rows(struct overview *overview, const struct profile *profile, d
         enum role role = profile->trace->tree.roles.at[row->path];
         if (role == ROLE_STOPPED)
             continue;
-        if (row->metric == METRIC_TIME || is_idle_input(profile, row, location)) {
+        if (row->metric == METRIC_TIME || is_idle_io(overview, profile, row, location)) {
             double seconds = row->metric == METRIC_TIME ? row->value : -row->value;
             overview->total += seconds;
             overview->uses[use_of(profile, row->path)] += seconds;
@@ -126,6 +144,7 @@ static void find_hot_spots(struct overview *overview, const struct profile *prof
         entry->spot.critical_seconds += critical[path];
         double line = *ENTRY(lines, entry - spots.values.at, pair(source.file, source.line)) +=
             busy[path];
+        line = subject_weight(tree, subject, line);
         if (line > entry->heaviest_line) {
             entry->heaviest_line = line;
             entry->spot.subject = subject;
@@ -152,7 +171,7 @@ static bool is_wrapped(const struct profile *profile, double seconds)
 static struct overview overview_begun(const struct profile *profile)
 {
     const struct trace *trace = profile->trace;
-    struct overview overview = {.program = ""};
+    struct overview overview = {.program = "", .has_pipeline = has_pipeline(profile)};
     EACH (process, trace->processes) {
         if (!*overview.program)
             overview.program = process->program;

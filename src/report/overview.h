@@ -93,6 +93,7 @@ struct overview {
     double working;                /* the total less the start and end of MPI */
     double mpi_io;                 /* the part of I/O that is in MPI's calls */
     double critical_seconds;
+    bool has_pipeline;                /* its processes feed each other through pipes */
     ARRAY(struct finding) findings;   /* largest first */
     ARRAY(struct hot_spot) hot_spots; /* likewise; waiting is left out */
     ARRAY(struct trouble) troubles;
@@ -124,14 +125,20 @@ static inline bool gain_is_nothing(double gain, double run_seconds)
 /* "sharing this work evenly would save 0.68 s, 21% of the run", or "" if that is not known. */
 const char *words_gain(const struct overview *overview, const struct finding *finding);
 
+bool is_mpi_io(const struct call_tree *tree, uint32_t path);
+
 /* The C library, a compiler's own libraries, and the like. */
 bool is_runtime_module(const char *path);
 
 /* A source file of the compiler, the system or an installed Python package. */
 bool is_installed_source(const char *file);
 
-/* The nearest caller that has a source line, or else the nearest. */
+/* The nearest caller that has a line of the program; else any line; else the nearest. */
 uint32_t caller_with_line(const struct call_tree *tree, uint32_t path);
+
+/* For choosing the line to show. Clang gives none to code that it has merged or moved, and any
+ * other line of the function tells more than that. */
+double subject_weight(const struct call_tree *tree, struct subject subject, double seconds);
 
 /* By path. */
 struct subject *subjects_find(const struct trace *trace);

@@ -209,3 +209,17 @@ char *words_trouble(const struct trace *trace, const struct trouble *trouble)
                        "%s.",
                        words_who(trace, trouble), share, where);
 }
+
+bool placing_is_absence(const struct placing *placing, const struct blame *blame)
+{
+    const struct profile *profile = placing->profile;
+    enum role role = profile->trace->tree.roles.at[blame->path];
+    uint32_t id = role == ROLE_OMP_FORK && profile->trace->is_sampled
+                      ? map_find(&placing->locations, blame->process, blame->thread)
+                      : NONE;
+    if (id == NONE)
+        return role_is_absence(role);
+    const struct profile_location *location = &profile->locations.at[id];
+    double absent = location->end - location->begin - location->cpu_seconds;
+    return absent > blame->seconds * blame->direct_share / blame->victim_count / 2;
+}

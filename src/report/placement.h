@@ -18,3 +18,6 @@ char *words_cpus(const struct placement *placement);
 
 /* A sentence or two on one of the overview's troubles. */
 char *words_trouble(const struct trace *trace, const struct trouble *trouble);
+
+/* Whether a blame is for time off the CPU. Even a worker that spins takes a moment to start. */
+bool placing_is_absence(const struct placing *placing, const struct blame *blame);

@@ -60,6 +60,7 @@ struct part {
 struct answer {
     struct overview overview;
     double measured, predicted;
+    bool is_least; /* the replay lacks the waits for the changed code */
     ARRAY(struct part) parts;
 };
 
@@ -78,6 +79,15 @@ static struct part part_of(const struct profile *profile, const struct change *c
     }
     heap_free(is_inside);
     return part;
+}
+
+/* If all the changed code held up the run. */
+static double most_gain(const struct answer *answer)
+{
+    double gain = 0;
+    EACH (part, answer->parts)
+        gain += part->seconds * (part->change ? part->change->share : 1);
+    return fmin(gain, answer->measured);
 }
 
 static void add_caveats(struct answer *answer, const struct profile *profile)
@@ -109,10 +119,14 @@ static void add_caveats(struct answer *answer, const struct profile *profile)
     bool is_in_helpers = false;
     EACH (part, answer->parts)
         is_in_helpers |= part->helpers_seconds > much_in_helpers * part->seconds;
-    if (is_in_helpers)
-        PUSH(overview->notes,
-             "This code runs in a script, or in processes that the program started. What others "
-             "wait for it is not recorded, so the real gain may be larger.");
+    answer->is_least = is_in_helpers || (overview->has_pipeline && !trace->rank_count);
+    if (answer->is_least)
+        PUSH(
+            overview->notes,
+            heap_printf("This code runs in a script, a pipeline or processes that the program "
+                        "started. What others wait for it is not recorded, so the real gain may be "
+                        "larger: up to %s.",
+                        words_seconds(most_gain(answer))));
     else if (trace->is_sampled && apart + (trace->rank_count > 0) > 1)
         PUSH(overview->notes, "Only MPI ties processes to each other. Each is taken to follow "
                               "those that had ended before it, and to wait as long for its input.");
@@ -178,10 +192,10 @@ void prediction_print(FILE *out, const struct profile *profile, const struct que
             answer.predicted);
     double gain = answer.measured - answer.predicted;
     if (gain_is_nothing(gain, answer.measured))
-        fputs("no gain\n", out);
+        fputs(answer.is_least ? "the gain cannot be foreseen\n" : "no gain\n", out);
     else
-        fprintf(out, "saves %s, %s of the run\n", words_seconds(gain),
-                words_share(gain, answer.measured));
+        fprintf(out, "saves %s%s, %s of the run\n", answer.is_least ? "at least " : "",
+                words_seconds(gain), words_share(gain, answer.measured));
     print_notes(out, &answer.overview);
 }
 

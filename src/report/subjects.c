@@ -1,5 +1,6 @@
 /* Time in memcpy or exp is the calling line's, as far as its author is concerned. */
 #include "report/overview.h"
+#include "symbols/function_table.h"
 
 bool is_runtime_module(const char *path)
 {
@@ -15,14 +16,19 @@ bool is_runtime_module(const char *path)
     return false;
 }
 
-/* What a compiler inlines from its own library, or from the system's. */
+/* What a compiler inlines from its own library, the system's, or a common one of templates. */
 static bool is_system_header(const char *file)
 {
     static const char *const roots[] = {"/usr/include/", "/usr/lib/", "/rustc/", "/rust/deps/"};
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (strncmp(file, roots[i], strlen(roots[i])) == 0)
             return true;
-    return strstr(file, "/include/c++/");
+    static const char *const folders[] = {"/include/c++/", "/lib/gcc/", "/lib/clang/",
+                                          "/include/boost/", "/Eigen/src/"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strstr(file, folders[i]))
+            return true;
+    return false;
 }
 
 bool is_installed_source(const char *file)
@@ -36,6 +42,13 @@ static bool is_python_library(const char *file)
            (strstr(file, "/lib/python3.") && !strstr(file, "-packages/"));
 }
 
+static bool is_runtime_frame(const struct call_tree *tree, struct frame frame)
+{
+    const char *file = call_tree_text(tree, frame.file);
+    return is_runtime_module(call_tree_text(tree, frame.module)) || is_system_header(file) ||
+           is_python_library(file);
+}
+
 enum verdict { NOT_JUDGED, OF_RUNTIME, OF_PROGRAM };
 typedef TABLE(enum verdict) verdict_table; /* by module and file */
 
@@ -46,13 +59,12 @@ static bool is_runtime(const struct trace *trace, const struct path *path, verdi
         return false;
     if (path->frame.module == NO_TEXT)
         return trace->is_sampled;
+    if (path->frame.file == NO_TEXT &&
+        strstr(call_tree_text(tree, path->frame.name), FUNCTION_STUB_SUFFIX))
+        return true;
     enum verdict *verdict = ENTRY(*verdicts, path->frame.module, path->frame.file);
-    if (*verdict == NOT_JUDGED) {
-        const char *file = call_tree_text(tree, path->frame.file);
-        bool is_theirs = is_runtime_module(call_tree_text(tree, path->frame.module)) ||
-                         is_system_header(file) || is_python_library(file);
-        *verdict = is_theirs ? OF_RUNTIME : OF_PROGRAM;
-    }
+    if (*verdict == NOT_JUDGED)
+        *verdict = is_runtime_frame(tree, path->frame) ? OF_RUNTIME : OF_PROGRAM;
     return *verdict == OF_RUNTIME;
 }
 
@@ -83,11 +95,21 @@ static bool is_best_left_to(const struct call_tree *tree, struct frame frame, st
 
 uint32_t caller_with_line(const struct call_tree *tree, uint32_t path)
 {
-    uint32_t parent = tree->paths.at[path].parent;
-    for (uint32_t id = parent; id != PATH_ROOT; id = tree->paths.at[id].parent)
-        if (tree->paths.at[id].frame.line)
+    uint32_t parent = tree->paths.at[path].parent, in_library = PATH_ROOT;
+    for (uint32_t id = parent; id != PATH_ROOT; id = tree->paths.at[id].parent) {
+        struct frame frame = tree->paths.at[id].frame;
+        if (!frame.line)
+            continue;
+        if (!is_runtime_frame(tree, frame))
             return id;
-    return parent;
+        in_library = in_library == PATH_ROOT ? id : in_library;
+    }
+    return in_library == PATH_ROOT ? parent : in_library;
+}
+
+double subject_weight(const struct call_tree *tree, struct subject subject, double seconds)
+{
+    return tree->paths.at[subject.source].frame.line ? seconds : 1e-9 * seconds;
 }
 
 struct subject *subjects_find(const struct trace *trace)

@@ -11,7 +11,7 @@
 
 enum { MOST_FINDINGS = 5, MOST_HOT_SPOTS = 10, WIDEST_NAME = 48, PAGE_WIDTH = 100 };
 static const double least_shown = 0.005, little_waiting = 0.02, much_communication = 0.05,
-                    much_passed_on = 0.2;
+                    much_passed_on = 0.2, much_beside_transfer = 0.1;
 
 void print_headline(FILE *out, const struct profile *profile, const struct overview *overview)
 {
@@ -142,7 +142,7 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
 {
     const struct call_tree *tree = &trace->tree;
     print_cause(out, trace, finding);
-    uint32_t caller = tree->paths.at[finding->subject.path].parent;
+    uint32_t caller = caller_with_line(tree, finding->subject.path);
     bool shows_caller =
         finding->subject.source != PATH_ROOT && finding->subject.source != finding->subject.path;
     bool is_serial = finding->kind == FINDING_SERIAL;
@@ -188,7 +188,9 @@ void print_findings(FILE *out, const struct trace *trace, const struct overview 
     bool has_ranks = trace->rank_count > 1 && overview->mpi_calls > 0;
     if (overview->findings.count)
         fprintf(out, "\nWhy %s wait\n", has_ranks ? "ranks" : "threads");
-    else if (has_ranks && overview->uses[USE_WAITING] >= little_waiting * overview->working)
+    else if (has_ranks && overview->uses[USE_WAITING] >= little_waiting * overview->working &&
+             overview->uses[USE_WAITING] >=
+                 much_beside_transfer * overview->uses[USE_COMMUNICATING])
         fputs("\nNo one cause of the waiting stands out.\n", out);
     else if (has_ranks &&
              overview->uses[USE_COMMUNICATING] >= much_communication * overview->working)

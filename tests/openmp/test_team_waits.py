@@ -148,3 +148,10 @@ def test_a_late_thread_is_blamed_for_the_waiting_of_other_ranks(mpi, tmp_path):
     assert recording.total("delay_(?!ompidle).*") == pytest.approx(
         recording.total("omp_ibarrier_wait|mpi_(barrier|finalize)_wait"), rel=1e-3)
     assert f"on thread {late} of rank 0" in recording.summary()
+
+
+def test_regions_that_hold_too_little_work_are_called_so(waits, tmp_path):
+    summary = record(waits, "empty_regions", tmp_path).summary()
+    if support.was_crowded(tmp_path / "run"):
+        pytest.skip("needs two idle cores")
+    assert "OpenMP itself takes" in summary

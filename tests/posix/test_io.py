@@ -3,7 +3,7 @@
 import pytest
 
 from recorded import PROGRAMS, Recorded
-from support import MPIS, mpirun, total
+from support import MPIS, mpirun, nacre, total
 
 FORTIFIED = ("-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64")
 
@@ -94,3 +94,28 @@ def test_a_rank_that_writes_is_blamed_at_the_line_that_writes(built, tmp_path, m
     assert recorded.files["checkpoint"] == (5 << 20, 5 << 20)
     assert not {"[socket]", "[pipe]"} & set(recorded.files), "those are MPI's own"
     assert f"5.2 MB  {tmp_path}/checkpoint\n" in recorded.summary
+
+
+@pytest.fixture
+def text_output(built, tmp_path):
+    program = built("text_output.c", compiler="mpicc.mpich")
+    return lambda *command: Recorded(tmp_path, *mpirun("mpich", 2), program, *command)
+
+
+def test_the_work_between_folded_writes_is_blamed_where_it_is_done(text_output):
+    rows = text_output().rows
+    computing = total([row for row in rows if not {"write", "[off CPU]"} & set(row.path)],
+                      "time", "print_numbers")
+    assert total(rows, "delay_barrier", "format_row") > 0.6 * computing > 0
+
+
+def test_a_command_that_one_rank_runs_is_uneven_work(text_output):
+    assert text_output("sleep 0.02").report["efficiency"]["serialisation"] > 0.8
+
+
+def test_the_stages_of_a_pipeline_idle_while_they_wait_for_the_slowest(tmp_path):
+    recorded = Recorded(tmp_path, "sh", "-c", "head -c 1000000 /dev/zero | (sleep 0.3; cat) | wc")
+    assert total(recorded.rows, "io_pipe_output") > 0.2 < total(recorded.rows, "io_pipe_input")
+    assert recorded.report["time"]["io"] < 0.15
+    said = nacre("predict", recorded.run, "--without", "nanosleep").stdout
+    assert "no gain" not in said and "up to 0.3" in " ".join(said.split())

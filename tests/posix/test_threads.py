@@ -25,6 +25,11 @@ def test_a_mutex_wait_is_blamed_on_the_work_under_the_lock(record):
     assert "keeps other threads waiting for a mutex in pthread_mutex_lock" in recorded.summary
 
 
+def test_a_wait_inside_the_standard_library_is_placed_on_the_line_of_the_program(built, tmp_path):
+    summary = Recorded(tmp_path, built("guarded.cc", "-pthread", compiler="clang++")).summary
+    assert "in pthread_mutex_lock, from main::{lambda}  guarded.cc:9\n" in summary
+
+
 def test_a_holder_is_blamed_for_its_calls_once_for_each_waiter(record):
     rows = record("sleeping_writer").rows
     waited = total(rows, "pthread_lock_contention_rwlock", "read_locked")

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from support import NACRE, nacre, run, table, total
-from tracing import TICK, Trace
+from tracing import TICK, WORLD, Trace
 
 ODD_NAME = 'a;b\tc\nd\\e"f\x1b[31m</script>é'
 
@@ -158,3 +158,14 @@ def test_time_in_the_file_calls_of_mpi_is_not_blamed_on_the_network(tmp_path):
         rank.work("solve", 1000).work("MPI_File_write_at_all", 3000)
     text = nacre("report", trace.finish().write(tmp_path / "trace")).stdout
     assert re.search(r"Communicating 0%.* I/O 7\d%", text) and "file I/O is costly" in text
+
+
+@pytest.mark.parametrize("computing, is_noted", [(1000, True), (1, False)])
+def test_a_large_message_stands_still_while_its_receiver_computes(computing, is_noted, tmp_path):
+    trace, size = Trace(2).start(), 1 << 20
+    trace[1].irecv(7).work("solve", computing)
+    end = trace[1].now + 100
+    trace[1].call("MPI_Wait", end, end=[("MpiIrecv", 0, WORLD, 0, size, 7)])
+    trace[0].send(1, until=end, size=size)
+    text = nacre("report", trace.finish().write(tmp_path / "trace")).stdout
+    assert ("Large messages take rank 0" in text) == is_noted

@@ -263,6 +263,14 @@ static void balanced(int round)
     steps(-1);
 }
 
+static void empty_regions(int round)
+{
+    for (int i = 0; i < 2000; i++) {
+#pragma omp parallel num_threads(2)
+        __asm__ volatile("" : : "r"(round));
+    }
+}
+
 #ifdef WITH_MPI
 /* Thread 1 of rank 0 holds up its master, and through that the other rank. */
 NOINLINE static void hybrid(int round)
@@ -295,6 +303,7 @@ int main(int count, char **words)
         {"copyprivate", copyprivate},
         {"reduction", reduction},
         {"doacross", doacross},
+        {"empty_regions", empty_regions},
 #ifdef WITH_MPI
         {"hybrid", hybrid},
 #endif
