@@ -3,6 +3,7 @@
 #include "format/spin_lock.h"
 #include "record/calls.h"
 #include "record/hooks.h"
+#include "record/next.h"
 #include "record/recorder.h"
 #include "record/sampler.h"
 #include "record/unseen.h"
@@ -28,6 +29,13 @@ static struct thread_pool {
     uint32_t next_number, free_count;
     uint32_t visitors; /* of `made`; they may be in a signal handler, so they take no lock */
 } pool;
+
+/* ThreadSanitizer sees what libc writes to a state, but must be told that it goes from one thread
+ * to the next, or it reports races. */
+/* NOLINTBEGIN(*reserved-identifier) */
+EXPORTED __attribute__((weak)) void __tsan_release(void *address);
+EXPORTED __attribute__((weak)) void __tsan_acquire(void *address);
+/* NOLINTEND(*reserved-identifier) */
 
 /* One mapping holds a guard page, the signal stack and the state. Most of it is never touched. */
 static struct thread *make_thread(void)
@@ -62,6 +70,9 @@ struct thread *thread_prepare(void)
         thread->number = number;
     else
         warn_of_error("record a thread", ENOMEM);
+    /* Here, since a new thread may come to us before the sanitizer knows it. */
+    if (__tsan_acquire)
+        __tsan_acquire(&pool);
     return thread;
 }
 
@@ -91,6 +102,8 @@ static void destroy(struct thread *thread)
 
 void thread_discard(struct thread *thread)
 {
+    if (__tsan_release)
+        __tsan_release(&pool);
     spin_lock(&pool.lock);
     bool is_kept = pool.free_count < MOST_SPARE;
     if (is_kept) {

@@ -83,6 +83,7 @@ def test_a_program_under_thread_sanitizer_runs(build):
     if run(program, "work", status=None).returncode != 0:
         pytest.skip("ThreadSanitizer does not work on this kernel")
     check_undisturbed(program, "exit_with_threads_alive")
+    nacre("record", program, "detached_threads")
 
 
 def test_a_stack_beyond_the_bound_is_partial(signals):

@@ -179,6 +179,25 @@ static void exit_with_threads_alive(void)
     pthread_barrier_wait(&started);
 }
 
+static void *read_a_byte(void *unused)
+{
+    char byte;
+    int descriptor = open("/dev/zero", O_RDONLY);
+    (void)!read(descriptor, &byte, 1);
+    return unused;
+}
+
+/* Nothing orders these threads but time. */
+static void detached_threads(void)
+{
+    for (int i = 0; i < 5; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, read_a_byte, NULL);
+        pthread_detach(thread);
+        usleep(10000);
+    }
+}
+
 static void *fork_children(void *unused)
 {
     for (int i = 0; i < 20; i++) {
@@ -315,6 +334,7 @@ int main(int argc, char **argv)
     CASE(timer_thread);
     CASE(main_thread_ends_first);
     CASE(exit_with_threads_alive);
+    CASE(detached_threads);
     CASE(fork_among_threads);
     CASE(closed_descriptors);
     CASE(no_descriptors_for_a_while);
