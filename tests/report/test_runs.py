@@ -105,7 +105,7 @@ def test_the_rest_of_a_pipeline_only_serves_the_program(tmp_path):
     assert "awk" in report["program"]
     busiest = max({row.rank for row in rows}, key=lambda rank: total(rows, "samples", rank=rank))
     assert {row.rank for row in rows if row.metric == "critical_path"} == {busiest}
-    assert "cat+" not in nacre("report", tmp_path / "run").stdout
+    assert not re.search(r"I/O [4-9]\d%", nacre("report", tmp_path / "run").stdout)
 
 
 def test_a_child_that_becomes_the_launcher_is_no_process(tmp_path):
