@@ -4,7 +4,6 @@
 
 enum { MOST_NOTES = 8 };
 static const double tolerable_partial = 0.001, shown_share = 0.02;
-static const double large_message_bytes = 1 << 16, much_transfer = 0.1, lopsided = 4;
 
 static const struct {
     const char *one, *many, *rest;
@@ -124,49 +123,6 @@ static void note_missing_lines(struct overview *overview, const struct call_tree
                      list));
 }
 
-/* A message that stands still until its peer calls MPI again passes for a slow transfer. The sign
- * is that one rank spends far longer on each byte than another. */
-static void note_progress(struct overview *overview, const struct profile *profile)
-{
-    const struct trace *trace = profile->trace;
-    if (trace->rank_count < 2 || profile->flaws[FLAW_PROFILED])
-        return;
-    struct traffic {
-        double seconds, bytes, messages;
-    } *ranks = NEW(struct traffic, trace->rank_count), *slow = NULL, *quick = NULL;
-    bool is_nonblocking = false;
-    EACH (row, profile->rows) {
-        if (row->process >= trace->rank_count)
-            break;
-        struct traffic *rank = &ranks[row->process];
-        enum role role = trace->tree.roles.at[row->path];
-        bool completes = role == ROLE_WAIT_ONE || role == ROLE_WAIT_MANY || role == ROLE_TEST;
-        is_nonblocking |= completes;
-        if (row->metric == METRIC_BYTES_SENT || row->metric == METRIC_BYTES_RCVD)
-            rank->bytes += row->value;
-        else if (row->metric == METRIC_COMMS_SEND || row->metric == METRIC_COMMS_RECV)
-            rank->messages += row->value;
-        else if (completes || role == ROLE_SEND || role == ROLE_MPI)
-            rank->seconds += is_mpi_io(&trace->tree, row->path) ? 0 : row_busy_seconds(row);
-    }
-    for (struct traffic *rank = ranks; rank < ranks + trace->rank_count; rank++) {
-        if (rank->messages == 0 || rank->bytes <= large_message_bytes * rank->messages)
-            continue;
-        slow = !slow || rank->seconds > slow->seconds ? rank : slow;
-        quick =
-            !quick || rank->seconds * quick->bytes < quick->seconds * rank->bytes ? rank : quick;
-    }
-    if (is_nonblocking && slow && quick && slow->seconds > much_transfer * overview->seconds &&
-        slow->seconds * quick->bytes > lopsided * quick->seconds * slow->bytes)
-        PUSH(overview->notes,
-             heap_printf("Large messages take rank %td %s, and rank %td %s. MPI may move them only "
-                         "while both sides are in its calls: if a rank computes between MPI_Isend "
-                         "or MPI_Irecv and the wait, call MPI_Test now and then.",
-                         slow - ranks, words_seconds(slow->seconds), quick - ranks,
-                         words_seconds(quick->seconds)));
-    heap_free(ranks);
-}
-
 void notes_find_unread(struct overview *overview, const struct trace *trace)
 {
     size_t notes = trace->notes.texts.count;
@@ -205,6 +161,6 @@ void notes_find(struct overview *overview, const struct profile *profile)
              heap_printf("This is too short to have %s: there is one for every few milliseconds "
                          "of CPU time, so it takes longer to see where the computing goes.",
                          overview->samples > 0 ? "enough samples" : "samples"));
-    note_progress(overview, profile);
+    hints_find(overview, profile);
     note_missing_lines(overview, &trace->tree);
 }

@@ -174,4 +174,8 @@ void notes_find_gaps(struct overview *overview, const struct profile *profile);
 
 /* Of those, only what could not be read. */
 void notes_find_unread(struct overview *overview, const struct trace *trace);
+
+/* Adds notes on losses that are no wait state. */
+void hints_find(struct overview *overview, const struct profile *profile);
+
 void notes_find(struct overview *overview, const struct profile *profile);

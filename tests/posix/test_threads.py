@@ -95,3 +95,12 @@ def test_an_allocator_may_lock_and_read_before_the_recorder_starts(built, tmp_pa
 def test_threads_that_have_ended_hold_no_memory(record, built):
     unmeasured_kb = int(run(built("threads.c", "-pthread"), "crowd").stdout)
     assert int(record("crowd").output) - unmeasured_kb < 3000
+
+
+@pytest.mark.parametrize("first_ms, is_uneven", [("80", True), ("400", False)])
+def test_joined_threads_with_uneven_work_get_a_note(built, tmp_path, first_ms, is_uneven):
+    recorded = Recorded(tmp_path, built("joined.c", "-pthread"), first_ms, "400")
+    if any(thread["core_wait_seconds"] > thread["cpu_seconds"]
+           for thread in recorded.report["threads"][1:]):
+        pytest.skip("the threads had less than half a core each")
+    assert ("end far apart" in recorded.summary) == is_uneven
