@@ -112,12 +112,6 @@ static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum k
               (off_cpu ? timeline->bursts.count : stratum->burst) - 1);
 }
 
-static bool is_folded(const struct location *location, uint32_t enter)
-{
-    const struct detail *visits = event_detail(location, enter + 1, DETAIL_VISITS);
-    return visits && visits->value > 0;
-}
-
 /* Quick calls that took turns are stored one path after another, each with a share of the time
  * between them, and all the samples come after the last. So the bursts that follow such calls are
  * of one class, named for the first. */
@@ -152,7 +146,7 @@ static void sort_bursts(struct sorting *sorting)
                 first_folded != PATH_ROOT && paths[key.after].role == paths[first_folded].role;
             if (goes_on)
                 key.before = key.after = first_folded;
-            if (!in_call || !is_folded(location, event + 1))
+            if (!in_call || !event_detail(location, event + 2, DETAIL_VISITS))
                 first_folded = PATH_ROOT;
             else if (!goes_on)
                 first_folded = key.after;

@@ -101,6 +101,9 @@ static void note_uneven_threads(struct overview *overview, const struct profile 
 
 void hints_find(struct overview *overview, const struct profile *profile)
 {
+    /* Threads that lack a core show the same signs. */
+    if (overview->troubles.count)
+        return;
     note_progress(overview, profile);
     if (profile->trace->is_sampled)
         note_uneven_threads(overview, profile);

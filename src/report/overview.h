@@ -136,8 +136,8 @@ bool is_installed_source(const char *file);
 /* The nearest caller that has a line of the program; else any line; else the nearest. */
 uint32_t caller_with_line(const struct call_tree *tree, uint32_t path);
 
-/* For choosing the line to show. Clang gives none to code that it has merged or moved, and any
- * other line of the function tells more than that. */
+/* For choosing the line to show. Clang gives none to code that it has merged or moved, and a lesser
+ * line of the function tells more than that. */
 double subject_weight(const struct call_tree *tree, struct subject subject, double seconds);
 
 /* By path. */

@@ -109,7 +109,7 @@ uint32_t caller_with_line(const struct call_tree *tree, uint32_t path)
 
 double subject_weight(const struct call_tree *tree, struct subject subject, double seconds)
 {
-    return tree->paths.at[subject.source].frame.line ? seconds : 1e-9 * seconds;
+    return tree->paths.at[subject.source].frame.line ? seconds : seconds / 20;
 }
 
 struct subject *subjects_find(const struct trace *trace)

@@ -98,14 +98,16 @@ def test_a_rank_that_writes_is_blamed_at_the_line_that_writes(built, tmp_path, m
 
 @pytest.fixture
 def text_output(built, tmp_path):
-    program = built("text_output.c", compiler="mpicc.mpich")
-    return lambda *command: Recorded(tmp_path, *mpirun("mpich", 2), program, *command)
+    return lambda *command, rows=4000: Recorded(
+        tmp_path, *mpirun("mpich", 2),
+        built("text_output.c", f"-DROWS={rows}", compiler="mpicc.mpich"), *command)
 
 
-def test_the_work_between_folded_writes_is_blamed_where_it_is_done(text_output):
-    rows = text_output().rows
-    computing = total([row for row in rows if not {"write", "[off CPU]"} & set(row.path)],
-                      "time", "print_numbers")
+@pytest.mark.parametrize("rows_a_step", [4000, 200])
+def test_the_work_between_folded_writes_is_blamed_where_it_is_done(text_output, rows_a_step):
+    rows = text_output(rows=rows_a_step).rows
+    computing = sum(row.value for row in rows if (row.metric, row.rank) == ("time", 0) and not any(
+        frame in ("write", "[off CPU]") or frame.startswith("MPI_") for frame in row.path))
     assert total(rows, "delay_barrier", "format_row") > 0.6 * computing > 0
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from recorded import Recorded
-from support import run, total
+from support import run, total, was_crowded
 
 
 @pytest.fixture
@@ -100,7 +100,6 @@ def test_threads_that_have_ended_hold_no_memory(record, built):
 @pytest.mark.parametrize("first_ms, is_uneven", [("80", True), ("400", False)])
 def test_joined_threads_with_uneven_work_get_a_note(built, tmp_path, first_ms, is_uneven):
     recorded = Recorded(tmp_path, built("joined.c", "-pthread"), first_ms, "400")
-    if any(thread["core_wait_seconds"] > thread["cpu_seconds"]
-           for thread in recorded.report["threads"][1:]):
-        pytest.skip("the threads had less than half a core each")
+    if was_crowded(recorded.run):
+        pytest.skip("needs two idle cores")
     assert ("end far apart" in recorded.summary) == is_uneven

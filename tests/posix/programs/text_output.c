@@ -1,5 +1,5 @@
 /* Rank 0 keeps rank 1 waiting: it runs the command that it is given, or else prints numbers, in a
- * flood of quick writes from two places. */
+ * flood of quick writes from two places, ROWS at each step. */
 #include "cases.h"
 
 #include <fcntl.h>
@@ -16,27 +16,25 @@ APART static size_t format_row(void)
     return length;
 }
 
-APART static void print_numbers(void)
+APART static void print_numbers(int file)
 {
-    int file = open("/dev/null", O_WRONLY);
-    for (int row = 0; row < 4000; row++) {
+    for (int row = 0; row < ROWS; row++) {
         CHECK(write(file, text, format_row()) > 0);
-        if (row % 50 == 0)
+        if (row % 250 == 249)
             CHECK(write(file, "\n", 1) == 1);
     }
-    close(file);
 }
 
 int main(int argc, char **argv)
 {
-    int rank;
+    int rank, file = open("/dev/null", O_WRONLY);
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    for (int step = 0; step < 15; step++) {
+    for (int step = 0; step < (argc > 1 ? 15 : 60000 / ROWS); step++) {
         if (rank == 0 && argc > 1)
             CHECK(system(argv[1]) == 0);
         else if (rank == 0)
-            print_numbers();
+            print_numbers(file);
         MPI_Barrier(MPI_COMM_WORLD);
     }
     return MPI_Finalize();
