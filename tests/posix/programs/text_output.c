@@ -6,6 +6,10 @@
 #include <mpi.h>
 #include <unistd.h>
 
+#ifndef ROWS
+#define ROWS 4000
+#endif
+
 static char text[1000];
 
 APART static size_t format_row(void)
