@@ -69,7 +69,7 @@ def test_the_recorder_exports_only_stand_ins_and_hooks(prefix):
                           for name in libraries), exports(prefix / "lib/nacre/papi/libsde.so"))
     others = {name for name in exports(prefix / "lib/nacre/libnacre-record.so") - known
               if not re.match("P?MPI_", name)}
-    assert others == {"ompt_start_tool", "__asan_default_options"}
+    assert others == {"ompt_start_tool", "__asan_default_options", "__gmon_start__"}
 
 
 def test_the_recorder_does_not_offer_what_an_old_glibc_lacks(prefix):
