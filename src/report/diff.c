@@ -132,6 +132,29 @@ static void add_run(struct diff *diff, enum side side)
     run->per_sample = run->sampled / fmax(1, samples);
 }
 
+/* As in a report's summary, what is sampled in memcpy or exp is the calling line's. */
+static void find_owners(struct diff *diff)
+{
+    const struct call_tree *tree = &diff->alignment.tree;
+    diff->owners = NEW(uint32_t, tree->paths.count);
+    for (uint32_t path = 1; path < tree->paths.count; path++)
+        diff->owners[path] = path;
+    for (enum side side = BEFORE; side < SIDES && diff->runs[AFTER].sampled > 0; side++) {
+        const struct trace *trace = diff->runs[side].profile->trace;
+        const uint32_t *path_of = diff->alignment.path_of[side];
+        struct subject *subjects = subjects_find(trace);
+        for (uint32_t own = 1; own < trace->tree.paths.count; own++) {
+            uint32_t path = path_of[own], owner = path_of[subjects[own].path];
+            if (owner != PATH_ROOT && owner < path && tree->paths.at[path].role == ROLE_NONE &&
+                tree->paths.at[owner].role == ROLE_NONE)
+                diff->owners[path] = owner;
+        }
+        heap_free(subjects);
+    }
+    for (uint32_t path = 1; path < tree->paths.count; path++)
+        diff->owners[path] = diff->owners[diff->owners[path]];
+}
+
 static void note_folded(struct diff *diff, enum side side, const double *seconds)
 {
     enum { MOST_NAMED = 3 };
@@ -232,6 +255,7 @@ struct diff *diff_find(const struct profile *const *profiles, struct diff_option
     diff->amounts = NEW(struct amounts, diff->alignment.tree.paths.count);
     add_run(diff, BEFORE);
     add_run(diff, AFTER);
+    find_owners(diff);
     differences_find(diff);
     if (options.by_line)
         note_whole_functions(diff);

@@ -60,6 +60,7 @@ struct diff {
     double growth;            /* by which the earlier run's values are expected to be multiplied */
     struct alignment alignment;
     struct amounts *amounts; /* by common path */
+    uint32_t *owners;        /* likewise: the path that it counts for; itself, or a caller */
     bool *has_changed;       /* likewise: its own value is in a listed change of no subtree */
     struct amounts total;
     ARRAY(struct difference) differences; /* the largest first, and waiting last */

@@ -25,10 +25,15 @@ static struct whereabouts whereabouts_of(const struct diff *diff, uint32_t commo
         const struct call_tree *tree = &diff->runs[side].profile->trace->tree;
         sum_table lines = {0};
         double most = -1;
+        const uint32_t *path_of = diff->alignment.path_of[side];
         for (uint32_t path = 1; path < tree->paths.count; path++) {
-            struct frame frame = tree->paths.at[path].frame;
-            if (diff->alignment.path_of[side][path] != common || !frame.line ||
-                diff->alignment.is_folded[side][path])
+            if (diff->owners[path_of[path]] != common)
+                continue;
+            uint32_t owner = path;
+            while (owner != PATH_ROOT && path_of[owner] != common)
+                owner = tree->paths.at[owner].parent;
+            struct frame frame = tree->paths.at[owner].frame;
+            if (!frame.line || diff->alignment.is_folded[side][owner])
                 continue;
             double sum = *ENTRY(lines, frame.file, frame.line) += diff->runs[side].values[path];
             if (sum > most) {

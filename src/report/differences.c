@@ -11,6 +11,10 @@ static const double false_alarms = 0.002;
  * other times, so it varies by a share of the whole; so does starting MPI, by more. */
 static const double drift_of_work = 0.05, drift_of_waiting = 0.03, drift_of_start = 0.5;
 
+/* Once a subtree is known to have changed, less evidence tells where: a callee is named if it has
+ * this much of the change, and this many times its own error. */
+static const double least_share_of_subtree = 0.75, least_errors_in_subtree = 2.5;
+
 struct search {
     struct diff *diff;
     struct amounts *rest; /* by path: what no listed change holds */
@@ -156,17 +160,46 @@ static void try_functions(struct search *search)
     heap_free(functions);
 }
 
+/* `largest` has, by path, the callee that has changed most; or PATH_ROOT if none has a part. */
+static void narrow_down(struct search *search, struct difference *difference,
+                        const uint32_t *largest)
+{
+    struct diff *diff = search->diff;
+    double whole = difference->change;
+    for (uint32_t path = largest[difference->path]; path != PATH_ROOT; path = largest[path]) {
+        enum extent extent = largest[path] == PATH_ROOT ? EXTENT_PATH : EXTENT_SUBTREE;
+        struct difference part = difference_of(diff, extent, path, &search->rest[path]);
+        if (part.change / whole < least_share_of_subtree ||
+            fabs(part.change) < least_errors_in_subtree * part.error)
+            return;
+        *difference = part;
+        diff->has_changed[path] |= extent == EXTENT_PATH;
+    }
+}
+
 /* Calls that may wait would bring their own kind of noise into their callers' times. */
 static void try_subtrees(struct search *search)
 {
-    const struct diff *diff = search->diff;
+    struct diff *diff = search->diff;
     const struct call_tree *tree = &diff->alignment.tree;
+    uint32_t *largest = NEW(uint32_t, tree->paths.count);
     for (uint32_t path = tree->paths.count; path-- > 1;) {
         const struct amounts *rest = &search->rest[path];
-        if ((!diff->is_time || role_at(diff, path) == ROLE_NONE) &&
-            !stands_out(search, EXTENT_SUBTREE, path, rest))
-            add_amounts(&search->rest[tree->paths.at[path].parent], rest);
+        uint32_t parent = tree->paths.at[path].parent;
+        if (diff->is_time && role_at(diff, path) != ROLE_NONE)
+            continue;
+        if (stands_out(search, EXTENT_SUBTREE, path, rest)) {
+            narrow_down(search, &LAST(diff->differences), largest);
+            continue;
+        }
+        add_amounts(&search->rest[parent], rest);
+        if (size_of(diff, rest) > 0 &&
+            (largest[parent] == PATH_ROOT ||
+             fabs(amounts_change(diff, rest)) >
+                 fabs(amounts_change(diff, &search->rest[largest[parent]]))))
+            largest[parent] = path;
     }
+    heap_free(largest);
 }
 
 /* How many values are large enough to be tried. */
@@ -178,7 +211,7 @@ static double count_trials(const struct search *search)
     double least =
         fmax(diff->options.least_share * search->whole, 9 * diff->runs[AFTER].per_sample);
     for (uint32_t path = tree->paths.count; path-- > 1;) {
-        double own = size_of(diff, &diff->amounts[path]);
+        double own = size_of(diff, &search->rest[path]);
         trials += (own > least) + (totals[path] > 0 && own + totals[path] > least);
         totals[tree->paths.at[path].parent] += own + totals[path];
     }
@@ -198,15 +231,19 @@ void differences_find(struct diff *diff)
 {
     size_t paths = diff->alignment.tree.paths.count;
     struct search search = {diff, NEW(struct amounts, paths), .whole = size_of(diff, &diff->total)};
-    search.least_errors = sqrt(2 * log(count_trials(&search) / (2 * false_alarms)));
     diff->has_changed = NEW(bool, paths);
+    for (uint32_t path = 1; path < paths; path++)
+        add_amounts(&search.rest[diff->owners[path]], &diff->amounts[path]);
+    search.least_errors = sqrt(2 * log(count_trials(&search) / (2 * false_alarms)));
     for (uint32_t path = 1; path < paths; path++) {
-        diff->has_changed[path] = stands_out(&search, EXTENT_PATH, path, &diff->amounts[path]);
-        if (!diff->has_changed[path])
-            search.rest[path] = diff->amounts[path];
+        diff->has_changed[path] = stands_out(&search, EXTENT_PATH, path, &search.rest[path]);
+        if (diff->has_changed[path])
+            search.rest[path] = (struct amounts){0};
     }
     try_functions(&search);
     try_subtrees(&search);
+    for (uint32_t path = 1; path < paths; path++)
+        diff->has_changed[path] = diff->has_changed[diff->owners[path]];
     SORT(diff->differences, by_rank);
     heap_free(search.rest);
 }

@@ -111,6 +111,17 @@ static void a_little_more_of_everything_is_put_on_the_caller(void **state)
     assert_in_range(trial.found, SEEDS - 1, SEEDS);
 }
 
+/* Its 12 samples do not stand out among all paths, but the time under main is exact. */
+static void a_short_function_that_is_gone_is_named_and_not_its_caller(void **state)
+{
+    (void)state;
+    struct program before = {8, 0.43e6, {0.43e6, 0.43e6}, .steps = 56, .jitter = 0.3};
+    struct program after = before;
+    after.culprit_ns[0] = after.culprit_ns[1] = 0;
+    int found = try_seeds(before, after, METRIC_TIME, "culprit").found;
+    assert_in_range(found, SEEDS / 2, SEEDS);
+}
+
 struct forecast {
     struct program program;
     double error; /* as a share of the changed run */
@@ -151,6 +162,7 @@ int main(void)
         cmocka_unit_test(a_function_that_runs_long_at_a_time_shows_a_smaller_change),
         cmocka_unit_test(a_change_on_one_rank_comes_before_the_waiting_that_it_causes),
         cmocka_unit_test(a_little_more_of_everything_is_put_on_the_caller),
+        cmocka_unit_test(a_short_function_that_is_gone_is_named_and_not_its_caller),
         cmocka_unit_test(a_prediction_from_samples_comes_true),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
