@@ -80,6 +80,10 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame)
     finding->kind = cause.kind;
     finding->seconds += blame->seconds;
     finding->direct_seconds += blame->seconds * blame->direct_share;
+    if (grouping->profile->trace->tree.roles.at[blame->path] == ROLE_IO)
+        finding->io_seconds += blame->seconds;
+    if (blame->kind == WAIT_LATE_SENDER)
+        finding->sender_seconds += blame->seconds;
     candidate->seconds_each += blame->seconds / blame->victim_count;
 
     double line = *ENTRY(grouping->lines, id, subject.path) += blame->seconds;
@@ -218,6 +222,19 @@ static double own_time(const struct profile *profile, const struct subject *subj
     return time;
 }
 
+/* Blames on a library's function and on its callees rest on the same samples. */
+static void cap_samples(const struct profile *profile, const struct subject *subjects,
+                        struct finding *finding)
+{
+    bool *is_inside = finding_paths(&profile->trace->tree, subjects, finding);
+    double samples = 0;
+    EACH (row, profile->rows)
+        if (row->metric == METRIC_SAMPLES && is_inside[row->path])
+            samples += row->value;
+    finding->samples = fmin(finding->samples, samples);
+    heap_free(is_inside);
+}
+
 static int by_seconds(const void *a, const void *b)
 {
     return COMPARE(((const struct finding *)b)->seconds, ((const struct finding *)a)->seconds);
@@ -241,8 +258,11 @@ void findings_find(struct overview *overview, const struct profile *profile,
                  least_share_of_function * own_time(profile, subjects, finding)))
             PUSH(overview->findings, *finding);
     }
+    EACH (finding, overview->findings)
+        if (finding->samples > 0)
+            cap_samples(profile, subjects, finding);
     SORT(overview->findings, by_seconds);
-    gains_attach(overview, profile);
+    gains_attach(overview, profile, subjects);
     placing_free(grouping.placing);
     heap_free(candidate_of);
     TABLE_RELEASE(grouping.candidates);

@@ -10,6 +10,14 @@ static const double least_steady_share = 0.7;
 /* The gain from more cores is a lower bound. Far below the waiting, it would only mislead. */
 static const double least_telling_bound = 0.25;
 
+/* A line is already even if it causes this much less waiting, for its time, than the others. */
+static const double least_share_of_blame = 0.25;
+
+/* Ranks take turns at a function if none has much more of it than the mean, yet it causes waiting
+ * of this much of its time, a good part of that for messages. */
+static const double most_excess_in_turns = 1.25, least_waiting_in_turns = 0.4;
+static const double least_for_senders = 1.0 / 3;
+
 struct planning {
     const struct profile *profile;
     const struct finding *finding;
@@ -26,6 +34,8 @@ struct load {
 
 static const char *const remedies[] = {
     [REMEDY_SHARE] = "sharing this work evenly",
+    [REMEDY_OVERLAP] = "doing this work on all ranks at once, and not in turn,",
+    [REMEDY_HIDE_IO] = "doing this I/O in the background, or not at all,",
     [REMEDY_PARALLELISE] = "running it on all threads",
     [REMEDY_REMOVE] = "doing without it",
     [REMEDY_UNLOCK] = "not having to wait for the lock there",
@@ -39,9 +49,31 @@ static bool is_for_lock(enum wait_kind kind)
     return kind >= WAIT_MUTEX && kind != WAIT_THREAD_BARRIER;
 }
 
-static enum remedy remedy_of(const struct call_tree *tree, const struct finding *finding)
+static bool is_done_in_turns(const struct profile *profile, const struct subject *subjects,
+                             const struct finding *finding)
 {
-    enum role role = tree->paths.at[finding->subject.path].role;
+    uint32_t ranks = profile->trace->rank_count;
+    if (finding->sender_seconds < least_for_senders * finding->seconds)
+        return false;
+    bool *is_inside = finding_paths(&profile->trace->tree, subjects, finding);
+    double *loads = NEW(double, ranks), total = 0, most = 0;
+    EACH (row, profile->rows)
+        if (row->process < ranks && is_inside[row->path])
+            loads[row->process] += row_busy_seconds(row);
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        total += loads[rank];
+        most = fmax(most, loads[rank]);
+    }
+    heap_free(loads);
+    heap_free(is_inside);
+    return most * ranks < most_excess_in_turns * total &&
+           finding->seconds > least_waiting_in_turns * total;
+}
+
+static enum remedy remedy_of(const struct profile *profile, const struct subject *subjects,
+                             const struct finding *finding)
+{
+    enum role role = profile->trace->tree.paths.at[finding->subject.path].role;
     switch (finding->kind) {
     case FINDING_SERIAL:
         if (role >= ROLE_MUTEX_LOCK && role <= ROLE_JOIN)
@@ -60,7 +92,11 @@ static enum remedy remedy_of(const struct call_tree *tree, const struct finding 
         if (finding->wait == WAIT_OMP_TEAM ||
             ((role_is_mpi(role) || role_is_openmp(role)) && !is_for_lock(finding->wait)))
             return REMEDY_NONE;
-        return is_for_lock(finding->wait) ? REMEDY_UNLOCK : REMEDY_SHARE;
+        if (is_for_lock(finding->wait))
+            return REMEDY_UNLOCK;
+        if (finding->io_seconds > finding->seconds / 2)
+            return REMEDY_HIDE_IO;
+        return is_done_in_turns(profile, subjects, finding) ? REMEDY_OVERLAP : REMEDY_SHARE;
     }
 }
 
@@ -68,6 +104,33 @@ static int by_location(const void *left, const void *right)
 {
     const struct dose *a = left, *b = right;
     return COMPARE(pair(a->process, a->thread), pair(b->process, b->thread));
+}
+
+/* A function may have even work at one line or call, and uneven work at another. What came off the
+ * former would save nothing. */
+static void leave_even_lines(struct planning *planning, const struct subject *subjects)
+{
+    const struct profile *profile = planning->profile;
+    size_t count = profile->trace->tree.paths.count;
+    struct load *lines = NEW(struct load, count), all = {0};
+    EACH (row, profile->rows)
+        if (planning->is_inside[row->path]) {
+            lines[subjects[row->path].path].seconds += row_busy_seconds(row);
+            all.seconds += row_busy_seconds(row);
+        }
+    EACH (blame, profile->blames) {
+        struct load *line = &lines[subjects[blame->path].path];
+        if (planning->is_inside[blame->path] && line->seconds > 0) {
+            line->waiting += blame->seconds;
+            all.waiting += blame->seconds;
+        }
+    }
+    for (uint32_t path = 1; path < count && all.waiting > planning->finding->seconds / 2; path++) {
+        const struct load *line = &lines[subjects[path].path];
+        if (line->waiting * all.seconds < least_share_of_blame * all.waiting * line->seconds)
+            planning->is_inside[path] = false;
+    }
+    heap_free(lines);
 }
 
 /* Each that has more than the mean comes down to it. The others are taken to do the difference in
@@ -157,12 +220,16 @@ static struct scenario scenario_of(const struct profile *profile, const struct s
     const struct call_tree *tree = &profile->trace->tree;
     struct planning planning = {profile, finding,
                                 .is_inside = finding_paths(tree, subjects, finding)};
-    enum remedy remedy = remedy_of(tree, finding);
+    enum remedy remedy = remedy_of(profile, subjects, finding);
     for (uint32_t path = 1; remedy >= REMEDY_STAY_ON_CPU && path < tree->paths.count; path++)
         planning.is_inside[path] = remedy == REMEDY_EQUAL_HOSTS
                                        ? tree->paths.at[path].role == ROLE_NONE
                                        : role_is_absence(tree->paths.at[path].role);
-    if (remedy == REMEDY_SHARE || remedy == REMEDY_EQUAL_HOSTS)
+    for (uint32_t path = 1; remedy == REMEDY_HIDE_IO && path < tree->paths.count; path++)
+        planning.is_inside[path] &= tree->paths.at[path].role == ROLE_IO;
+    if (remedy == REMEDY_SHARE && finding->kind == FINDING_CODE)
+        leave_even_lines(&planning, subjects);
+    if (remedy == REMEDY_SHARE || remedy == REMEDY_OVERLAP || remedy == REMEDY_EQUAL_HOSTS)
         plan_sharing(&planning, remedy == REMEDY_SHARE && wait_is_for_thread(finding->wait));
     else if (remedy == REMEDY_PARALLELISE || remedy == REMEDY_REMOVE)
         plan_for_masters(&planning, remedy == REMEDY_REMOVE);
@@ -196,14 +263,15 @@ static scenario_array plan_remedies(const struct profile *profile, void *context
 const struct planner gains_planner = {plan_remedies, NULL};
 
 /* Where calls are missing, so are dependencies. */
-void gains_attach(struct overview *overview, const struct profile *profile)
+void gains_attach(struct overview *overview, const struct profile *profile,
+                  const struct subject *subjects)
 {
     if (profile->planner != &gains_planner || profile->flaws[FLAW_PROFILED] ||
         profile->flaws[FLAW_DROPPED_CALLS])
         return;
     for (size_t i = 0; i < overview->findings.count && i < profile->gains.count; i++) {
         struct finding *finding = &overview->findings.at[i];
-        finding->remedy = remedy_of(&profile->trace->tree, finding);
+        finding->remedy = remedy_of(profile, subjects, finding);
         finding->gain = fmax(0, profile->gains.at[i]);
         /* These replays change more than the finding: all waits in those calls, or all absences. */
         if (finding->remedy == REMEDY_UNLOCK || finding->remedy == REMEDY_STAY_ON_CPU)

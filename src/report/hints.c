@@ -1,11 +1,58 @@
 /* Notes the signs of losses that are no wait state, and so can be no finding. */
 #include "report/overview.h"
+#include "report/summary.h"
 #include "report/words.h"
 
 #include <math.h>
 
 static const double large_message_bytes = 1 << 16, much_of_run = 0.1, lopsided = 4;
 static const double least_busy = 0.25, most_stagger = 0.2;
+
+/* Where one rank only receives, it may do all the copying, which is at least this quick. */
+static const double copied_bytes_a_second = 2e9;
+
+static bool completes_requests(enum role role)
+{
+    return role == ROLE_WAIT_ONE || role == ROLE_WAIT_MANY || role == ROLE_TEST;
+}
+
+static bool moves_messages(const struct call_tree *tree, uint32_t path)
+{
+    enum role role = tree->roles.at[path];
+    return completes_requests(role) || role == ROLE_SEND ||
+           (role == ROLE_MPI && !is_mpi_io(tree, path));
+}
+
+static bool computes(const struct call_tree *tree, uint32_t path)
+{
+    return tree->roles.at[path] == ROLE_NONE;
+}
+
+/* "in solve mesh.c:12": where a thread, or with NONE a process, has most time of one kind. */
+static const char *words_busiest(const struct profile *profile, uint32_t process, uint32_t thread,
+                                 bool (*counts)(const struct call_tree *, uint32_t))
+{
+    const struct call_tree *tree = &profile->trace->tree;
+    struct subject *subjects = subjects_find(profile->trace), busiest = {PATH_ROOT, PATH_ROOT};
+    double *seconds = NEW(double, tree->paths.count), most = 0;
+    EACH (row, profile->rows)
+        if (row->process == process && (thread == NONE || row->thread == thread) &&
+            counts(tree, row->path))
+            seconds[subjects[row->path].path] += row_busy_seconds(row);
+    for (uint32_t path = 1; path < tree->paths.count; path++) {
+        double weight = subject_weight(tree, subjects[path], seconds[path]);
+        if (weight > most) {
+            most = weight;
+            busiest = subjects[path];
+        }
+    }
+    heap_free(seconds);
+    heap_free(subjects);
+    if (busiest.path == PATH_ROOT)
+        return "in unknown code";
+    char *where = words_whereabouts(tree, busiest);
+    return heap_printf("in %s%s%s", call_tree_name(tree, busiest.path), *where ? " " : "", where);
+}
 
 /* A message that stands still until its peer calls MPI again passes for a slow transfer. The sign
  * is that one rank spends far longer on each byte than another. */
@@ -15,53 +62,75 @@ static void note_progress(struct overview *overview, const struct profile *profi
     if (trace->rank_count < 2 || profile->flaws[FLAW_PROFILED])
         return;
     struct traffic {
-        double seconds, bytes, messages;
+        double seconds, bytes, messages, net_received;
+        bool is_nonblocking;
     } *ranks = NEW(struct traffic, trace->rank_count), *slow = NULL, *quick = NULL;
-    bool is_nonblocking = false;
     EACH (row, profile->rows) {
         if (row->process >= trace->rank_count)
             break;
         struct traffic *rank = &ranks[row->process];
-        enum role role = trace->tree.roles.at[row->path];
-        bool completes = role == ROLE_WAIT_ONE || role == ROLE_WAIT_MANY || role == ROLE_TEST;
-        is_nonblocking |= completes;
-        if (row->metric == METRIC_BYTES_SENT || row->metric == METRIC_BYTES_RCVD)
+        rank->is_nonblocking |= completes_requests(trace->tree.roles.at[row->path]);
+        if (row->metric == METRIC_BYTES_SENT || row->metric == METRIC_BYTES_RCVD) {
             rank->bytes += row->value;
-        else if (row->metric == METRIC_COMMS_SEND || row->metric == METRIC_COMMS_RECV)
+            rank->net_received += row->metric == METRIC_BYTES_RCVD ? row->value : -row->value;
+        } else if (row->metric == METRIC_COMMS_SEND || row->metric == METRIC_COMMS_RECV) {
             rank->messages += row->value;
-        else if (completes || role == ROLE_SEND || role == ROLE_MPI)
-            rank->seconds += is_mpi_io(&trace->tree, row->path) ? 0 : row_busy_seconds(row);
+        } else if (row_busy_seconds(row) != 0 && moves_messages(&trace->tree, row->path)) {
+            rank->seconds += row_busy_seconds(row);
+        }
     }
     for (struct traffic *rank = ranks; rank < ranks + trace->rank_count; rank++) {
         if (rank->messages == 0 || rank->bytes <= large_message_bytes * rank->messages)
             continue;
         slow = !slow || rank->seconds > slow->seconds ? rank : slow;
-        quick =
-            !quick || rank->seconds * quick->bytes < quick->seconds * rank->bytes ? rank : quick;
+        if (rank->is_nonblocking &&
+            (!quick || rank->seconds * quick->bytes < quick->seconds * rank->bytes))
+            quick = rank;
     }
-    if (is_nonblocking && slow && quick && slow->seconds > much_of_run * overview->seconds &&
-        slow->seconds * quick->bytes > lopsided * quick->seconds * slow->bytes)
+    double stalled = slow ? slow->seconds - fmax(0, slow->net_received) / copied_bytes_a_second : 0;
+    if (slow && quick && stalled > much_of_run * overview->seconds &&
+        stalled * quick->bytes > lopsided * quick->seconds * slow->bytes)
         PUSH(overview->notes,
-             heap_printf("Large messages take rank %td %s, and rank %td %s. MPI may move them only "
+             heap_printf("Large messages take rank %td %s, chiefly %s, and rank %td %s. MPI may "
+                         "move them only "
                          "while both sides are in its calls: if a rank computes between MPI_Isend "
                          "or MPI_Irecv and the wait, call MPI_Test now and then.",
-                         slow - ranks, words_seconds(slow->seconds), quick - ranks,
+                         slow - ranks, words_seconds(slow->seconds),
+                         words_busiest(profile, slow - ranks, NONE, moves_messages), quick - ranks,
                          words_seconds(quick->seconds)));
     heap_free(ranks);
 }
 
 /* Threads that compute, and were started together. */
 struct batch {
-    uint32_t process;
+    uint32_t process, last_thread;
     double begin, end, lives, count;
 };
 
-static void close_batch(struct batch batch, double *longest, double *mean)
+/* Over a process's batches. */
+struct unevenness {
+    double longest, mean;
+    double worst_loss;
+    uint32_t worst_thread;
+};
+
+static double loss_of(struct unevenness sums)
+{
+    return sums.longest - sums.mean;
+}
+
+static void close_batch(struct batch batch, struct unevenness *processes)
 {
     if (batch.count < 2)
         return;
-    longest[batch.process] += batch.end - batch.begin;
-    mean[batch.process] += batch.lives / batch.count;
+    struct unevenness *sums = &processes[batch.process];
+    double longest = batch.end - batch.begin, mean = batch.lives / batch.count;
+    sums->longest += longest;
+    sums->mean += mean;
+    if (longest - mean > sums->worst_loss) {
+        sums->worst_loss = longest - mean;
+        sums->worst_thread = batch.last_thread;
+    }
 }
 
 /* Threads that are started for a piece of work and then joined never wait for each other: the
@@ -69,7 +138,7 @@ static void close_batch(struct batch batch, double *longest, double *mean)
 static void note_uneven_threads(struct overview *overview, const struct profile *profile)
 {
     size_t count = profile->trace->processes.count, worst = 0;
-    double *longest = NEW(double, count), *mean = NEW(double, count);
+    struct unevenness *sums = NEW(struct unevenness, count);
     struct batch batch = {0};
     EACH (at, profile->locations) {
         double life = at->end - at->begin;
@@ -79,24 +148,26 @@ static void note_uneven_threads(struct overview *overview, const struct profile 
             at->begin - batch.begin > most_stagger * (fmax(batch.end, at->end) - batch.begin)) {
             /* One that starts while others run may be taking over from those that have ended. */
             batch.count *= at->process != batch.process || at->begin >= batch.end;
-            close_batch(batch, longest, mean);
+            close_batch(batch, sums);
             batch = (struct batch){at->process, .begin = at->begin};
         }
+        batch.last_thread = at->end > batch.end ? at->thread : batch.last_thread;
         batch.end = fmax(batch.end, at->end);
         batch.lives += life;
         batch.count++;
     }
-    close_batch(batch, longest, mean);
+    close_batch(batch, sums);
     for (size_t id = 0; id < count; id++)
-        worst = longest[id] - mean[id] > longest[worst] - mean[worst] ? id : worst;
-    if (count && longest[worst] - mean[worst] > much_of_run * overview->seconds)
+        worst = loss_of(sums[id]) > loss_of(sums[worst]) ? id : worst;
+    if (count && loss_of(sums[worst]) > much_of_run * overview->seconds)
         PUSH(overview->notes,
              heap_printf("Threads that start together end far apart: the average one lasts %s as "
-                         "long as the last. Sharing their work evenly would save up to %s.",
-                         words_share(mean[worst], longest[worst]),
-                         words_seconds(longest[worst] - mean[worst])));
-    heap_free(longest);
-    heap_free(mean);
+                         "long as the last, which is chiefly %s. Sharing their work evenly would "
+                         "save up to %s.",
+                         words_share(sums[worst].mean, sums[worst].longest),
+                         words_busiest(profile, worst, sums[worst].worst_thread, computes),
+                         words_seconds(loss_of(sums[worst]))));
+    heap_free(sums);
 }
 
 void hints_find(struct overview *overview, const struct profile *profile)

@@ -56,6 +56,8 @@ struct trouble {
 enum remedy {
     REMEDY_NONE, /* its gain is not known */
     REMEDY_SHARE,
+    REMEDY_OVERLAP,
+    REMEDY_HIDE_IO,
     REMEDY_PARALLELISE,
     REMEDY_REMOVE,
     REMEDY_UNLOCK,
@@ -69,6 +71,7 @@ struct finding {
     enum finding_kind kind;
     struct subject subject; /* with the line that has most blame */
     double seconds, direct_seconds;
+    double io_seconds, sender_seconds; /* the parts that I/O causes, and that are late senders */
     double samples;
     id_array processes; /* those that cause most of it, sorted */
     id_array threads;   /* likewise, in any of those; empty unless threads wait for threads */
@@ -167,7 +170,8 @@ static inline double row_busy_seconds(const struct row *row)
 
 /* Asks for a scenario for each finding. Analysed with it, a profile has their gains. */
 extern const struct planner gains_planner;
-void gains_attach(struct overview *overview, const struct profile *profile);
+void gains_attach(struct overview *overview, const struct profile *profile,
+                  const struct subject *subjects);
 
 /* The first needs nothing of the overview, and the second calls it. */
 void notes_find_gaps(struct overview *overview, const struct profile *profile);

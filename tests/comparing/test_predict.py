@@ -264,6 +264,23 @@ def test_an_imbalance_that_moves_about_is_evened_at_each_step(tmp_path):
     assert gains(trace.finish(), tmp_path)["solve"][0] == 8 * 600
 
 
+def test_a_wavefront_is_to_be_overlapped(tmp_path):
+    trace = Trace(2).start()
+    for _ in range(5):
+        for number, rank in enumerate(trace):
+            rank.work("sweep", 1000).send(1 - number, rank.now + 1)
+            trace[1 - number].receive(number, rank.now + 1)
+    assert gains(trace.finish(), tmp_path)["sweep"][1].startswith("doing this work on all ranks")
+
+
+def test_output_on_one_rank_is_to_be_hidden_and_not_shared(tmp_path):
+    trace = Trace(2).start()
+    trace[0].work("fsync", 1000)
+    meet(trace)
+    assert gains(trace.finish(), tmp_path)["fsync"] == (
+        1000, "doing this I/O in the background, or not at all, would save 1.0 ms, 97% of the run")
+
+
 def test_serial_code_is_spread_and_threads_are_evened(tmp_path):
     found = gains(team_run(), tmp_path)
     assert (found["alone"][0], found["extra"][0]) == (1000, 300)

@@ -5,7 +5,7 @@ import pathlib
 
 import pytest
 
-from support import compile_program, mpirun, nacre, table, total
+from support import compile_program, mpirun, nacre, table, total, was_crowded
 
 SOURCE = pathlib.Path(__file__).with_name("naps.c")
 
@@ -76,3 +76,24 @@ def test_a_change_is_found_across_a_rebuild(record, tmp_path):
     [change] = [change for change in json.loads(answer)["changes"] if not change["waiting"]]
     assert change["path"][-2:] == ["slow", "usleep"]
     assert change["change"] == pytest.approx(0.24, abs=0.06)
+
+
+def test_time_in_the_c_library_has_changed_for_the_line_that_calls_it(tmp_path):
+    source = SOURCE.with_name("formats.c")
+    program = compile_program("cc", source, tmp_path / "formats")
+    for name, ms in (("before", 300), ("after", 0)):
+        nacre("record", "-o", tmp_path / name, program, ms)
+    answer = nacre("diff", tmp_path / "before", tmp_path / "after", "--json", "--min", 10).stdout
+    [change] = json.loads(answer)["changes"]
+    assert change["function"] == "format"
+    assert "snprintf" in source.read_text().splitlines()[change["line"] - 1]
+
+
+def test_a_function_gains_where_it_is_uneven_and_not_where_it_is_even(tmp_path):
+    program = compile_program("cc", SOURCE.with_name("single.c"), tmp_path / "single", "-fopenmp")
+    nacre("record", "-o", tmp_path / "run", program)
+    if was_crowded(tmp_path / "run"):
+        pytest.skip("needs two idle cores")
+    findings = json.loads(nacre("report", tmp_path / "run", "--json").stdout)["findings"]
+    [finding] = [finding for finding in findings if finding["function"] == "spin"]
+    assert finding["gain_seconds"] > 0.7 * 0.06

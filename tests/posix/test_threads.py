@@ -1,5 +1,7 @@
 """Pthreads: waits, who is blamed for them, and that locks behave as they do unmeasured."""
 
+import re
+
 import pytest
 
 from recorded import Recorded
@@ -103,3 +105,4 @@ def test_joined_threads_with_uneven_work_get_a_note(built, tmp_path, first_ms, i
     if was_crowded(recorded.run):
         pytest.skip("needs two idle cores")
     assert ("end far apart" in recorded.summary) == is_uneven
+    assert bool(re.search(r"chiefly\sin\s\w+\s(joined.c|cases.h):", recorded.summary)) == is_uneven

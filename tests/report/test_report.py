@@ -168,4 +168,13 @@ def test_a_large_message_stands_still_while_its_receiver_computes(computing, is_
     trace[1].call("MPI_Wait", end, end=[("MpiIrecv", 0, WORLD, 0, size, 7)])
     trace[0].send(1, until=end, size=size)
     text = nacre("report", trace.finish().write(tmp_path / "trace")).stdout
-    assert ("Large messages take rank 0" in text) == is_noted
+    assert ("Large messages take rank 0" in text) == is_noted == ("chiefly in MPI_Send" in text)
+
+
+def test_a_receiver_that_does_the_copying_is_no_sign_of_a_stall(tmp_path):
+    trace, size = Trace(2).start(), 1 << 20
+    trace[0].isend(1, 7, size=size).work("solve", 300)
+    trace[0].call("MPI_Wait", trace[0].now + 1, end=[("MpiIsendComplete", 7)])
+    trace[1].work("solve", 10).irecv(7)
+    trace[1].call("MPI_Wait", 300, end=[("MpiIrecv", 0, WORLD, 0, size, 7)])
+    assert "Large messages" not in nacre("report", trace.finish().write(tmp_path / "trace")).stdout

@@ -1,0 +1,143 @@
+/* Which code is named for a sample or a blame, and what is said of it, in hand-made profiles. */
+#include "report/placement.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static uint32_t add_frame(struct trace *trace, uint32_t parent, const char *name, const char *file,
+                          uint32_t line)
+{
+    struct strings *strings = &trace->tree.strings;
+    return call_tree_child(&trace->tree, parent,
+                           (struct frame){strings_intern(strings, name),
+                                          strings_intern(strings, file),
+                                          strings_intern(strings, "/home/solver"), .line = line});
+}
+
+static struct trace *sampled_trace(void)
+{
+    struct trace *trace = trace_new("made", &(struct trace_options){.threads = 1});
+    trace->is_sampled = true;
+    PUSH(trace->processes, (struct process){.program = "", .host = "", .is_recorded = true});
+    return trace;
+}
+
+static void stubs_and_template_libraries_count_for_their_caller(void *unused)
+{
+    (void)unused;
+    static const struct {
+        const char *name, *file;
+        bool is_the_callers;
+    } callees[] = {{"exp@plt", "", true},
+                   {"pmadd", "/opt/eigen3/Eigen/src/Core/PacketMath.h", true},
+                   {"find", "/opt/include/boost/unordered_map.hpp", true},
+                   {"boost", "/home/src/boost.h", false},
+                   {"kernel", "", false}};
+    struct trace *trace = sampled_trace();
+    uint32_t caller = add_frame(trace, PATH_ROOT, "solve", "/home/solve.cc", 7);
+    for (size_t i = 0; i < COUNT_OF(callees); i++) {
+        uint32_t callee = add_frame(trace, caller, callees[i].name, callees[i].file, 0);
+        assert_int_equal(subjects_find(trace)[callee].path,
+                         callees[i].is_the_callers ? caller : callee);
+    }
+}
+
+static void a_hot_spot_has_a_line_though_code_without_one_takes_longer(void *unused)
+{
+    (void)unused;
+    struct trace *trace = sampled_trace();
+    struct profile profile = {.trace = trace};
+    uint32_t merged = add_frame(trace, PATH_ROOT, "solve", "solve.c", 0);
+    uint32_t lined = add_frame(trace, PATH_ROOT, "solve", "solve.c", 7);
+    PUSH(profile.locations,
+         (struct profile_location){.end = 4, .is_participant = true, .cpu_seconds = 4});
+    PUSH(profile.rows, (struct row){METRIC_TIME, merged, .value = 3});
+    PUSH(profile.rows, (struct row){METRIC_TIME, lined, .value = 1});
+    struct overview overview = overview_of_findings(&profile, subjects_find(trace));
+    assert_int_equal(overview.hot_spots.count, 1);
+    assert_int_equal(overview.hot_spots.at->subject.path, lined);
+}
+
+static void a_worker_that_starts_late_is_absent_only_if_it_lacks_cpu_time(void *unused)
+{
+    (void)unused;
+    for (int has_slept = 0; has_slept < 2; has_slept++) {
+        struct trace *trace = sampled_trace();
+        struct profile profile = {.trace = trace};
+        struct blame blame = {call_tree_named_child(&trace->tree, PATH_ROOT, "!$omp fork"),
+                              .victim_count = 1, .seconds = 1, .direct_share = 1};
+        PUSH(profile.locations, (struct profile_location){.end = 4, .cpu_seconds = 4 - has_slept});
+        struct placing *placing =
+            placing_new(&(struct overview){0}, &profile, subjects_find(trace));
+        assert_int_equal(placing_is_absence(placing, &blame), has_slept);
+    }
+}
+
+static void a_lock_or_an_absence_gains_no_more_than_its_own_waiting(void *unused)
+{
+    (void)unused;
+    struct trace *trace = sampled_trace();
+    struct profile profile = {.trace = trace, .planner = &gains_planner};
+    struct overview overview = {0};
+    PUSH(overview.findings, (struct finding){FINDING_CODE, .seconds = 1, .wait = WAIT_MUTEX});
+    PUSH(overview.findings, (struct finding){FINDING_OFF_CPU, .seconds = 2});
+    PUSH(profile.gains, 5);
+    PUSH(profile.gains, 5);
+    gains_attach(&overview, &profile, subjects_find(trace));
+    assert_true(overview.findings.at[0].gain == 1 && overview.findings.at[1].gain == 2);
+}
+
+/* Blame that is spread over a library's function rests on the samples of its callees too. */
+static void a_finding_counts_each_sample_once(void *unused)
+{
+    (void)unused;
+    struct trace *trace = sampled_trace();
+    struct profile profile = {.trace = trace};
+    uint32_t dump = add_frame(trace, PATH_ROOT, "dump", "dump.cc", 7);
+    uint32_t outer = add_frame(trace, dump, "print", "/usr/include/print.h", 0);
+    uint32_t inner = add_frame(trace, outer, "digits", "/usr/include/print.h", 9);
+    PUSH(profile.locations,
+         (struct profile_location){.end = 1, .is_participant = true, .cpu_seconds = 1});
+    PUSH(profile.rows, (struct row){METRIC_TIME, inner, .value = 1});
+    PUSH(profile.rows, (struct row){METRIC_SAMPLES, inner, .value = 250});
+    for (int is_spread = 0; is_spread < 2; is_spread++)
+        PUSH(profile.blames,
+             (struct blame){is_spread ? outer : inner, .victim_count = 1, .samples = 250,
+                            .is_spread = is_spread, .seconds = 0.5});
+    struct overview overview = overview_of_findings(&profile, subjects_find(trace));
+    assert_true(overview.findings.count == 1 && overview.findings.at->samples == 250);
+}
+
+struct check {
+    void (*run)(void *);
+};
+
+static void run_guarded(void **state)
+{
+    const struct check *check = *state;
+    struct error error;
+    struct heap *heap = heap_new(&error);
+    assert_true(heap_guard(heap, check->run, NULL, &error));
+    heap_destroy(heap);
+}
+
+#define GUARDED(test)                                                                              \
+    {                                                                                              \
+#test, run_guarded, .initial_state = &(struct check)                                       \
+        {                                                                                          \
+            test                                                                                   \
+        }                                                                                          \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        GUARDED(stubs_and_template_libraries_count_for_their_caller),
+        GUARDED(a_hot_spot_has_a_line_though_code_without_one_takes_longer),
+        GUARDED(a_lock_or_an_absence_gains_no_more_than_its_own_waiting),
+        GUARDED(a_finding_counts_each_sample_once),
+        GUARDED(a_worker_that_starts_late_is_absent_only_if_it_lacks_cpu_time)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
