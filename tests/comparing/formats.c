@@ -1,23 +1,22 @@
-/* Formats numbers for as many milliseconds of CPU time as its argument says, after other work. */
+/* Formats as many numbers as its argument says, after other work. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
-static volatile int steps;
+static volatile unsigned steps;
 
-__attribute__((noinline)) static void format(long ms)
+__attribute__((noinline)) static void format(long count)
 {
-    char text[400];
-    for (clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000); clock() < end;)
-        for (int i = 0; i < 200; i++)
-            steps += snprintf(text, sizeof text, "%.300e", i / 7.0);
+    char text[80];
+    for (long i = 0; i < count; i++)
+        steps += snprintf(text, sizeof text, "%ld %lx %lo", i, i, i);
 }
 
 int main(int argc, char **argv)
 {
-    while (clock() < CLOCKS_PER_SEC / 20)
-        for (int i = 0; i < 100000; i++)
-            steps++;
+    double sum = 0;
+    for (int i = 0; i < 80000000; i++)
+        sum = sum * 0.999 + 1;
+    steps = (unsigned)sum;
     format(argc > 1 ? strtol(argv[1], NULL, 10) : 0);
-    return steps == 0;
+    return 0;
 }

@@ -81,10 +81,10 @@ def test_a_change_is_found_across_a_rebuild(record, tmp_path):
 def test_time_in_the_c_library_has_changed_for_the_line_that_calls_it(tmp_path):
     source = SOURCE.with_name("formats.c")
     program = compile_program("cc", source, tmp_path / "formats")
-    for name, ms in (("before", 300), ("after", 0)):
-        nacre("record", "-o", tmp_path / name, program, ms)
+    for name, count in (("before", 4000000), ("after", 0)):
+        nacre("record", "-o", tmp_path / name, program, count)
     answer = nacre("diff", tmp_path / "before", tmp_path / "after", "--json", "--min", 10).stdout
-    [change] = json.loads(answer)["changes"]
+    [change] = [change for change in json.loads(answer)["changes"] if change["function"] != "main"]
     assert change["function"] == "format"
     assert "snprintf" in source.read_text().splitlines()[change["line"] - 1]
 

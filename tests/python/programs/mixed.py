@@ -10,9 +10,9 @@ Callback = ctypes.CFUNCTYPE(ctypes.c_int)
 
 def innermost():
     time.sleep(1e-6)
-    end = time.thread_time() + 0.04
+    end = time.thread_time() + 0.08
     while time.thread_time() < end:
-        sum(range(1000))
+        sum(range(400000))  # under load, a thread that reads its clock often misses ticks
     return 0
 
 
