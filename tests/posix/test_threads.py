@@ -96,7 +96,8 @@ def test_an_allocator_may_lock_and_read_before_the_recorder_starts(built, tmp_pa
 
 def test_threads_that_have_ended_hold_no_memory(record, built):
     unmeasured_kb = int(run(built("threads.c", "-pthread"), "crowd").stdout)
-    assert int(record("crowd").output) - unmeasured_kb < 3000
+    # A few are kept as spares. A page for each of the 1,000 would be more.
+    assert int(record("crowd").output) - unmeasured_kb < 1000 * 4
 
 
 @pytest.mark.parametrize("first_ms, is_uneven", [("80", True), ("400", False)])
