@@ -344,6 +344,14 @@ static bool run_until(struct interpreter *in, struct cursor program, uintptr_t a
     return !in->program.failed;
 }
 
+static bool is_blank(struct cursor program)
+{
+    while (cursor_left(&program))
+        if (cursor_byte(&program) != CFA_NOP)
+            return false;
+    return true;
+}
+
 bool cfi_find_rules(const struct cfi_tables *tables, uintptr_t address, struct frame_rules *rules)
 {
     struct entry entry = {.pointer_encoding = POINTER_WORD};
@@ -351,7 +359,8 @@ bool cfi_find_rules(const struct cfi_tables *tables, uintptr_t address, struct f
         return false;
     *rules = (struct frame_rules){.row.cfa.kind = RULE_UNDEFINED,
                                   .expressions = tables->frames,
-                                  .signal_frame = entry.signal_frame};
+                                  .signal_frame = entry.signal_frame,
+                                  .is_blank = is_blank(entry.program)};
     struct interpreter in = {
         .entry = &entry, .frames = tables->frames.at, .location = entry.start, .row = &rules->row};
     return run_until(&in, entry.common_program, address) && run_until(&in, entry.program, address);

@@ -36,6 +36,7 @@ struct frame_rules {
     struct rule_row row;
     struct cursor expressions;
     bool signal_frame; /* the next frame was interrupted, and made no call */
+    bool is_blank;     /* the function's entry says nothing of its own */
 };
 
 static inline bool registers_have(const struct registers *registers, uint64_t number)

@@ -5,7 +5,7 @@
 #include "unwind/frame.h"
 
 /* Works out a frame's rules by following its code from pc to a return. `after_call` says that pc
- * is a return address. */
+ * is a return address. A failure leaves `rules` as they were. */
 bool recover_rules(uintptr_t pc, bool after_call, struct frame_rules *rules);
 
 /* Whether a call instruction ends just before pc, as it does before every true return address. */

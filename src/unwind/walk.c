@@ -187,7 +187,17 @@ static bool follow_general_rules(struct walker *walker, const struct frame_rules
 
 enum finding { FOUND_RULES, FOUND_FRAME_ONLY, FOUND_NO_FRAME };
 
-static enum finding find_rules(const struct walker *walker, const struct module *module,
+/* Assembly code may have a blank entry and still push registers, as glibc's mpn functions do. */
+static bool belies_entry(struct walker *walker, const struct frame_rules *rules)
+{
+    uintptr_t top;
+    return rules->is_blank && !rules->signal_frame &&
+           rules->row.registers[REGISTER_PC].kind == RULE_SAVED &&
+           memory_read_word(&walker->window, walker->registers.values[REGISTER_SP], &top) &&
+           !recover_follows_call(top);
+}
+
+static enum finding find_rules(struct walker *walker, const struct module *module,
                                struct frame_rules *rules)
 {
     uintptr_t pc = walker->registers.values[REGISTER_PC], address = frame_address(walker);
@@ -195,6 +205,8 @@ static enum finding find_rules(const struct walker *walker, const struct module 
     bool needs_call = !walker->interrupted && !(in_tables && rules->signal_frame);
     if (needs_call && !recover_follows_call(pc))
         return FOUND_NO_FRAME;
+    if (in_tables && belies_entry(walker, rules))
+        recover_rules(pc, !walker->interrupted, rules);
     if (in_tables)
         return FOUND_RULES;
     if (module && stack_is_loader_root(module, address)) {

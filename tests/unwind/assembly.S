@@ -1,6 +1,6 @@
 /* Hand-written functions. Those up to `with_tables` have no unwind entries. */
         .text
-        .globl kernel, falls_off_the_end, computed_exit, frame_from_rbx
+        .globl kernel, falls_off_the_end, computed_exit, frame_from_rbx, with_blank_entry
 
 /* In the manner of a BLAS kernel: it saves registers by moves, uses rbp as a variable, and keeps
  * the old stack pointer in rbx while it works in an aligned buffer. */
@@ -63,6 +63,22 @@ returns_for_its_caller:
         nop
         add $16, %rsp
         .cfi_def_cfa_offset 8
+        ret
+        .cfi_endproc
+
+/* Its entry does not tell of the pushes. */
+with_blank_entry:
+        .cfi_startproc
+        push %rbx
+        xor %ebx, %ebx
+        push %rbx
+        push %rbx
+        mov $5, %ebx
+1:      dec %ebx
+        jnz 1b
+        pop %rbx
+        pop %rbx
+        pop %rbx
         ret
         .cfi_endproc
 

@@ -103,6 +103,12 @@ static void an_assembly_kernel_without_tables(void **state)
     expect_all_right(step_in(LIBRARY("assembly"), "kernel", CALLS_ONLY), 150);
 }
 
+static void assembly_whose_entry_is_blank(void **state)
+{
+    (void)state;
+    expect_all_right(step_in(LIBRARY("assembly"), "with_blank_entry", CALLS_ONLY), 15);
+}
+
 static void a_frame_that_only_rbx_locates(void **state)
 {
     (void)state;
@@ -219,6 +225,7 @@ int main(void)
         cmocka_unit_test(the_loader_constructors_destructors_and_their_stubs),
         cmocka_unit_test(compiled_code_without_tables),
         cmocka_unit_test(an_assembly_kernel_without_tables),
+        cmocka_unit_test(assembly_whose_entry_is_blank),
         cmocka_unit_test(a_frame_that_only_rbx_locates),
         cmocka_unit_test(code_that_cannot_be_followed_gives_no_false_frame),
         cmocka_unit_test(generated_code_that_is_rewritten),
