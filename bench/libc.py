@@ -6,6 +6,7 @@ from typing import Optional
 
 from harness import SOURCES, Bench, Figure, Unavailable, timed
 from recording import least_ns, numbers
+from slowdowns import median_of_pairs
 
 CALLS: dict[str, tuple[str, Optional[float]]] = {
     "mutex": ("a free mutex, one thread", 5),
@@ -41,15 +42,16 @@ def build(bench: Bench) -> Iterator[Figure]:
         bench.run("make", "-C", tree, "clean")
         return bench.run(*command), [path.read_bytes() for path in sorted(tree.rglob("*.o"))]
 
-    def least(name: str, trials: list[tuple[str, list[bytes]]]) -> float:
-        return min(sum(numbers(rf"^{name} ([\d.]+) ([\d.]+) ", output)) for output, _ in trials)
+    def cpu_seconds(name: str, trial: tuple[str, list[bytes]]) -> float:
+        return sum(numbers(rf"^{name} ([\d.]+) ([\d.]+) ", trial[0]))
 
     plain, ours = bench.in_turns(
         lambda: trial(make),
         lambda: trial(timed(bench.nacre, "record", "-o", bench.fresh("run"), *make)))
     if plain[0][1] != ours[0][1]:
         raise Unavailable("the recorded build made other files")
-    yield Figure("make -j2, more CPU time by", "%",
-                 100 * (least("make", ours) / least("make", plain) - 1), most=2)
+    more = [100 * (cpu_seconds("make", measured) / cpu_seconds("make", bare) - 1)
+            for bare, measured in zip(plain, ours)]
+    yield from median_of_pairs("make -j2, more CPU time", more, most=2)
     yield Figure("make -j2, CPU time of `record` itself", "s",
-                 least("nacre", ours) - least("make", ours))
+                 min(cpu_seconds("nacre", each) - cpu_seconds("make", each) for each in ours))

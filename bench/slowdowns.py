@@ -15,6 +15,12 @@ LOOP_TIME = r"^Loop time of (\S+)"
 ELAPSED = r"^mpirun\S* \S+ \S+ (\S+)$"  # as `timed` prints it
 
 
+def median_of_pairs(what: str, percents: list[float], most: float) -> Iterator[Figure]:
+    """Runs differ from each other by more than the recorder costs, so neighbours are compared."""
+    yield Figure(f"{what}: median of pairs", "%", statistics.median(percents), most=most)
+    yield Figure("  its standard error", "%", statistics.pstdev(percents) / len(percents) ** 0.5)
+
+
 def slower_by(bench: Bench, name: str, command: Sequence[object], stopwatch: str,
               most: float = 2) -> Iterator[Figure]:
     """`stopwatch` finds the seconds in the output."""
@@ -23,11 +29,8 @@ def slower_by(bench: Bench, name: str, command: Sequence[object], stopwatch: str
         for outputs in bench.in_turns(
             lambda: bench.run(*command),
             lambda: bench.run(bench.nacre, "record", "-o", bench.fresh("run"), *command)))
-    # Runs differ from each other by more than the recorder costs, so neighbours are compared.
     slower = [100 * (measured / bare - 1) for bare, measured in zip(plain, ours)]
-    yield Figure(f"{name}, slower by: median of pairs", "%", statistics.median(slower), most=most)
-    yield Figure(f"{name}, standard error of the pairs", "%",
-                 statistics.pstdev(slower) / len(slower) ** 0.5)
+    yield from median_of_pairs(f"{name}, slower", slower, most)
 
 
 def melt_options(bench: Bench) -> list[str]:
