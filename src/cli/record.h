@@ -82,13 +82,13 @@ int child_start_recorded(struct child *child, char *const command[],
 /* record_death.c: notes in its log how a process on this host has just ended. */
 void death_note(const char *run, pid_t pid, int status);
 
-/* record_allowance.c: the CPU time that a thread may take from the job. It has any that nobody else
- * wants, and a thousandth of the run besides. */
+/* record_allowance.c: the CPU time that a thread may take beside the job. That is a thousandth of
+ * the run, or a twentieth on a core that nobody wants. */
 
 struct allowance {
     int64_t run_ns, spent_ns;
-    int64_t cpu_ns;   /* at the last question */
-    bool is_spending; /* since then */
+    int64_t cpu_ns; /* at the last question */
+    bool had_spare_core;
 };
 
 /* After a pause, or work that does not count. The job has run for so long. */

@@ -7,6 +7,9 @@
 
 enum { RUN_NS_PER_SPENT_NS = 1000 };
 
+/* An idle core is not quite free: it may be the other half of the program's. */
+enum { SPARE_NS_PER_SPENT_NS = 50 };
+
 /* The count of runnable threads is the host's, so this errs towards no. */
 static bool has_core_to_spare(void)
 {
@@ -26,16 +29,16 @@ static bool has_core_to_spare(void)
 void allowance_resume(struct allowance *allowance, int64_t run_ns)
 {
     allowance->run_ns = run_ns;
-    allowance->is_spending = false;
+    allowance->cpu_ns = (int64_t)now_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 bool allowance_remains(void *context)
 {
     struct allowance *allowance = context;
     int64_t cpu_ns = (int64_t)now_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (allowance->is_spending)
-        allowance->spent_ns += cpu_ns - allowance->cpu_ns;
+    allowance->spent_ns +=
+        (cpu_ns - allowance->cpu_ns) / (allowance->had_spare_core ? SPARE_NS_PER_SPENT_NS : 1);
     allowance->cpu_ns = cpu_ns;
-    allowance->is_spending = !has_core_to_spare();
-    return !allowance->is_spending || allowance->spent_ns < allowance->run_ns / RUN_NS_PER_SPENT_NS;
+    allowance->had_spare_core = has_core_to_spare();
+    return allowance->spent_ns < allowance->run_ns / RUN_NS_PER_SPENT_NS;
 }

@@ -11,9 +11,10 @@
 enum { MOST_PIECES = 4, MOST_NEIGHBOURS = 16, MOST_SEGMENTS = 64, LARGEST_CALLEE = 8192 };
 
 static const char *const modules_without_loops[] = {
-    "libc[.-]*", "libm[.-]*", "ld-*",        "libpthread*", "\\[vdso]",      "libmpi*",
-    "libfmpi*",  "libopen-*", "mca_*",       "libpmix*",    "libuc[mpst].*", "libevent*",
-    "libhwloc*", "libgomp*",  "libomp[.-]*", "libiomp5*",   "libstdc++*",    "libgcc_s*"};
+    "libc[.-]*",     "libm[.-]*",  "ld-*",      "libpthread*",  "\\[vdso]",
+    "libmpi*",       "libfmpi*",   "libopen-*", "mca_*",        "libpmix*",
+    "libuc[mpst].*", "libevent*",  "libhwloc*", "libgomp*",     "libomp[.-]*",
+    "libiomp5*",     "libstdc++*", "libgcc_s*", "python[0-9]*", "libpython[0-9]*"};
 
 static const char *const names_that_never_return[] = {"abort",
                                                       "exit",
