@@ -96,18 +96,19 @@ static bool stands_by(const struct relative *own, const struct relative *main)
 /* The programs of a pipeline live equally long, so among the long-lived it is the busiest. */
 static void find_main(struct trace *trace, const struct relative *family, double longest_life)
 {
-    const struct relative *main = NULL;
+    const struct relative *busiest = NULL;
     EACH (process, trace->processes) {
         const struct relative *own = &family[process->id];
         if (!process->is_helper && life_of(own) >= longest_life / 2 &&
-            (!main || own->cpu > main->cpu))
-            main = own;
+            (!busiest || own->cpu > busiest->cpu))
+            busiest = own;
     }
-    if (!main)
+    if (!busiest)
         return;
-    trace->main_process = main - family;
+    trace->main_process = busiest - family;
     EACH (process, trace->processes)
-        process->is_helper |= &family[process->id] != main && stands_by(&family[process->id], main);
+        process->is_helper |=
+            &family[process->id] != busiest && stands_by(&family[process->id], busiest);
 }
 
 void run_find_helpers(struct run *run)
