@@ -57,6 +57,15 @@ def recorded(bench: Bench) -> Iterator[Figure]:
     yield Figure("Added to `true` by `nacre record`", "ms", ours - plain, "empty library",
                  floor - plain, most=3)
 
+    def until_running(*words: object) -> float:
+        before_ns = time.time_ns()
+        return (int(bench.run(*words, "date", "+%s%N")) - before_ns) / 1e6
+
+    plain, ours = least(
+        bench, TRIES_A_REPEAT, until_running,
+        lambda: until_running(bench.nacre, "record", "-o", bench.fresh("out")))
+    yield Figure("  of that, before the program runs", "ms", ours - plain, most=3)
+
     (bench.folder / "lines").write_text("line\n" * CHILDREN)
     many = timed("xargs", "-n1", "-a", "lines", TRUE)
     plain, floor, ours = (
