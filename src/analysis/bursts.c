@@ -112,6 +112,13 @@ static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum k
               (off_cpu ? timeline->bursts.count : stratum->burst) - 1);
 }
 
+/* A profile's regions state their visits too, but the time in each is its own. */
+static bool is_folded(const struct location *location, uint32_t enter, enum role role)
+{
+    return (role_is_mpi(role) || role == ROLE_IO || role == ROLE_SLEEP) &&
+           event_detail(location, enter + 1, DETAIL_VISITS);
+}
+
 /* Quick calls that took turns are stored one path after another, each with a share of the time
  * between them, and all the samples come after the last. So the bursts that follow such calls are
  * of one class, named for the first. */
@@ -146,7 +153,7 @@ static void sort_bursts(struct sorting *sorting)
                 first_folded != PATH_ROOT && paths[key.after].role == paths[first_folded].role;
             if (goes_on)
                 key.before = key.after = first_folded;
-            if (!in_call || !event_detail(location, event + 2, DETAIL_VISITS))
+            if (!in_call || !is_folded(location, event + 1, paths[key.after].role))
                 first_folded = PATH_ROOT;
             else if (!goes_on)
                 first_folded = key.after;

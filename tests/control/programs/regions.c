@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 DEFINE_WORK(work, 60)
 DEFINE_WORK(hidden_work, 60)
@@ -45,12 +47,15 @@ __attribute__((noinline)) static void nested(void)
  * time of one. */
 static void short_regions(void)
 {
+    const struct timespec nap = {0, 100000};
     double least = 0, most = 0;
     for (int i = 0; i < 200; i++) {
         double before = wall_seconds();
         nacre_region_begin("timed");
         double inside = wall_seconds();
         brief_work();
+        /* Off the CPU, in no call that is recorded. */
+        syscall(SYS_nanosleep, &nap, NULL);
         least += wall_seconds() - inside;
         nacre_region_end();
         most += wall_seconds() - before;
