@@ -175,7 +175,8 @@ def test_a_static_program_in_a_script_is_named(build, env):
 
 
 def test_a_static_program_among_a_launchers_is_named(build):
-    result = nacre("record", "-o", "run", "mpirun.mpich", "-n", 1, "true", ":", "-n", 1,
+    # This launcher may die of SIGPIPE if its ranks end at once.
+    result = nacre("record", "-o", "run", "mpirun.mpich", "-n", 1, "sleep", 0.3, ":", "-n", 1,
                    build("remote_shell.c", "-static"), "host", "true")
     assert "remote_shell is statically linked" in result.stderr
 

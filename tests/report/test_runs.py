@@ -109,5 +109,5 @@ def test_the_rest_of_a_pipeline_only_serves_the_program(tmp_path):
 
 
 def test_a_child_that_becomes_the_launcher_is_no_process(tmp_path):
-    _, rows = record(tmp_path, "timeout", 60, *mpirun("mpich", 2), "true")
+    _, rows = record(tmp_path, "timeout", 60, *mpirun("mpich", 2), "sleep", 0.3)
     assert {row.rank for row in rows} == {0, 1, 2}
