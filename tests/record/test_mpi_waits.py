@@ -91,6 +91,13 @@ def test_computing_between_polls_is_not_waiting(recording, case, work):
     assert total(rows, "samples", under=work) > 0
 
 
+def test_a_loop_that_goes_on_without_an_answer_is_not_waiting(recording):
+    rows = [row for row in recording(0).rows if "working_loop" in row.path and row.rank == 0]
+    on_cpu = total(rows, "time") - total(rows, "time", "[off CPU]")
+    assert total(rows, "mpi_latesender", "MPI_Test") < 0.2 * on_cpu
+    assert total(rows, "time", "tiny_step") > 0.3 * on_cpu
+
+
 def test_polls_in_a_tight_loop_are_counted_on_their_paths(recording):
     rows = recording(0).rows
     assert total(rows, "visits", under="ask_often", rank=0) == 3000 * 99

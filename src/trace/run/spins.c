@@ -3,14 +3,17 @@
 #include "format/counter_marks.h"
 #include "format/mpi_marks.h"
 
-enum site_kind { SITE_OTHER, SITE_POLL, SITE_SLEEP };
-
 /* What a loop may take for each turn, in any language, without doing anything. */
 static const ticks idle_turn_ns = 500;
 
 /* A loop may be busy for one part in so many, and for so long at a time: the CPU clock also counts
  * interrupts, and what a hypervisor takes. */
 static const ticks parts_for_one_busy = 10, longest_busy_ns = 2000000;
+
+/* A sample that comes later than this after a poll has hit something other than the loop. */
+static const ticks longest_step_ns = 50000;
+
+enum { LEAST_POLLS_A_RUN = 8, MOST_SITES_A_LOOP = 16 };
 
 /* A loop that has left no record for longer is in something else. */
 static const ticks longest_pause_ns = 1000000000;
@@ -57,15 +60,18 @@ static void pass_held(struct spins *spins, size_t end)
         spins->pass(spins->reading, &spins->held.at[i]);
 }
 
-static void forget_held(struct spins *spins)
+static void forget_held(struct spins *spins, bool was_answered)
 {
+    EACH (turn, spins->turns)
+        habit_add_polls(&spins->sites.at[turn->site].habit, turn->count, was_answered);
     spins->held.count = spins->turns.count = spins->first_unread_turn = 0;
+    spins->is_tight = false;
 }
 
 static void release_held(struct spins *spins)
 {
     pass_held(spins, spins->held.count);
-    forget_held(spins);
+    forget_held(spins, false);
 }
 
 /* The turn at which the waiting began. The last is the poll that succeeded. */
@@ -81,7 +87,7 @@ static const struct turn *find_start(const struct spins *spins)
             break;
         busy += turn->busy;
         absent += turn->absent;
-        bool sleeps = spins->site_kinds.at[turn->site] == SITE_SLEEP;
+        bool sleeps = spins->sites.at[turn->site].kind == SITE_SLEEP;
         has_slept |= sleeps;
         polls += sleeps ? 0 : turn->count;
         ticks idle = spins->enter - (ticks)spins->held.at[turn->enter].time_ns - absent -
@@ -110,6 +116,15 @@ static void pass_visits(struct spins *spins, const struct turn *start, uint64_t 
     TABLE_RELEASE(counts);
 }
 
+/* Whether the site of the last turn has failed in an earlier one, from `start` on. */
+static bool has_failed_since(const struct spins *spins, const struct turn *start)
+{
+    const struct turn *last = &LAST(spins->turns);
+    while (start < last && start->site != last->site)
+        start++;
+    return start < last;
+}
+
 static void succeed(struct spins *spins)
 {
     const struct turn *start = find_start(spins), *last = &LAST(spins->turns);
@@ -117,8 +132,7 @@ static void succeed(struct spins *spins)
     pass_held(spins, start->enter);
     pass_visits(spins, start, time);
     spins->pass(spins->reading, &(struct log_record){LOG_ENTER, time, .enter.site = last->site});
-    for (const struct turn *turn = start; turn < last; turn++)
-        spins->reading->was_polled |= turn->site == last->site;
+    spins->reading->was_polled = has_failed_since(spins, start);
     for (size_t i = start->enter; i < spins->held.count; i++) {
         struct log_record *record = &spins->held.at[i];
         if (record->kind == LOG_SAMPLE)
@@ -127,7 +141,7 @@ static void succeed(struct spins *spins)
             spins->pass(spins->reading, record);
     }
     spins->reading->was_polled = false;
-    forget_held(spins);
+    forget_held(spins, true);
 }
 
 /* Charges the last turn with the time since its call, or since this was last done. */
@@ -140,7 +154,7 @@ static void count_gap(struct spins *spins, ticks now)
 
 static void take_enter(struct spins *spins, const struct log_record *record)
 {
-    enum site_kind kind = spins->site_kinds.at[record->enter.site];
+    enum site_kind kind = spins->sites.at[record->enter.site].kind;
     count_gap(spins, record->time_ns);
     if (spins->held.count && (kind == SITE_OTHER || spins->in_call))
         release_held(spins);
@@ -152,19 +166,36 @@ static void take_enter(struct spins *spins, const struct log_record *record)
     spins->enter = record->time_ns;
 }
 
+/* Splits the time of a tight run, the last turn, between its polls and the program. */
+static void split_by_samples(struct spins *spins, const struct habit *habit, ticks length)
+{
+    spins->inside = (ticks)((1 - habit_share_between(habit)) * (double)length);
+    for (size_t i = LAST(spins->turns).enter; i < spins->held.count; i++)
+        if (spins->held.at[i].kind == LOG_POLLS)
+            spins->held.at[i].polls.inside_ns = spins->inside;
+}
+
 /* Returns whether the call was a poll that succeeded. */
 static bool take_leave(struct spins *spins, ticks time)
 {
     ticks length = time - spins->enter;
-    ticks inside = spins->has_failed ? smaller(spins->inside, length) : length;
     struct turn *turn = spins->turns.count ? &LAST(spins->turns) : NULL;
+    const struct spin_site *site = turn ? &spins->sites.at[turn->site] : NULL;
+    if (turn && turn->count >= LEAST_POLLS_A_RUN) {
+        spins->is_tight = !beyond_idling(length, turn->count);
+        if (spins->is_tight && habit_is_known(&site->habit))
+            split_by_samples(spins, &site->habit, length);
+    }
+    ticks inside = spins->has_failed ? smaller(spins->inside, length) : length;
     spins->blocked += beyond_idling(smaller(inside, time - spins->read_at), turn ? turn->count : 1);
     spins->in_call = false;
     spins->leave = time;
-    if (turn)
-        turn->busy += larger(beyond_idling(length - inside, turn->count),
-                             length / 1000 * (ticks)spins->work_thousandths);
-    return turn && !spins->has_failed && spins->site_kinds.at[turn->site] == SITE_POLL;
+    if (!turn)
+        return false;
+    uint64_t idle_turns = habit_is_working(&site->habit) ? 0 : turn->count;
+    turn->busy += larger(beyond_idling(length - inside, idle_turns),
+                         length / 1000 * (ticks)spins->work_thousandths);
+    return !spins->has_failed && site->kind == SITE_POLL;
 }
 
 static void take_reading(struct spins *spins, ticks time, ticks cpu)
@@ -173,6 +204,17 @@ static void take_reading(struct spins *spins, ticks time, ticks cpu)
     if (spins->in_call)
         spins->blocked += time - larger(spins->enter, spins->read_at);
     read_cpu(spins, time, cpu);
+}
+
+/* A sample in a tight loop speaks for all its sites. */
+static void take_sample(struct spins *spins, const struct log_record *record)
+{
+    bool is_in_loop = spins->is_tight && (ticks)record->time_ns - spins->leave < longest_step_ns;
+    size_t turns = is_in_loop ? smaller(spins->turns.count, (size_t)MOST_SITES_A_LOOP) : 0;
+    for (size_t i = spins->turns.count - turns; i < spins->turns.count; i++)
+        habit_add_sample(&spins->sites.at[spins->turns.at[i].site].habit, record->time_ns,
+                         !spins->in_call);
+    take_reading(spins, record->time_ns, record->sample.cpu_ns);
 }
 
 /* Whether it shows that the program did more than poll. */
@@ -197,7 +239,7 @@ void spins_take(struct spins *spins, const struct log_record *record)
         spins->inside = smaller(record->polls.inside_ns, (uint64_t)INT64_MAX);
         LAST(spins->turns).count = record->polls.count;
     } else if (record->kind == LOG_SAMPLE) {
-        take_reading(spins, record->time_ns, record->sample.cpu_ns);
+        take_sample(spins, record);
     } else if (record->kind == LOG_MARK && record->mark.kind == MARK_POLL_CPU) {
         take_reading(spins, record->time_ns, record->mark.numbers[0]);
         return;
@@ -205,7 +247,9 @@ void spins_take(struct spins *spins, const struct log_record *record)
         spins->work_thousandths = smaller(record->mark.numbers[0], UINT64_C(1000));
         return;
     } else if (record->kind == LOG_SITE) {
-        PUSH(spins->site_kinds, kind_of(&spins->reading->image->facts->calls[record->site.call]));
+        PUSH(spins->sites,
+             (struct spin_site){
+                 .kind = kind_of(&spins->reading->image->facts->calls[record->site.call])});
     } else if (ends_loop(spins, record)) {
         release_held(spins);
         spins->in_call = false;
@@ -217,7 +261,10 @@ void spins_take(struct spins *spins, const struct log_record *record)
         PUSH(spins->held, *record);
     else
         spins->pass(spins->reading, record);
-    if (has_succeeded)
+    /* What is there at the first asking has not been waited for. */
+    if (has_succeeded && spins->turns.count > 1 && !has_failed_since(spins, spins->turns.at))
+        release_held(spins);
+    else if (has_succeeded)
         succeed(spins);
 }
 
@@ -231,7 +278,7 @@ static void leave_unanswered(struct spins *spins)
     if (spins->in_call)
         spins_take(spins, &(struct log_record){.kind = LOG_LEAVE, .time_ns = time});
     const struct turn *poll = &LAST(spins->turns);
-    while (spins->site_kinds.at[poll->site] != SITE_POLL)
+    while (spins->sites.at[poll->site].kind != SITE_POLL)
         poll--;
     spins_take(spins, &(struct log_record){LOG_ENTER, time, .enter.site = poll->site});
     if (find_start(spins) != &LAST(spins->turns))
@@ -245,7 +292,7 @@ void spins_end(struct spins *spins)
     if (spins->turns.count && spins->reading->image->fate != FATE_ENDED)
         leave_unanswered(spins);
     release_held(spins);
-    RELEASE(spins->site_kinds);
+    RELEASE(spins->sites);
     RELEASE(spins->held);
     RELEASE(spins->turns);
 }

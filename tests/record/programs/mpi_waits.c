@@ -105,6 +105,42 @@ APART crowded_loop(void)
     poll_between_steps(100);
 }
 
+APART tiny_step(void)
+{
+    static volatile double state = 1;
+    double value = state;
+    for (int i = 0; i < 100; i++)
+        value = value * 0.999 + 1;
+    state = value;
+}
+
+/* Rank 0 works through its own batches, and takes in whatever arrives meanwhile. Each step is
+ * shorter than a turn of an idle loop may be. */
+APART working_loop(void)
+{
+    enum { BATCHES = 2000, STEPS = 1000 };
+    int is_done = 0;
+    for (; rank == 1 && !is_done; usleep(300)) {
+        MPI_Iprobe(0, 0, WORLD, &is_done, MPI_STATUS_IGNORE);
+        MPI_Send(&is_done, 1, MPI_INT, 0, 0, WORLD);
+    }
+    if (rank == 1) {
+        MPI_Recv(&in, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+        return;
+    }
+    MPI_Irecv(&is_done, 1, MPI_INT, 1, 0, WORLD, &request);
+    for (int batch = 1; batch <= BATCHES; batch++) {
+        for (int i = 0; i < STEPS; i++, tiny_step()) {
+            MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+            if (flag)
+                MPI_Irecv(&is_done, 1, MPI_INT, 1, 0, WORLD, &request);
+        }
+        MPI_Send(&out, 1, MPI_INT, batch < BATCHES ? MPI_PROC_NULL : 1, 0, WORLD);
+    }
+    for (MPI_Wait(&request, MPI_STATUS_IGNORE); !is_done;)
+        MPI_Recv(&is_done, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
 APART ask(void)
 {
     MPI_Iprobe(MPI_ANY_SOURCE, 1, WORLD, &flag, MPI_STATUS_IGNORE);
@@ -365,6 +401,7 @@ int main(int argc, char **argv)
     RUN(busy_loop);
     RUN(mixed_loop);
     RUN(crowded_loop);
+    RUN(working_loop);
     RUN(counted_polls);
     RUN(probe_loop);
     RUN(matched_probe_loop);
