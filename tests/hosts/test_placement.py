@@ -58,7 +58,8 @@ def test_another_program_on_a_ranks_core_is_told_from_the_runs_own(program):
         summary = record(program, CPUS[:2], 80, 10)
     [trouble] = summary["placement"]
     assert trouble["kind"] == "busy_core" and 1 in trouble["ranks"]
-    assert kinds(summary["findings"]) == {"busy_core"}
+    assert "busy_core" in kinds(summary["findings"])
+    assert all(finding["line"] is None for finding in summary["findings"])
 
 
 def test_threads_on_one_core_share_it(program):

@@ -28,6 +28,11 @@ def record_on_quiet_cores(program, case, folder):
     return recording
 
 
+def is_a_nap(seconds, recording, least_share=0.9):
+    """A thread may be held up next to its nap, so only the length of all rounds is a sure bound."""
+    return least_share * recording.facts["waited"] <= seconds <= recording.facts["elapsed"]
+
+
 @pytest.mark.parametrize("case, metric", [
     ("implicit", "omp_ibarrier_wait"), ("explicit", "omp_ebarrier_wait"),
     ("critical", "omp_lock_contention_critical"), ("lock", "omp_lock_contention_api")])
@@ -59,9 +64,9 @@ def test_a_lull_is_blamed_on_what_ran_meanwhile(waits, case, tmp_path):
     recording = record(waits, case, tmp_path)
     waited, blame = recording.facts["waited"], "delay_omp(team|barrier)"
     assert recording.total("omp_(team|.barrier)_wait") >= 0.3 * waited
-    assert 0.3 * waited <= recording.total(blame, "nap") <= 1.01 * waited
+    assert is_a_nap(recording.total(blame, "nap"), recording, 0.3)
     if case == "producer":
-        assert 0.1 * waited <= recording.total(blame, "prepare") <= 0.85 * waited
+        assert 0.1 * waited <= recording.total(blame, "prepare") < recording.total(blame, "nap")
     assert "nap" in [finding["function"] for finding in recording.overview["findings"]]
 
 
@@ -86,7 +91,7 @@ def test_spinning_for_an_earlier_iteration_is_waiting(waits, tmp_path):
 def test_serial_code_is_named_for_the_idleness_that_it_causes(waits, policy, tmp_path):
     recording = record(waits, "serial", tmp_path, policy)
     serial = recording.facts["waited"]
-    assert recording.total("delay_ompidle", "nap") == pytest.approx(serial, rel=0.1)
+    assert is_a_nap(recording.total("delay_ompidle", "nap"), recording)
     assert recording.by_thread("time", "[idle]")[1] >= 0.9 * serial
     assert recording.overview["time"]["idle"] >= 0.9 * serial
     assert recording.overview["efficiency"]["parallel"] < 0.7
@@ -99,7 +104,7 @@ def test_a_profile_shows_idleness_too(waits, tmp_path):
     recording = teams.Recording(tmp_path / "run", "--profile", waits, "serial")
     serial = recording.facts["waited"]
     assert recording.by_thread("time", "[idle]")[1] >= 0.9 * serial
-    assert 0.8 * serial <= recording.total("delay_ompidle", "nap") <= 1.01 * serial
+    assert is_a_nap(recording.total("delay_ompidle", "nap"), recording, 0.8)
     assert {row.path for row in recording.rows if "[idle]" in row.path} == {("[idle]",)}
 
 

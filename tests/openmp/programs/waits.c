@@ -316,9 +316,10 @@ int main(int count, char **words)
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++)
         for (int round = 0; round < ROUNDS && strcmp(words[1], cases[i].name) == 0; round++)
             cases[i].run(round);
-    double cpu = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start_cpu;
+    double cpu = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start_cpu, elapsed = now() - start;
     if (rank == 0)
-        printf("fact waited %.9f\nfact share_of_cores %.9f\n", waited, cpu / 2 / (now() - start));
+        printf("fact waited %.9f\nfact elapsed %.9f\nfact share_of_cores %.9f\n", waited, elapsed,
+               cpu / 2 / elapsed);
 #ifdef WITH_MPI
     MPI_Finalize();
 #endif
