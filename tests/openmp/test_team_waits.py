@@ -66,7 +66,8 @@ def test_a_lull_is_blamed_on_what_ran_meanwhile(waits, case, tmp_path):
     assert recording.total("omp_(team|.barrier)_wait") >= 0.3 * waited
     assert is_a_nap(recording.total(blame, "nap"), recording, 0.3)
     if case == "producer":
-        assert 0.1 * waited <= recording.total(blame, "prepare") < recording.total(blame, "nap")
+        preparing = recording.total(blame, "prepare")
+        assert 0.1 * waited <= preparing <= recording.total(blame, "nap") - 0.1 * waited
     assert "nap" in [finding["function"] for finding in recording.overview["findings"]]
 
 
