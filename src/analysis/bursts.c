@@ -3,11 +3,10 @@
  * samples, and each is taken to have done what its pool did. */
 #include "analysis/analysis.h"
 #include "analysis/off_cpu.h"
-
-#include <math.h>
+#include "analysis/shares.h"
 
 /* A burst with this many samples is a pool by itself. Strata are merged until they have as many. */
-enum { ENOUGH_SAMPLES = 16, SAMPLES_A_STRETCH = 16 };
+enum { ENOUGH_SAMPLES = 16 };
 
 /* A sample gets its time when its signal has been delivered, which is slow in a virtual machine. */
 static const double longest_sample_lag_ns = 25000;
@@ -22,20 +21,11 @@ struct stratum {
     uint32_t pool;
 };
 
-/* A sample in a burst. */
-struct hit {
-    uint32_t pool; /* its stratum, until those are merged */
-    uint32_t path;
-    double phase; /* how far through its burst, from 0 to 1 */
-    double slack; /* by how much that may be off */
-    bool is_in_long_burst;
-};
-
 struct sorting {
     const struct call_tree *tree;
     struct timeline *timeline;
     TABLE(struct stratum) strata;
-    ARRAY(struct hit) hits;
+    hit_array hits;
     size_t
         first_hit; /* of the present burst; until it ends, their phases are ticks from its start */
     uint32_t off_cpu_name;
@@ -222,111 +212,6 @@ static void merge_strata(struct sorting *sorting, pool_array *pools)
     RELEASE(order);
 }
 
-typedef TABLE(struct share) share_table; /* by pool and path */
-
-static void count_share(share_table *shares, uint32_t pool, struct share more)
-{
-    struct share *share = ENTRY(*shares, pool, more.path);
-    *share = (struct share){more.path, share->count + more.count, share->part + more.part};
-}
-
-/* Gives the pools their shares. Returns the one block that holds them all. */
-static struct share *add_shares(struct pool *pools, share_table *shares)
-{
-    struct share *block = NEW(struct share, shares->values.count), *next = block;
-    EACH (key, shares->map.keys)
-        pools[key->a].shares.count++;
-    EACH (share, shares->values) {
-        struct shares *own = &pools[KEY_OF(*shares, share).a].shares;
-        if (!own->at) {
-            own->at = next;
-            next += own->count;
-            own->count = 0;
-        }
-        own->at[own->count++] = *share;
-    }
-    TABLE_RELEASE(*shares);
-    return block;
-}
-
-static int by_pool_and_phase(const void *left, const void *right)
-{
-    const struct hit *a = left, *b = right;
-    if (a->pool != b->pool)
-        return COMPARE(a->pool, b->pool);
-    return a->phase != b->phase ? COMPARE(a->phase, b->phase) : COMPARE(a->path, b->path);
-}
-
-/* Kolmogorov and Smirnov's test, at about 10%, of whether the phases are uneven. */
-static bool is_crowded(const struct hit *hits, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        double gap = fabs(hits[i].phase - (i + 0.5) / count) - hits[i].slack;
-        if (gap > 1.2 / sqrt(count))
-            return true;
-    }
-    return false;
-}
-
-/* Steps of a steady length can keep time with the sampling clock, so that samples crowd into one
- * part of each burst. Then a few samples at a time stand for the stretch of the burst around them.
- */
-static void weigh_hits(struct pool *pool, const struct hit *hits, share_table *shares)
-{
-    size_t groups =
-        is_crowded(hits, pool->samples) ? larger(1, pool->samples / SAMPLES_A_STRETCH) : 1;
-    double from = 0, squares = 0;
-    for (size_t group = 0, first = 0; group < groups; group++) {
-        size_t end = (group + 1) * pool->samples / groups;
-        double to = end == pool->samples ? 1 : (hits[end - 1].phase + hits[end].phase) / 2;
-        double each = (to - from) / (double)(end - first);
-        squares += each * (to - from);
-        for (; first < end; first++)
-            count_share(shares, hits->pool, (struct share){hits[first].path, 1, each});
-        from = to;
-    }
-    pool->worth = 1 / squares;
-}
-
-/* How many times wider the variance is than with samples at random phases. Steps that keep time
- * with the clock are hit at the same few phases again and again, and leave wide gaps. */
-static double bunching_of(const struct hit *hits, uint32_t count)
-{
-    double squares = 0, before = hits[count - 1].phase - 1;
-    for (uint32_t i = 0; i < count; before = hits[i++].phase)
-        squares += (hits[i].phase - before) * (hits[i].phase - before);
-    return fmax(1, count * squares / 2);
-}
-
-/* A function's count in a pool is binomial. But a long burst is sampled at even steps, so there a
- * function that stays for many samples is uncertain only where it comes and goes; unless its loop
- * keeps time with the clock, for which some of the binomial is kept. */
-static void add_variances(const struct call_tree *tree, const struct pool *pool,
-                          const struct hit *hits, sum_table *variances)
-{
-    static const double least_of_binomial = 0.1, per_stay = 2;
-    struct presence {
-        uint32_t path;
-        double count, stays;
-    };
-    TABLE(struct presence) functions = {0};
-    for (uint32_t i = 0; i < pool->samples; i++) {
-        uint32_t plain = tree->paths.at[hits[i].path].plain;
-        struct presence *function = ENTRY(functions, plain, 0);
-        function->path = hits[i].path;
-        function->count++;
-        function->stays += i == 0 || plain != tree->paths.at[hits[i - 1].path].plain;
-    }
-    double widening = fmax(pool->samples / pool->worth, bunching_of(hits, pool->samples));
-    EACH (function, functions.values) {
-        double variance = widening * function->count * (1 - function->count / (pool->samples + 1));
-        if (hits->is_in_long_burst)
-            variance = fmin(variance, least_of_binomial * variance + per_stay * function->stays);
-        *ENTRY(*variances, function->path, 0) += variance;
-    }
-    TABLE_RELEASE(functions);
-}
-
 /* Time off the CPU goes under the deepest function that holds its pool's two calls and samples: one
  * that makes both calls may well have returned in between. */
 static uint32_t off_cpu_path_of(const struct sorting *sorting, const struct pool *pool)
@@ -385,15 +270,7 @@ static void pool_location(struct joining *joining, struct timeline *timeline, po
     sorting.hits.count = sorting.first_hit;
     EACH (hit, sorting.hits)
         hit->pool = sorting.strata.values.at[hit->pool].pool;
-    SORT(sorting.hits, by_pool_and_phase);
-    share_table shares = {0};
-    for (size_t first = 0; first < sorting.hits.count;) {
-        struct pool *pool = &pools->at[sorting.hits.at[first].pool];
-        weigh_hits(pool, &sorting.hits.at[first], &shares);
-        add_variances(sorting.tree, pool, &sorting.hits.at[first], variances);
-        first += pool->samples;
-    }
-    struct share *block = add_shares(pools->at, &shares);
+    struct share *block = shares_weigh(sorting.tree, pools->at, &sorting.hits, variances);
     place_absences(&sorting, pools);
     for (size_t i = first_pool; i < pools->count; i++)
         pack_pool(&joining->pools[timeline->process], &pools->at[i]);
@@ -466,10 +343,10 @@ static void lend_samples(struct joining *joining)
         analysis->pools.at[own + class].samples += pool->samples;
         analysis->pools.at[own + class].worth += pool->worth;
         EACH (share, pool->shares)
-            count_share(&shares, own + class,
-                        (struct share){share->path, share->count, share->part * pool->samples});
+            shares_count(&shares, own + class,
+                         (struct share){share->path, share->count, share->part * pool->samples});
     }
-    add_shares(analysis->pools.at, &shares);
+    shares_hand_out(analysis->pools.at, &shares);
 
     struct share *guesses = NEW(struct share, analysis->pools.count - own);
     for (size_t i = own; i < analysis->pools.count; i++) {

@@ -1,0 +1,121 @@
+#include "analysis/shares.h"
+
+#include <math.h>
+
+enum { SAMPLES_A_STRETCH = 16 };
+
+void shares_count(share_table *shares, uint32_t pool, struct share more)
+{
+    struct share *share = ENTRY(*shares, pool, more.path);
+    *share = (struct share){more.path, share->count + more.count, share->part + more.part};
+}
+
+struct share *shares_hand_out(struct pool *pools, share_table *shares)
+{
+    struct share *block = NEW(struct share, shares->values.count), *next = block;
+    EACH (key, shares->map.keys)
+        pools[key->a].shares.count++;
+    EACH (share, shares->values) {
+        struct shares *own = &pools[KEY_OF(*shares, share).a].shares;
+        if (!own->at) {
+            own->at = next;
+            next += own->count;
+            own->count = 0;
+        }
+        own->at[own->count++] = *share;
+    }
+    TABLE_RELEASE(*shares);
+    return block;
+}
+
+static int by_pool_and_phase(const void *left, const void *right)
+{
+    const struct hit *a = left, *b = right;
+    if (a->pool != b->pool)
+        return COMPARE(a->pool, b->pool);
+    return a->phase != b->phase ? COMPARE(a->phase, b->phase) : COMPARE(a->path, b->path);
+}
+
+/* Kolmogorov and Smirnov's test, at about 10%, of whether the phases are uneven. */
+static bool is_crowded(const struct hit *hits, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        double gap = fabs(hits[i].phase - (i + 0.5) / count) - hits[i].slack;
+        if (gap > 1.2 / sqrt(count))
+            return true;
+    }
+    return false;
+}
+
+/* Steps of a steady length can keep time with the sampling clock, so that samples crowd into one
+ * part of each burst. Then a few samples at a time stand for the stretch of the burst around them.
+ */
+static void weigh_hits(struct pool *pool, const struct hit *hits, share_table *shares)
+{
+    size_t groups =
+        is_crowded(hits, pool->samples) ? larger(1, pool->samples / SAMPLES_A_STRETCH) : 1;
+    double from = 0, squares = 0;
+    for (size_t group = 0, first = 0; group < groups; group++) {
+        size_t end = (group + 1) * pool->samples / groups;
+        double to = end == pool->samples ? 1 : (hits[end - 1].phase + hits[end].phase) / 2;
+        double each = (to - from) / (double)(end - first);
+        squares += each * (to - from);
+        for (; first < end; first++)
+            shares_count(shares, hits->pool, (struct share){hits[first].path, 1, each});
+        from = to;
+    }
+    pool->worth = 1 / squares;
+}
+
+/* How many times wider the variance is than with samples at random phases. Steps that keep time
+ * with the clock are hit at the same few phases again and again, and leave wide gaps. */
+static double bunching_of(const struct hit *hits, uint32_t count)
+{
+    double squares = 0, before = hits[count - 1].phase - 1;
+    for (uint32_t i = 0; i < count; before = hits[i++].phase)
+        squares += (hits[i].phase - before) * (hits[i].phase - before);
+    return fmax(1, count * squares / 2);
+}
+
+/* A function's count in a pool is binomial. But a long burst is sampled at even steps, so there a
+ * function that stays for many samples is uncertain only where it comes and goes; unless its loop
+ * keeps time with the clock, for which some of the binomial is kept. */
+static void add_variances(const struct call_tree *tree, const struct pool *pool,
+                          const struct hit *hits, sum_table *variances)
+{
+    static const double least_of_binomial = 0.1, per_stay = 2;
+    struct presence {
+        uint32_t path;
+        double count, stays;
+    };
+    TABLE(struct presence) functions = {0};
+    for (uint32_t i = 0; i < pool->samples; i++) {
+        uint32_t plain = tree->paths.at[hits[i].path].plain;
+        struct presence *function = ENTRY(functions, plain, 0);
+        function->path = hits[i].path;
+        function->count++;
+        function->stays += i == 0 || plain != tree->paths.at[hits[i - 1].path].plain;
+    }
+    double widening = fmax(pool->samples / pool->worth, bunching_of(hits, pool->samples));
+    EACH (function, functions.values) {
+        double variance = widening * function->count * (1 - function->count / (pool->samples + 1));
+        if (hits->is_in_long_burst)
+            variance = fmin(variance, least_of_binomial * variance + per_stay * function->stays);
+        *ENTRY(*variances, function->path, 0) += variance;
+    }
+    TABLE_RELEASE(functions);
+}
+
+struct share *shares_weigh(const struct call_tree *tree, struct pool *pools, hit_array *hits,
+                           sum_table *variances)
+{
+    SORT(*hits, by_pool_and_phase);
+    share_table shares = {0};
+    for (size_t first = 0; first < hits->count;) {
+        struct pool *pool = &pools[hits->at[first].pool];
+        weigh_hits(pool, &hits->at[first], &shares);
+        add_variances(tree, pool, &hits->at[first], variances);
+        first += pool->samples;
+    }
+    return shares_hand_out(pools, &shares);
+}
