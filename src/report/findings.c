@@ -57,7 +57,7 @@ static struct cause cause_of(const struct grouping *grouping, const struct blame
     enum finding_kind placed = placing_judge(grouping->placing, blame);
     if (placed != FINDING_CODE && kind != FINDING_SERIAL) {
         kind = placed;
-        subject = (struct subject){PATH_ROOT, PATH_ROOT};
+        subject = (struct subject){.path = PATH_ROOT};
     }
     return (struct cause){kind, subject,
                           kind == FINDING_OFF_CPU ? PATH_ROOT : paths[subject.path].plain};
@@ -80,8 +80,7 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame)
     finding->kind = cause.kind;
     finding->seconds += blame->seconds;
     finding->direct_seconds += blame->seconds * blame->direct_share;
-    if (grouping->profile->trace->tree.roles.at[blame->path] == ROLE_IO)
-        finding->io_seconds += blame->seconds;
+    finding->chore_seconds[subject.chore] += blame->seconds;
     if (blame->kind == WAIT_LATE_SENDER)
         finding->sender_seconds += blame->seconds;
     candidate->seconds_each += blame->seconds / blame->victim_count;

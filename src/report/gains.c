@@ -36,6 +36,7 @@ static const char *const remedies[] = {
     [REMEDY_SHARE] = "sharing this work evenly",
     [REMEDY_OVERLAP] = "doing this work on all ranks at once, and not in turn,",
     [REMEDY_HIDE_IO] = "doing this I/O in the background, or not at all,",
+    [REMEDY_NO_TEXT] = "using binary data in place of this formatted text, or doing without it,",
     [REMEDY_PARALLELISE] = "running it on all threads",
     [REMEDY_REMOVE] = "doing without it",
     [REMEDY_UNLOCK] = "not having to wait for the lock there",
@@ -70,14 +71,26 @@ static bool is_done_in_turns(const struct profile *profile, const struct subject
            finding->seconds > least_waiting_in_turns * total;
 }
 
+/* Files are not mended by sharing them out. */
+static enum remedy remedy_for_io(const struct finding *finding)
+{
+    double io = finding->chore_seconds[CHORE_IO], text = finding->chore_seconds[CHORE_TEXT];
+    return io + text <= finding->seconds / 2 ? REMEDY_NONE
+           : text > io                       ? REMEDY_NO_TEXT
+                                             : REMEDY_HIDE_IO;
+}
+
 static enum remedy remedy_of(const struct profile *profile, const struct subject *subjects,
                              const struct finding *finding)
 {
     enum role role = profile->trace->tree.paths.at[finding->subject.path].role;
+    enum remedy for_io = remedy_for_io(finding);
     switch (finding->kind) {
     case FINDING_SERIAL:
         if (role >= ROLE_MUTEX_LOCK && role <= ROLE_JOIN)
             return REMEDY_NONE;
+        if (for_io != REMEDY_NONE)
+            return for_io;
         return role == ROLE_NONE ? REMEDY_PARALLELISE : REMEDY_REMOVE;
     case FINDING_OFF_CPU:
         return REMEDY_STAY_ON_CPU;
@@ -94,8 +107,8 @@ static enum remedy remedy_of(const struct profile *profile, const struct subject
             return REMEDY_NONE;
         if (is_for_lock(finding->wait))
             return REMEDY_UNLOCK;
-        if (finding->io_seconds > finding->seconds / 2)
-            return REMEDY_HIDE_IO;
+        if (for_io != REMEDY_NONE)
+            return for_io;
         return is_done_in_turns(profile, subjects, finding) ? REMEDY_OVERLAP : REMEDY_SHARE;
     }
 }
@@ -225,8 +238,10 @@ static struct scenario scenario_of(const struct profile *profile, const struct s
         planning.is_inside[path] = remedy == REMEDY_EQUAL_HOSTS
                                        ? tree->paths.at[path].role == ROLE_NONE
                                        : role_is_absence(tree->paths.at[path].role);
-    for (uint32_t path = 1; remedy == REMEDY_HIDE_IO && path < tree->paths.count; path++)
-        planning.is_inside[path] &= tree->paths.at[path].role == ROLE_IO;
+    bool is_for_io = remedy == REMEDY_HIDE_IO || remedy == REMEDY_NO_TEXT;
+    for (uint32_t path = 1; is_for_io && path < tree->paths.count; path++)
+        planning.is_inside[path] &=
+            subjects[path].chore == (remedy == REMEDY_NO_TEXT ? CHORE_TEXT : CHORE_IO);
     if (remedy == REMEDY_SHARE && finding->kind == FINDING_CODE)
         leave_even_lines(&planning, subjects);
     if (remedy == REMEDY_SHARE || remedy == REMEDY_OVERLAP || remedy == REMEDY_EQUAL_HOSTS)

@@ -29,11 +29,12 @@ static bool computes(const struct call_tree *tree, uint32_t path)
 }
 
 /* "in solve mesh.c:12": where a thread, or with NONE a process, has most time of one kind. */
-static const char *words_busiest(const struct profile *profile, uint32_t process, uint32_t thread,
+static const char *words_busiest(const struct profile *profile, const struct subject *subjects,
+                                 uint32_t process, uint32_t thread,
                                  bool (*counts)(const struct call_tree *, uint32_t))
 {
     const struct call_tree *tree = &profile->trace->tree;
-    struct subject *subjects = subjects_find(profile->trace), busiest = {PATH_ROOT, PATH_ROOT};
+    struct subject busiest = {.path = PATH_ROOT};
     double *seconds = NEW(double, tree->paths.count), most = 0;
     EACH (row, profile->rows)
         if (row->process == process && (thread == NONE || row->thread == thread) &&
@@ -47,7 +48,6 @@ static const char *words_busiest(const struct profile *profile, uint32_t process
         }
     }
     heap_free(seconds);
-    heap_free(subjects);
     if (busiest.path == PATH_ROOT)
         return "in unknown code";
     char *where = words_whereabouts(tree, busiest);
@@ -56,7 +56,8 @@ static const char *words_busiest(const struct profile *profile, uint32_t process
 
 /* A message that stands still until its peer calls MPI again passes for a slow transfer. The sign
  * is that one rank spends far longer on each byte than another. */
-static void note_progress(struct overview *overview, const struct profile *profile)
+static void note_progress(struct overview *overview, const struct profile *profile,
+                          const struct subject *subjects)
 {
     const struct trace *trace = profile->trace;
     if (trace->rank_count < 2 || profile->flaws[FLAW_PROFILED])
@@ -96,8 +97,8 @@ static void note_progress(struct overview *overview, const struct profile *profi
                          "while both sides are in its calls: if a rank computes between MPI_Isend "
                          "or MPI_Irecv and the wait, call MPI_Test now and then.",
                          slow - ranks, words_seconds(slow->seconds),
-                         words_busiest(profile, slow - ranks, NONE, moves_messages), quick - ranks,
-                         words_seconds(quick->seconds)));
+                         words_busiest(profile, subjects, slow - ranks, NONE, moves_messages),
+                         quick - ranks, words_seconds(quick->seconds)));
     heap_free(ranks);
 }
 
@@ -135,7 +136,8 @@ static void close_batch(struct batch batch, struct unevenness *processes)
 
 /* Threads that are started for a piece of work and then joined never wait for each other: the
  * quicker ones are just gone. */
-static void note_uneven_threads(struct overview *overview, const struct profile *profile)
+static void note_uneven_threads(struct overview *overview, const struct profile *profile,
+                                const struct subject *subjects)
 {
     size_t count = profile->trace->processes.count, worst = 0;
     struct unevenness *sums = NEW(struct unevenness, count);
@@ -160,22 +162,24 @@ static void note_uneven_threads(struct overview *overview, const struct profile 
     for (size_t id = 0; id < count; id++)
         worst = loss_of(sums[id]) > loss_of(sums[worst]) ? id : worst;
     if (count && loss_of(sums[worst]) > much_of_run * overview->seconds)
-        PUSH(overview->notes,
-             heap_printf("Threads that start together end far apart: the average one lasts %s as "
-                         "long as the last, which is chiefly %s. Sharing their work evenly would "
-                         "save up to %s.",
-                         words_share(sums[worst].mean, sums[worst].longest),
-                         words_busiest(profile, worst, sums[worst].worst_thread, computes),
-                         words_seconds(loss_of(sums[worst]))));
+        PUSH(
+            overview->notes,
+            heap_printf("Threads that start together end far apart: the average one lasts %s as "
+                        "long as the last, which is chiefly %s. Sharing their work evenly would "
+                        "save up to %s.",
+                        words_share(sums[worst].mean, sums[worst].longest),
+                        words_busiest(profile, subjects, worst, sums[worst].worst_thread, computes),
+                        words_seconds(loss_of(sums[worst]))));
     heap_free(sums);
 }
 
-void hints_find(struct overview *overview, const struct profile *profile)
+void hints_find(struct overview *overview, const struct profile *profile,
+                const struct subject *subjects)
 {
     /* Threads that lack a core show the same signs. */
     if (overview->troubles.count)
         return;
-    note_progress(overview, profile);
+    note_progress(overview, profile, subjects);
     if (profile->trace->is_sampled)
-        note_uneven_threads(overview, profile);
+        note_uneven_threads(overview, profile, subjects);
 }

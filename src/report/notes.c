@@ -152,7 +152,8 @@ void notes_find_gaps(struct overview *overview, const struct profile *profile)
     note_rows(overview, profile);
 }
 
-void notes_find(struct overview *overview, const struct profile *profile)
+void notes_find(struct overview *overview, const struct profile *profile,
+                const struct subject *subjects)
 {
     const struct trace *trace = profile->trace;
     notes_find_gaps(overview, profile);
@@ -161,6 +162,6 @@ void notes_find(struct overview *overview, const struct profile *profile)
              heap_printf("This is too short to have %s: there is one for every few milliseconds "
                          "of CPU time, so it takes longer to see where the computing goes.",
                          overview->samples > 0 ? "enough samples" : "samples"));
-    hints_find(overview, profile);
+    hints_find(overview, profile, subjects);
     note_missing_lines(overview, &trace->tree);
 }

@@ -217,7 +217,7 @@ struct overview overview_of(const struct profile *profile)
 {
     struct subject *subjects = subjects_find(profile->trace);
     struct overview overview = overview_of_findings(profile, subjects);
-    notes_find(&overview, profile);
+    notes_find(&overview, profile, subjects);
     heap_free(subjects);
     return overview;
 }

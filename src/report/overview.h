@@ -20,11 +20,21 @@ enum time_use {
     USE_COUNT
 };
 
+/* What a path does for its subject. */
+enum chore {
+    CHORE_NONE,
+    CHORE_IO,
+    CHORE_TEXT, /* the runtime's formatted output and input, short of the calls that move it */
+    CHORE_SLEEP,
+    CHORE_COUNT
+};
+
 /* Where a call path's time is best said to be spent. */
 struct subject {
     uint32_t path;   /* its innermost function that is not the language's or the system's */
     uint32_t source; /* that or the nearest caller with a source line, or a call's caller; or
                         PATH_ROOT */
+    enum chore chore;
 };
 
 struct hot_spot {
@@ -58,6 +68,7 @@ enum remedy {
     REMEDY_SHARE,
     REMEDY_OVERLAP,
     REMEDY_HIDE_IO,
+    REMEDY_NO_TEXT,
     REMEDY_PARALLELISE,
     REMEDY_REMOVE,
     REMEDY_UNLOCK,
@@ -71,7 +82,7 @@ struct finding {
     enum finding_kind kind;
     struct subject subject; /* with the line that has most blame */
     double seconds, direct_seconds;
-    double io_seconds, sender_seconds; /* the parts that I/O causes, and that are late senders */
+    double chore_seconds[CHORE_COUNT], sender_seconds; /* parts of it; the latter is late senders */
     double samples;
     id_array processes; /* those that cause most of it, sorted */
     id_array threads;   /* likewise, in any of those; empty unless threads wait for threads */
@@ -180,6 +191,8 @@ void notes_find_gaps(struct overview *overview, const struct profile *profile);
 void notes_find_unread(struct overview *overview, const struct trace *trace);
 
 /* Adds notes on losses that are no wait state. */
-void hints_find(struct overview *overview, const struct profile *profile);
+void hints_find(struct overview *overview, const struct profile *profile,
+                const struct subject *subjects);
 
-void notes_find(struct overview *overview, const struct profile *profile);
+void notes_find(struct overview *overview, const struct profile *profile,
+                const struct subject *subjects);

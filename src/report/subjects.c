@@ -112,15 +112,60 @@ double subject_weight(const struct call_tree *tree, struct subject subject, doub
     return tree->paths.at[subject.source].frame.line ? seconds : seconds / 20;
 }
 
+/* C's functions, C++'s streams, and the statements of GNU's and Intel's Fortran. */
+static bool formats_text(const char *function)
+{
+    static const char *const signs[] = {"printf",
+                                        "scanf",
+                                        "_M_insert",
+                                        "_M_extract",
+                                        "stream::operator",
+                                        "num_put",
+                                        "num_get",
+                                        "formatted_transfer",
+                                        "list_formatted_",
+                                        "_gfortrani_write_",
+                                        "_gfortrani_read_",
+                                        "for_write_seq_fmt",
+                                        "for_write_seq_lis",
+                                        "for_read_seq_fmt",
+                                        "for_read_seq_lis"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(function, signs[i]))
+            return !strstr(function, "unformatted");
+    return false;
+}
+
+typedef TABLE(enum chore) chore_table; /* by name; CHORE_COUNT stands for none */
+
+/* Of a call, or a frame of the runtime. */
+static enum chore chore_of(const struct call_tree *tree, const struct path *path, enum chore above,
+                           chore_table *chores)
+{
+    if (path->role != ROLE_NONE)
+        return path->role == ROLE_IO      ? CHORE_IO
+               : path->role == ROLE_SLEEP ? CHORE_SLEEP
+                                          : CHORE_NONE;
+    enum chore *own = ENTRY(*chores, path->frame.name, 0);
+    if (*own == CHORE_NONE)
+        *own = formats_text(call_tree_text(tree, path->frame.name)) ? CHORE_TEXT : CHORE_COUNT;
+    return *own == CHORE_TEXT ? CHORE_TEXT : above;
+}
+
 struct subject *subjects_find(const struct trace *trace)
 {
     const struct call_tree *tree = &trace->tree;
     struct subject *subjects = NEW(struct subject, tree->paths.count);
     verdict_table verdicts = {0};
+    chore_table chores = {0};
     for (uint32_t id = 1; id < tree->paths.count; id++) {
         const struct path *path = &tree->paths.at[id];
         subjects[id] = subjects[path->parent];
-        if (is_runtime(trace, path, &verdicts) || is_best_left_to(tree, path->frame, subjects[id]))
+        bool is_of_runtime = is_runtime(trace, path, &verdicts);
+        subjects[id].chore = is_of_runtime || path->role != ROLE_NONE
+                                 ? chore_of(tree, path, subjects[id].chore, &chores)
+                                 : CHORE_NONE;
+        if (is_of_runtime || is_best_left_to(tree, path->frame, subjects[id]))
             continue;
         subjects[id].path = id;
         if (path->frame.file != NO_TEXT && !role_is_mpi(path->role))
@@ -128,6 +173,13 @@ struct subject *subjects_find(const struct trace *trace)
         else if ((role_is_mpi(path->role) || role_is_openmp(path->role)) &&
                  subjects[id].source == PATH_ROOT)
             subjects[id].source = path->parent;
+    }
+    /* A stripped runtime's functions are known only by what they call. */
+    for (uint32_t id = tree->paths.count; id-- > 1;) {
+        uint32_t parent = tree->paths.at[id].parent;
+        if (subjects[id].chore == CHORE_TEXT && subjects[parent].path != parent &&
+            is_nameless(tree, tree->paths.at[parent].frame))
+            subjects[parent].chore = CHORE_TEXT;
     }
     /* A thread may run nothing but libraries. */
     for (uint32_t id = 1; id < tree->paths.count; id++) {
@@ -137,8 +189,10 @@ struct subject *subjects_find(const struct trace *trace)
             is_best_left_to(tree, path->frame, caller))
             subjects[id] = caller;
         else if (subjects[id].path == PATH_ROOT)
-            subjects[id] = (struct subject){id, path->frame.file == NO_TEXT ? PATH_ROOT : id};
+            subjects[id] = (struct subject){id, path->frame.file == NO_TEXT ? PATH_ROOT : id,
+                                            subjects[id].chore};
     }
     TABLE_RELEASE(verdicts);
+    TABLE_RELEASE(chores);
     return subjects;
 }

@@ -150,6 +150,8 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
         print_loop_around(out, tree, finding->subject.path);
     if ((is_serial || finding->kind == FINDING_CODE) && caller != PATH_ROOT && !shows_caller)
         fprintf(out, "%10scalled from %s\n", "", words_function(tree, caller));
+    if (finding->chore_seconds[CHORE_SLEEP] > finding->seconds / 2)
+        fprintf(out, "%10sdoes not compute there, but sleeps or polls\n", "");
     if (is_serial) {
         fprintf(out, "%10sruns outside parallel regions, and keeps the other threads idle\n", "");
         return;

@@ -81,6 +81,22 @@ static void add_callers(struct table *table, struct column *column, double least
     column->self = column->total = totals.at;
 }
 
+/* The hottest lines are the program's, and not those of an intrinsic or a template that it uses. */
+static void count_for_callers(const struct trace *trace, double *by_path)
+{
+    const struct path *paths = trace->tree.paths.at;
+    struct subject *subjects = subjects_find(trace);
+    for (uint32_t path = 1; path < trace->tree.paths.count; path++) {
+        uint32_t line = subjects[path].path;
+        if (line != path && paths[path].role == ROLE_NONE && paths[line].role == ROLE_NONE &&
+            paths[line].frame.line) {
+            by_path[line] += by_path[path];
+            by_path[path] = 0;
+        }
+    }
+    heap_free(subjects);
+}
+
 /* The weight comes first. */
 static void fill(struct table *table, struct column *column, const struct profile *profile,
                  enum metric metric, double least_share)
@@ -92,6 +108,8 @@ static void fill(struct table *table, struct column *column, const struct profil
         if (row->metric == metric &&
             (metric != METRIC_TIME || !row_is_idle_helper(profile, row, &location)))
             by_path[row->path] += row->value;
+    if (view->kind == VIEW_FLAT && view->lines)
+        count_for_callers(profile->trace, by_path);
     for (uint32_t path = 1; path < paths; path++)
         column->sum += by_path[path];
     if (view->kind == VIEW_BOTTOM_UP) {

@@ -1,5 +1,6 @@
 /* Which code is named for a sample or a blame, and what is said of it, in hand-made profiles. */
 #include "report/placement.h"
+#include "report/report.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -110,6 +111,55 @@ static void a_finding_counts_each_sample_once(void *unused)
     assert_true(overview.findings.count == 1 && overview.findings.at->samples == 250);
 }
 
+static void text_and_files_are_not_to_be_shared_out(void *unused)
+{
+    (void)unused;
+    static const struct {
+        const char *callee, *file;
+        enum remedy remedy;
+    } cases[] = {{"fprintf", "/usr/include/stdio.h", REMEDY_NO_TEXT},
+                 {"formatted_transfer", "/usr/lib/transfer.c", REMEDY_NO_TEXT},
+                 {"unformatted_transfer", "/usr/lib/transfer.c", REMEDY_SHARE},
+                 {"write", NULL, REMEDY_HIDE_IO},
+                 {"exp", "/usr/include/math.h", REMEDY_SHARE},
+                 {"own_printf", "dump.c", REMEDY_SHARE}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct trace *trace = sampled_trace();
+        struct profile profile = {.trace = trace, .planner = &gains_planner};
+        uint32_t dump = add_frame(trace, PATH_ROOT, "dump", "dump.c", 7);
+        uint32_t callee = cases[i].file
+                              ? add_frame(trace, dump, cases[i].callee, cases[i].file, 9)
+                              : call_tree_named_child(&trace->tree, dump, cases[i].callee);
+        PUSH(profile.locations,
+             (struct profile_location){.end = 1, .is_participant = true, .cpu_seconds = 1});
+        PUSH(profile.rows, (struct row){METRIC_TIME, callee, .value = 1});
+        PUSH(profile.blames,
+             (struct blame){callee, .kind = WAIT_BARRIER, .victim_count = 1, .seconds = 1});
+        PUSH(profile.gains, 1);
+        struct overview overview = overview_of_findings(&profile, subjects_find(trace));
+        assert_int_equal(overview.findings.count, 1);
+        assert_int_equal(overview.findings.at->remedy, cases[i].remedy);
+    }
+}
+
+static void the_hottest_lines_are_the_programs(void *unused)
+{
+    (void)unused;
+    struct trace *trace = sampled_trace();
+    struct profile profile = {.trace = trace};
+    uint32_t solve = add_frame(trace, PATH_ROOT, "solve", "solve.cc", 7);
+    uint32_t product = add_frame(trace, solve, "_mm_mul_pd", "/usr/lib/gcc/emmintrin.h", 272);
+    PUSH(profile.locations, (struct profile_location){.end = 1, .is_participant = true});
+    PUSH(profile.rows, (struct row){METRIC_TIME, product, .value = 1});
+    char text[1000] = "";
+    FILE *out = fmemopen(text, sizeof text, "w");
+    report_tree(out, &profile,
+                &(struct report_options){.view = VIEW_FLAT, .metric = METRIC_TIME, .lines = true});
+    fclose(out);
+    assert_non_null(strstr(text, "1.00 s 100.0%        1.00 s  solve (solve.cc:7)"));
+    assert_null(strstr(text, "_mm_mul_pd"));
+}
+
 struct check {
     void (*run)(void *);
 };
@@ -137,6 +187,8 @@ int main(void)
         GUARDED(stubs_and_template_libraries_count_for_their_caller),
         GUARDED(a_hot_spot_has_a_line_though_code_without_one_takes_longer),
         GUARDED(a_lock_or_an_absence_gains_no_more_than_its_own_waiting),
+        GUARDED(text_and_files_are_not_to_be_shared_out),
+        GUARDED(the_hottest_lines_are_the_programs),
         GUARDED(a_finding_counts_each_sample_once),
         GUARDED(a_worker_that_starts_late_is_absent_only_if_it_lacks_cpu_time)};
     return cmocka_run_group_tests(tests, NULL, NULL);
