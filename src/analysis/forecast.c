@@ -25,6 +25,7 @@ static void pack_scenario(packet *out, const struct scenario *scenario, size_t p
 {
     pack(out, scenario->removes);
     pack(out, scenario->has_ideal_network);
+    pack(out, scenario->has_progress);
     pack(out, scenario->shares != NULL);
     pack_bytes(out, scenario->shares, scenario->shares ? paths * sizeof(float) : 0);
     pack(out, scenario->doses.count);
@@ -35,6 +36,7 @@ static struct scenario unpack_scenario(struct unpacker *in, size_t paths)
 {
     struct scenario scenario = {.removes = unpack(in)};
     scenario.has_ideal_network = unpack(in);
+    scenario.has_progress = unpack(in);
     if (unpack(in)) {
         scenario.shares = NEW(float, paths);
         unpack_bytes(in, scenario.shares, paths * sizeof(float));

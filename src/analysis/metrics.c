@@ -33,10 +33,12 @@ enum metric metric_named(const struct trace *trace, const char *name)
 const struct wait_facts wait_kinds[WAIT_KINDS] = {
     [WAIT_LATE_SENDER] = {MESSAGE(LATE_SENDER)},
     [WAIT_LATE_RECEIVER] = {MESSAGE(LATE_RECEIVER)},
+    [WAIT_STALLED] = {GROUP(STALLED_TRANSFER, STALL)},
     [WAIT_BARRIER] = {GROUP(BARRIER_WAIT, BARRIER)},
     [WAIT_N_TO_N] = {GROUP(WAIT_NXN, N2N)},
     [WAIT_ONE_TO_N] = {GROUP(LATE_BROADCAST, 12N)},
     [WAIT_N_TO_ONE] = {GROUP(EARLY_REDUCE, N21)},
+    [WAIT_SCAN] = {GROUP(EARLY_SCAN, N21)},
     [WAIT_NEIGHBOUR] = {GROUP(WAIT_NXN, N2N)},
     [WAIT_WINDOW] = {GROUP(NONE, RMA)},
     [WAIT_FINALIZE] = {GROUP(FINALIZE_WAIT, FINALIZE)},

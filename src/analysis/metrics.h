@@ -59,10 +59,12 @@ static inline size_t metrics_end(const struct trace *trace)
 enum wait_kind {
     WAIT_LATE_SENDER,
     WAIT_LATE_RECEIVER,
+    WAIT_STALLED, /* for a peer to come back to MPI */
     WAIT_BARRIER,
     WAIT_N_TO_N,
     WAIT_ONE_TO_N,
     WAIT_N_TO_ONE,
+    WAIT_SCAN,
     WAIT_NEIGHBOUR,
     WAIT_WINDOW, /* for a post, a complete, a lock or a passive target */
     WAIT_FINALIZE,

@@ -40,9 +40,9 @@ struct pacing {
     ARRAY(struct rates) rates;
     float preempted; /* of its time off the CPU */
     double doses[MOST_LANES];
-    double levels[MOST_LANES];       /* a step saves only what it has above this */
-    unsigned ideal, removing, trims; /* sets of lanes */
-    struct steps *steps;             /* by lane, while the levels are looked for */
+    double levels[MOST_LANES];                    /* a step saves only what it has above this */
+    unsigned ideal, progressing, removing, trims; /* sets of lanes */
+    struct steps *steps;                          /* by lane, while the levels are looked for */
     struct odometer odometer;
 };
 
@@ -241,7 +241,7 @@ static inline void read_savings(const struct pacing *pacing, ticks *savings)
 /* A call that is not made waits for nobody. A team still begins and ends together. */
 static unsigned lanes_skipping(const struct pacing *pacing, const struct visit *visit)
 {
-    unsigned skips = visit->flags & VISIT_OF_PROTOCOL ? pacing->ideal : 0;
+    unsigned skips = visit->flags & VISIT_OF_PROTOCOL ? pacing->ideal | pacing->progressing : 0;
     if (!pacing->removing || (visit->flags & (VISIT_WAITS | VISIT_FOLLOWS)) != VISIT_WAITS)
         return skips;
     const struct trace *trace = pacing->analysis->trace;
@@ -353,6 +353,7 @@ void pace_write(struct analysis *analysis, const struct timeline *timeline, stru
         pacing.doses[lane] = dose.share;
         pacing.trims |= (unsigned)dose.trims << lane;
         pacing.ideal |= (unsigned)scenario->has_ideal_network << lane;
+        pacing.progressing |= (unsigned)scenario->has_progress << lane;
         pacing.removing |= (unsigned)(scenario->removes && dose.share == 1) << lane;
     }
     if (pacing.trims)

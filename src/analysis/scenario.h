@@ -15,6 +15,7 @@ struct scenario {
     ARRAY(struct dose) doses; /* in order. With none, it applies in full everywhere */
     bool removes;             /* calls with a share of 1 are not made, and so wait for nobody */
     bool has_ideal_network;
+    bool has_progress; /* MPI moves data whatever the ranks do */
 };
 
 typedef ARRAY(struct scenario) scenario_array;

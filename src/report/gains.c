@@ -35,6 +35,7 @@ struct load {
 static const char *const remedies[] = {
     [REMEDY_SHARE] = "sharing this work evenly",
     [REMEDY_OVERLAP] = "doing this work on all ranks at once, and not in turn,",
+    [REMEDY_PROGRESS] = "calling MPI_Test now and then during this work",
     [REMEDY_HIDE_IO] = "doing this I/O in the background, or not at all,",
     [REMEDY_NO_TEXT] = "using binary data in place of this formatted text, or doing without it,",
     [REMEDY_PARALLELISE] = "running it on all threads",
@@ -261,16 +262,26 @@ static struct scenario scenario_of(const struct profile *profile, const struct s
     return planning.scenario;
 }
 
+static bool is_stall(const struct finding *finding)
+{
+    return finding->wait == WAIT_STALLED && finding->kind <= FINDING_EVERYTHING;
+}
+
+/* One for each finding, and then one that any stalls share. */
 static scenario_array plan_remedies(const struct profile *profile, void *context)
 {
     (void)context;
     struct subject *subjects = subjects_find(profile->trace);
     struct overview overview = overview_of_findings(profile, subjects);
     scenario_array scenarios = {0};
+    bool has_stalls = false;
     EACH (finding, overview.findings) {
+        has_stalls |= is_stall(finding);
         struct scenario scenario = scenario_of(profile, subjects, finding);
         PUSH(scenarios, scenario);
     }
+    if (has_stalls)
+        PUSH(scenarios, (struct scenario){.has_progress = true});
     heap_free(subjects);
     return scenarios;
 }
@@ -288,8 +299,14 @@ void gains_attach(struct overview *overview, const struct profile *profile,
         struct finding *finding = &overview->findings.at[i];
         finding->remedy = remedy_of(profile, subjects, finding);
         finding->gain = fmax(0, profile->gains.at[i]);
-        /* These replays change more than the finding: all waits in those calls, or all absences. */
-        if (finding->remedy == REMEDY_UNLOCK || finding->remedy == REMEDY_STAY_ON_CPU)
+        /* A peer that has more work than the others would be waited for all the same. */
+        if (is_stall(finding) && LAST(profile->gains) > finding->gain) {
+            finding->remedy = REMEDY_PROGRESS;
+            finding->gain = LAST(profile->gains);
+        }
+        /* These replays change more than the finding: all such waits, or all absences. */
+        if (finding->remedy == REMEDY_PROGRESS || finding->remedy == REMEDY_UNLOCK ||
+            finding->remedy == REMEDY_STAY_ON_CPU)
             finding->gain = fmin(finding->gain, finding->seconds);
         double lost_each = finding->seconds / (double)larger(1, finding->processes.count);
         if (finding->remedy == REMEDY_OWN_CORE && finding->gain < least_telling_bound * lost_each)

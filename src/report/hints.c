@@ -54,14 +54,18 @@ static const char *words_busiest(const struct profile *profile, const struct sub
     return heap_printf("in %s%s%s", call_tree_name(tree, busiest.path), *where ? " " : "", where);
 }
 
-/* A message that stands still until its peer calls MPI again passes for a slow transfer. The sign
- * is that one rank spends far longer on each byte than another. */
+/* A message that stands still until its peer calls MPI again passes for a slow transfer in OTF2
+ * input, or if the stall is short. The sign is that one rank spends far longer on each byte than
+ * another. */
 static void note_progress(struct overview *overview, const struct profile *profile,
                           const struct subject *subjects)
 {
     const struct trace *trace = profile->trace;
     if (trace->rank_count < 2 || profile->flaws[FLAW_PROFILED])
         return;
+    EACH (finding, overview->findings)
+        if (finding->wait == WAIT_STALLED)
+            return;
     struct traffic {
         double seconds, bytes, messages, net_received;
         bool is_nonblocking;

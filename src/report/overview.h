@@ -67,6 +67,7 @@ enum remedy {
     REMEDY_NONE, /* its gain is not known */
     REMEDY_SHARE,
     REMEDY_OVERLAP,
+    REMEDY_PROGRESS,
     REMEDY_HIDE_IO,
     REMEDY_NO_TEXT,
     REMEDY_PARALLELISE,

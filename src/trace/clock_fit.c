@@ -74,7 +74,7 @@ static void add_message(void *context, const struct stop *stop)
 static void add_meeting(void *context, const struct stop *stop, const struct meeting *meeting)
 {
     struct evidence *evidence = context;
-    if (!meeting->must_wait || meeting->latest.process == NONE)
+    if (!meeting->must_wait || meeting->latest.process == NONE || stop->call.role == ROLE_SCAN)
         return;
     bool has_root = stop->call.role == ROLE_ONE_TO_N || stop->call.role == ROLE_N_TO_ONE;
     add_order(evidence, has_root ? TIE_MESSAGE : TIE_ORDER, meeting->latest.process,

@@ -3,7 +3,7 @@
  * its collectives came and went. */
 #pragma once
 
-#include "trace/walk.h"
+#include "trace/comeback.h"
 #include "trace/workers.h"
 
 /* An event of any process. */
@@ -31,6 +31,7 @@ struct far_end {
     struct place place;
     ticks enter, time, leave; /* of the call that holds it, and its own */
     uint64_t bytes;           /* the sender's */
+    struct comeback comeback; /* if it is a request that may be large */
 };
 
 /* One collective operation, as a member sees it. MPI_Init and MPI_Finalize are among them. */
@@ -39,6 +40,8 @@ struct meeting {
     struct place latest; /* the end of the awaited member that began last; process NONE if none */
     ticks latest_begin;  /* the root's for 1-to-N, and among the lower ranks for a scan */
     ticks earliest_end;
+    struct place last_back; /* the last comeback of the others, if it is non-blocking; or NONE */
+    ticks last_back_time;
     uint32_t sequence;         /* among the communicator's */
     uint32_t present, awaited; /* members in the trace, and those of them that others wait for */
     bool is_joint; /* of one group, and no member left before the last awaited one came */
@@ -52,7 +55,8 @@ struct process_matches {
     const struct letter **letters; /* by channel */
     struct unpacker *replies;      /* by letter */
     TABLE(uint32_t) sequences;     /* by communicator: the collectives so far */
-    bool saw_early_end;            /* as a host: a member that must wait has not */
+    struct last_search search;
+    bool saw_early_end; /* as a host: a member that must wait has not */
 };
 
 struct matching {

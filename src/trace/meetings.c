@@ -12,9 +12,10 @@ enum part_flag {
     PART_ENDS = 2,    /* it can end only once they have */
     PART_SCAN = 4,
     PART_MUST_WAIT = 8,
-    PART_LOOSE = 16, /* it may need only some of the awaited members */
-    PART_LOCAL = 32, /* it awaits only its neighbours, which are listed after it */
-    PART_FLAG_BITS = 6,
+    PART_LOOSE = 16,   /* it may need only some of the awaited members */
+    PART_LOCAL = 32,   /* it awaits only its neighbours, which are listed after it */
+    PART_STARTED = 64, /* it is non-blocking, and its comeback follows */
+    PART_FLAG_BITS = 7,
 };
 
 struct seat {
@@ -27,6 +28,7 @@ struct part {
     unsigned flags;
     struct place place;
     ticks begin, end;
+    struct comeback comeback;
     struct unpacker sources; /* their count, and their ranks */
 };
 
@@ -40,9 +42,9 @@ static const struct arrival NOBODY = {INT64_MIN, {NONE, 0, 0}};
 struct tally {
     struct meeting meeting;
     uint32_t present;
+    struct arrival last_back;
     ARRAY(struct arrival) arrivals; /* of the awaited members, if it is loose */
-    struct arrival
-        *by_rank; /* if it is local, or a scan; then each begin becomes the latest so far */
+    struct arrival *by_rank; /* if it is local, or a scan; then each becomes the latest so far */
     bool is_local, has_prefixes, is_sorted;
 };
 
@@ -201,10 +203,15 @@ void meetings_announce(struct matching *matching, const struct process *process,
     pack(out, seat.rank);
     pack(out, (uint64_t)stop->thread << PART_FLAG_BITS | flags_of(stop, seat.rank) |
                   (is_loose(matching->trace, stop) ? PART_LOOSE : 0) |
+                  (is_started(stop) ? PART_STARTED : 0) |
                   (must_wait(matching->trace, process, stop, seat.rank) ? PART_MUST_WAIT : 0));
     pack(out, stop->event);
     pack_signed(out, stop->begin);
     pack(out, stop->time - stop->begin);
+    if (is_started(stop))
+        pack_comeback(
+            out, comeback_after(matching->trace, stop, &matching->processes[process->id].search),
+            stop->event, stop->begin);
     if (flags_of(stop, seat.rank) & PART_LOCAL)
         pack_sources(out, process, seat.communicator);
 }
@@ -221,6 +228,8 @@ static struct part unpack_part(struct unpacker *in, uint32_t process)
     part.place.event = unpack(in);
     part.begin = unpack_signed(in);
     part.end = part.begin + unpack(in);
+    if (part.flags & PART_STARTED)
+        part.comeback = unpack_comeback(in, part.place.event, part.begin);
     part.sources = *in;
     for (uint64_t count = part.flags & PART_LOCAL ? unpack(in) : 0; count > 0; count--)
         unpack(in);
@@ -230,9 +239,14 @@ static struct part unpack_part(struct unpacker *in, uint32_t process)
 static void count_part(struct tally *tally, const struct part *part, uint32_t size)
 {
     struct meeting *meeting = &tally->meeting;
-    if (tally->present++ == 0)
+    if (tally->present++ == 0) {
         *meeting = (struct meeting){
             part->seat.communicator, NONE, {NONE, 0, 0}, INT64_MIN, .earliest_end = INT64_MAX};
+        tally->last_back = NOBODY;
+    }
+    if (part->comeback.event && part->comeback.time > tally->last_back.begin)
+        tally->last_back = (struct arrival){
+            part->comeback.time, {part->place.process, part->place.thread, part->comeback.event}};
     meeting->awaited += (part->flags & PART_AWAITED) != 0;
     if ((part->flags & PART_AWAITED) &&
         (part->begin > meeting->latest_begin ||
@@ -302,12 +316,14 @@ static bool pack_reply(packet *out, struct tally *tally, const struct part *part
     bool scans = !tally->is_local && (part->flags & PART_SCAN);
     if (scans && !tally->has_prefixes) {
         for (struct arrival *next = tally->by_rank + 1; next < tally->by_rank + size; next++)
-            next->begin = larger(next->begin, next[-1].begin);
+            *next = next[-1].begin > next->begin ? next[-1] : *next;
         tally->has_prefixes = true;
     }
     const struct meeting *meeting = &tally->meeting;
-    struct arrival latest = {scans ? tally->by_rank[part->seat.rank].begin : meeting->latest_begin,
-                             meeting->latest};
+    struct arrival latest = scans ? tally->by_rank[part->seat.rank]
+                                  : (struct arrival){meeting->latest_begin, meeting->latest};
+    if (scans && latest.place.process == part->place.process)
+        latest.place = NOBODY.place;
     if (part->flags & PART_LOCAL)
         latest = last_source(tally, part, size);
     else if (tally->arrivals.count && part->end < latest.begin)
@@ -318,6 +334,12 @@ static bool pack_reply(packet *out, struct tally *tally, const struct part *part
     pack_signed(out, (uint64_t)meeting->earliest_end - part->begin);
     pack(out, tally->present);
     pack(out, meeting->awaited);
+    if (part->flags & PART_STARTED) {
+        struct arrival back =
+            tally->last_back.place.process == part->place.process ? NOBODY : tally->last_back;
+        pack_place(out, back.place);
+        pack_signed(out, (uint64_t)back.begin - part->begin);
+    }
     return (part->flags & PART_MUST_WAIT) && part->end < latest.begin;
 }
 
@@ -371,6 +393,9 @@ bool matching_next_meeting(struct matching *matching, const struct process *proc
     meeting->earliest_end = (uint64_t)unpack_signed(in) + stop->begin;
     meeting->present = unpack(in);
     meeting->awaited = unpack(in);
+    meeting->last_back = is_started(stop) ? unpack_place(in) : NOBODY.place;
+    meeting->last_back_time =
+        is_started(stop) ? (ticks)((uint64_t)unpack_signed(in) + stop->begin) : NOBODY.begin;
     meeting->sequence = seat.sequence;
     meeting->is_awaited = flags_of(stop, seat.rank) & PART_AWAITED;
     meeting->may_wait = may_wait(stop, seat.rank);

@@ -4,7 +4,7 @@
 
 /* Notices are most of the memory beside the events. So a letter is cut into pages, each of which
  * starts with an anchor, and a notice holds only its steps from that. */
-enum { PAGE_BYTES = 4096, NOTICE_MOST_BYTES = 72 };
+enum { PAGE_BYTES = 4096, NOTICE_MOST_BYTES = 88 };
 
 struct __attribute__((packed)) anchor {
     ticks enter;
@@ -68,13 +68,23 @@ void messages_announce(struct matching *matching, const struct process *process,
         pack(out, widened(&process->wide, end.bytes));
         return;
     }
-    pack(out, stop->thread);
+    /* A receive does not know its size. */
+    bool may_be_held = stop->kind == EVENT_RECEIVE_REQUEST ||
+                       (stop->kind == EVENT_SEND_REQUEST &&
+                        widened(&process->wide, end.bytes) >= LEAST_HELD_BYTES);
+    struct comeback comeback =
+        may_be_held
+            ? comeback_after(matching->trace, stop, &matching->processes[process->id].search)
+            : (struct comeback){0};
+    pack(out, (uint64_t)stop->thread << 1 | (comeback.event != 0));
     pack(out, stop->event - anchor.event);
     pack_signed(out, stop->call.enter - anchor.enter);
     pack(out, stop->time - stop->call.enter);
     pack(out, stop->call.leave - stop->time);
     if (channel->direction == SENDING)
         pack(out, widened(&process->wide, end.bytes));
+    if (comeback.event)
+        pack_comeback(out, comeback, stop->event, stop->time);
     out->at[size_at] = out->count - size_at - 1;
     if (out->count >= NONE)
         fail("one rank sends another more than 150 million messages");
@@ -142,7 +152,8 @@ bool matching_far_end(const struct matching *matching, const struct process *pro
     struct unpacker in = unpacker_of(&letter->bytes);
     in.at += matches->offsets[end];
     far->place.process = letter->from;
-    far->place.thread = unpack(&in);
+    uint64_t thread_and_flag = unpack(&in);
+    far->place.thread = thread_and_flag >> 1;
     struct anchor anchor = anchor_of(&letter->bytes, matches->offsets[end]);
     far->place.event = anchor.event + unpack(&in);
     far->enter = anchor.enter + unpack_signed(&in);
@@ -150,5 +161,7 @@ bool matching_far_end(const struct matching *matching, const struct process *pro
     far->leave = far->time + unpack(&in);
     bool sends = process->channels.values.at[near.channel].direction == SENDING;
     far->bytes = sends ? widened(&process->wide, near.bytes) : unpack(&in);
+    far->comeback = thread_and_flag & 1 ? unpack_comeback(&in, far->place.event, far->time)
+                                        : (struct comeback){0};
     return true;
 }

@@ -36,9 +36,10 @@ static void note_handshake(struct replay *replay, void *state, const struct mess
 }
 
 /* A neighbourhood has no gate, since each member awaits others. The last of them stands for all. */
-static void tie_to_neighbour(struct replay *replay, const struct meeting *meeting)
+static void tie_to_neighbour(struct replay *replay, enum role operation,
+                             const struct meeting *meeting)
 {
-    if (!meeting->awaited && meeting->latest.process != NONE &&
+    if (operation == ROLE_NEIGHBOURS && !meeting->awaited && meeting->latest.process != NONE &&
         meeting->latest_begin <= replay->stop->time)
         course_tie(replay->timeline, &replay->call,
                    (struct tie){TIE_WAIT, meeting->latest.process, meeting->latest.thread,
@@ -52,7 +53,7 @@ static void note_phase(struct replay *replay, void *state, const struct collecti
     (void)state;
     bool finishes = part->phase == COLLECTIVE_FINISHES;
     if (finishes)
-        tie_to_neighbour(replay, meeting);
+        tie_to_neighbour(replay, part->role, meeting);
     struct meeting twice = *meeting;
     twice.present *= 2;
     twice.is_awaited &= !finishes;
@@ -80,7 +81,7 @@ static void note_collective(struct replay *replay, const struct collective *part
     bool waits = meeting->may_wait && meeting->latest_begin <= stop->time;
     script_add_meeting(&course->script, replay->analysis->trace, stop, meeting, waits,
                        position_of(replay), 0);
-    tie_to_neighbour(replay, meeting);
+    tie_to_neighbour(replay, replay->call.role, meeting);
     if (waits && replay->call.role == ROLE_SCAN)
         course_hold(replay->timeline, &replay->call, meeting->latest_begin);
 }

@@ -11,7 +11,7 @@ static const struct operation {
     [ROLE_NEIGHBOURS] = {WAIT_NEIGHBOUR, METRIC_WAIT_NXN},
     [ROLE_ONE_TO_N] = {WAIT_ONE_TO_N, METRIC_LATE_BROADCAST},
     [ROLE_N_TO_ONE] = {WAIT_N_TO_ONE, METRIC_EARLY_REDUCE},
-    [ROLE_SCAN] = {.metric = METRIC_EARLY_SCAN},
+    [ROLE_SCAN] = {WAIT_SCAN, METRIC_EARLY_SCAN},
 };
 
 struct state {
@@ -43,6 +43,8 @@ static void find_wait(struct replay *replay, void *context, const struct collect
 static void count_wait(struct replay *replay, void *context)
 {
     struct state *state = context;
+    if (replay->call_has_waited)
+        state->operation = NULL;
     if (state->operation) {
         replay_add(replay, state->operation->metric, state->longest);
         replay->call_has_waited = true;
