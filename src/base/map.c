@@ -67,7 +67,7 @@ void map_release(struct map *map)
     *map = (struct map){0};
 }
 
-static uint64_t hash_bytes(const void *bytes, size_t size)
+uint64_t map_hash_bytes(const void *bytes, size_t size)
 {
     uint64_t hash = 0xcbf29ce484222325U;
     for (size_t i = 0; i < size; i++)
@@ -78,7 +78,7 @@ static uint64_t hash_bytes(const void *bytes, size_t size)
 uint32_t strings_find(const struct strings *strings, const char *text)
 {
     size_t size = strlen(text);
-    for (uint64_t hash = hash_bytes(text, size);; hash++) {
+    for (uint64_t hash = map_hash_bytes(text, size);; hash++) {
         uint32_t number = map_find(&strings->by_hash, hash, size);
         if (number == NONE || strcmp(strings->texts.at[number], text) == 0)
             return number;
@@ -87,7 +87,7 @@ uint32_t strings_find(const struct strings *strings, const char *text)
 
 uint32_t strings_intern_bytes(struct strings *strings, const void *bytes, size_t size)
 {
-    for (uint64_t hash = hash_bytes(bytes, size);; hash++) {
+    for (uint64_t hash = map_hash_bytes(bytes, size);; hash++) {
         uint32_t number = map_intern(&strings->by_hash, hash, size);
         if (number == strings->texts.count)
             PUSH(strings->texts, NEW(char, size + 1));

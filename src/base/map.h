@@ -90,7 +90,10 @@ void map_release(struct map *map);
 
 typedef TABLE(double) sum_table;
 
-/* The same for strings of bytes, which are copied and get a terminating zero. */
+/* FNV-1a. */
+uint64_t map_hash_bytes(const void *bytes, size_t size);
+
+/* A map for strings of bytes, which are copied and get a terminating zero. */
 struct strings {
     struct map by_hash;
     ARRAY(char *) texts;

@@ -103,7 +103,7 @@ struct chores {
     const char *run;
     char *folder; /* of the modules */
     struct loop_saver *loops;
-    struct chore *postponed, *hashes;
+    struct chore *list;
     struct allowance allowance;
     int full_errno; /* if a module found no room */
 };

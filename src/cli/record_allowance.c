@@ -39,6 +39,8 @@ bool allowance_remains(void *context)
     allowance->spent_ns +=
         (cpu_ns - allowance->cpu_ns) / (allowance->had_spare_core ? SPARE_NS_PER_SPENT_NS : 1);
     allowance->cpu_ns = cpu_ns;
+    if (allowance->spent_ns >= allowance->run_ns / RUN_NS_PER_SPENT_NS)
+        return false;
     allowance->had_spare_core = has_core_to_spare();
-    return allowance->spent_ns < allowance->run_ns / RUN_NS_PER_SPENT_NS;
+    return true;
 }

@@ -10,6 +10,9 @@
 
 enum { MOST_PIECES = 4, MOST_NEIGHBOURS = 16, MOST_SEGMENTS = 64, LARGEST_CALLEE = 8192 };
 
+/* Of a longer symbol, only so much is looked at. */
+enum { LONGEST_NAME = 999 };
+
 static const char *const modules_without_loops[] = {
     "libc[.-]*",     "libm[.-]*",  "ld-*",      "libpthread*",  "\\[vdso]",
     "libmpi*",       "libfmpi*",   "libopen-*", "mca_*",        "libpmix*",
@@ -113,12 +116,9 @@ static bool jumps_out(const struct code_piece *piece, struct instruction instruc
            !holds(piece, instruction.target);
 }
 
-static uint64_t hash_of_name(const char *symbol, size_t length)
+static uint64_t hash_of_name(const char *symbol)
 {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (uint8_t)symbol[i]) * 0x100000001b3U;
-    return hash;
+    return map_hash_bytes(symbol, strnlen(symbol, LONGEST_NAME));
 }
 
 /* A library calls its own functions through stubs too. */
@@ -128,9 +128,8 @@ static struct function_extent behind_stub(struct module_code *module, const char
     if (!module->starts.values.count)
         for (size_t i = 0; symbols_function(module->symbols, i, &function); i++)
             if (function.symbol)
-                *ENTRY(module->starts, hash_of_name(function.symbol, strnlen(function.symbol, 999)),
-                       0) = function.start;
-    uint32_t found = map_find(&module->starts.map, hash_of_name(name, strnlen(name, 999)), 0);
+                *ENTRY(module->starts, hash_of_name(function.symbol), 0) = function.start;
+    uint32_t found = map_find(&module->starts.map, hash_of_name(name), 0);
     return found == NONE ? (struct function_extent){0}
                          : symbols_function_at(module->symbols, module->starts.values.at[found]);
 }
@@ -157,7 +156,7 @@ static bool judge_callee(struct module_code *module, uint64_t callee)
 {
     struct function_extent function = symbols_function_at(module->symbols, callee);
     if (function.symbol) {
-        char name[1000];
+        char name[LONGEST_NAME + 1];
         size_t length = strnlen(function.symbol, sizeof name - 1);
         *(char *)mempcpy(name, function.symbol, length) = 0;
         char *suffix = strstr(name, FUNCTION_STUB_SUFFIX);

@@ -4,9 +4,9 @@
 #include "format/run_directory.h"
 #include "loops/module_code.h"
 #include "loops/saved_nests.h"
+#include "symbols/snapshot.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -95,9 +95,10 @@ static void save_module(struct loop_saver *saver, const char *key, struct watche
 
 static bool has_snapshot(const char *run, const char *key)
 {
-    char path[PATH_MAX];
-    return snprintf(path, sizeof path, "%s/" RUN_MODULES_FOLDER "/%s", run, key) < PATH_MAX &&
-           access(path, F_OK) == 0;
+    char path[PATH_MAX], *folder = heap_printf("%s/" RUN_MODULES_FOLDER, run);
+    bool exists = snapshot_path(path, folder, key) && access(path, F_OK) == 0;
+    heap_free(folder);
+    return exists;
 }
 
 static void save(void *context)
