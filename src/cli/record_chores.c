@@ -1,5 +1,6 @@
 /* What may be rebuilt or edited is saved soon. The rest waits for a time when it costs little. */
 #include "cli/record.h"
+#include "loops/module_code.h"
 #include "loops/saver.h"
 #include "symbols/snapshot.h"
 #include "symbols/source_hashes.h"
@@ -14,9 +15,6 @@
  */
 enum { LEAST_HASH_DELAY_US = 500000, HASH_DELAY_US_PER_BYTE = 5 };
 
-/* Only the package manager changes these. */
-static const char *const system_folders[] = {"/usr/lib", "/usr/bin/", "/lib/", "/lib64/", "/bin/"};
-
 /* The time of what is done when the allowance has room for it, or else at the end. */
 static const int64_t postponed_us = INT64_MAX;
 
@@ -30,14 +28,6 @@ struct chore {
     char *key; /* it follows the path, and is empty for a script */
     char path[];
 };
-
-static bool is_of_system(const char *path)
-{
-    for (size_t i = 0; i < sizeof system_folders / sizeof *system_folders; i++)
-        if (strncmp(path, system_folders[i], strlen(system_folders[i])) == 0)
-            return true;
-    return false;
-}
 
 static void plan(struct chores *chores, enum chore_kind kind, int64_t due_us, const char *key,
                  const char *path, struct source_times times)
@@ -70,7 +60,7 @@ static void save_module(struct chores *chores, const char *key, const char *path
 
 void chores_add_module(struct chores *chores, const char *key, const char *path, time_t started)
 {
-    if (is_of_system(path))
+    if (module_is_of_system(path))
         plan(chores, SAVE_MODULE, postponed_us, key, path, (struct source_times){started, started});
     else
         save_module(chores, key, path, started);
@@ -78,8 +68,8 @@ void chores_add_module(struct chores *chores, const char *key, const char *path,
 
 void chores_add_script(struct chores *chores, const char *path, time_t started)
 {
-    plan(chores, HASH_SCRIPT, is_of_system(path) ? postponed_us : LEAST_HASH_DELAY_US, "", path,
-         (struct source_times){started, started});
+    plan(chores, HASH_SCRIPT, module_is_of_system(path) ? postponed_us : LEAST_HASH_DELAY_US, "",
+         path, (struct source_times){started, started});
 }
 
 static void do_chore(struct chores *chores, const struct chore *chore)

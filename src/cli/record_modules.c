@@ -55,6 +55,7 @@ static void read_log(struct module_saver *saver, const char *path)
     if (!log)
         return;
     const struct log_process *process = log_process(log);
+    loop_saver_look(saver->chores.loops, process); /* first, as it is much the quickest */
     time_t started = (time_t)(process->realtime_ns / 1000000000);
     for (uint32_t i = 0; i < process->module_count; i++) {
         const struct log_module *module = &process->modules[i];
@@ -63,7 +64,6 @@ static void read_log(struct module_saver *saver, const char *path)
             chores_add_module(&saver->chores, module->key, module->path, started);
         }
     }
-    loop_saver_look(saver->chores.loops, process);
     for (uint32_t i = 0; i < process->logical_frame_count; i++) {
         const char *script = process->logical_frames[i].file;
         if (*script == '/' && !contains(&saver->tried_keys, script)) {

@@ -19,6 +19,9 @@ static const char *const modules_without_loops[] = {
     "libuc[mpst].*", "libevent*",  "libhwloc*", "libgomp*",     "libomp[.-]*",
     "libiomp5*",     "libstdc++*", "libgcc_s*", "python[0-9]*", "libpython[0-9]*"};
 
+static const char *const system_folders[] = {"/usr/lib*", "/usr/bin/*", "/lib/*", "/lib64/*",
+                                             "/bin/*"};
+
 static const char *const names_that_never_return[] = {"abort",
                                                       "exit",
                                                       "_[eE]xit",
@@ -40,10 +43,16 @@ static const char *const names_that_never_return[] = {"abort",
                                                       "_gfortran_abort",
                                                       "for_stop*"};
 
+struct segment {
+    uint64_t address, offset, size;
+    uint8_t *copy;
+};
+
 struct module_code {
     struct elf_file file;
+    bool is_copied;
     struct symbols *symbols;
-    ARRAY(GElf_Phdr) segments;
+    ARRAY(struct segment) segments;
     TABLE(bool) never_returns; /* by callee */
     TABLE(uint64_t) starts;    /* of the named functions, by the hash of their symbols */
 };
@@ -63,6 +72,11 @@ bool module_wants_loops(const char *path)
     return !MATCHES(basename(path), modules_without_loops);
 }
 
+bool module_is_of_system(const char *path)
+{
+    return MATCHES(path, system_folders);
+}
+
 static void close_file(void *file)
 {
     elf_file_close(file);
@@ -78,19 +92,42 @@ struct module_code *module_code_open(const char *key, const char *path)
     GElf_Phdr segment;
     for (int i = 0; i < MOST_SEGMENTS && gelf_getphdr(module->file.elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD)
-            PUSH(module->segments, segment);
+            PUSH(module->segments,
+                 (struct segment){segment.p_vaddr, segment.p_offset, segment.p_filesz, NULL});
     return module;
+}
+
+size_t module_code_copy(struct module_code *module, size_t most_bytes)
+{
+    size_t bytes = 0;
+    EACH (segment, module->segments) {
+        if (segment->size > most_bytes - bytes)
+            return 0;
+        bytes += segment->size;
+    }
+    bool is_whole = true;
+    EACH (segment, module->segments) {
+        segment->copy = NEW(uint8_t, segment->size + 1);
+        is_whole &= pread(module->file.fd, segment->copy, segment->size, (off_t)segment->offset) ==
+                    (ssize_t)segment->size;
+    }
+    module->is_copied = is_whole && elf_file_is_unchanged(&module->file);
+    return bytes;
 }
 
 static size_t read_bytes(void *context, uint64_t address, void *bytes, size_t size)
 {
     const struct module_code *module = context;
     EACH (segment, module->segments) {
-        uint64_t offset = address - segment->p_vaddr;
-        if (offset >= segment->p_filesz)
+        uint64_t offset = address - segment->address;
+        if (offset >= segment->size)
             continue;
-        size = size < segment->p_filesz - offset ? size : segment->p_filesz - offset;
-        return larger(0, pread(module->file.fd, bytes, size, (off_t)(segment->p_offset + offset)));
+        size = smaller(size, segment->size - offset);
+        if (!module->is_copied)
+            return larger(0,
+                          pread(module->file.fd, bytes, size, (off_t)(segment->offset + offset)));
+        memcpy(bytes, segment->copy + offset, size);
+        return size;
     }
     return 0;
 }
@@ -247,14 +284,6 @@ static int by_address(const void *a, const void *b)
                    ((const struct code_piece *)b)->address);
 }
 
-static bool is_unchanged(const struct elf_file *file)
-{
-    struct stat now;
-    return fstat(file->fd, &now) == 0 && now.st_size == file->status.st_size &&
-           now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
-           now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec;
-}
-
 bool module_code_recover(struct module_code *module, struct symbols *symbols,
                          struct function_extent function, struct nest *nest)
 {
@@ -268,7 +297,7 @@ bool module_code_recover(struct module_code *module, struct symbols *symbols,
     EACH (piece, pieces)
         heap_free((void *)piece->bytes);
     RELEASE(pieces);
-    if (is_unchanged(&module->file))
+    if (module->is_copied || elf_file_is_unchanged(&module->file))
         return true;
     nest_release(nest);
     return false;

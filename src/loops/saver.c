@@ -13,6 +13,9 @@
 /* Each holds a descriptor. A report gets the loops of any others from their files. */
 enum { MOST_OPEN_MODULES = 256 };
 
+/* For copies of the code that a script might overwrite. Each rank of a node has its own. */
+enum { MOST_COPIED_BYTES = 16 << 20 };
+
 struct watched_module {
     struct module_code *code; /* NULL if it is to have no loops, or cannot be read */
     struct symbols *symbols;  /* NULL until they are needed */
@@ -25,38 +28,40 @@ struct loop_saver {
     struct heap *heap;
     struct strings keys;
     ARRAY(struct watched_module) modules; /* by key */
-    size_t open_count;
+    size_t open_count, copied_bytes;
 
     const struct log_process *log; /* the arguments of the call in progress */
     bool (*may_go_on)(void *);
     void *context;
 };
 
-static struct watched_module *watch(struct loop_saver *saver, const struct log_module *module)
+/* Returns its number. */
+static uint32_t watch(struct loop_saver *saver, const struct log_module *module)
 {
     uint32_t id = strings_intern(&saver->keys, module->key);
     if (id < saver->modules.count)
-        return &saver->modules.at[id];
+        return id;
     struct watched_module watched = {0};
     if (!module->is_recorder && module_wants_loops(module->path) &&
         saver->open_count++ < MOST_OPEN_MODULES)
         watched.code = module_code_open(module->key, module->path);
+    if (watched.code && !module_is_of_system(module->path))
+        saver->copied_bytes +=
+            module_code_copy(watched.code, MOST_COPIED_BYTES - saver->copied_bytes);
     PUSH(saver->modules, watched);
-    return &LAST(saver->modules);
+    return id;
 }
 
 static void look(void *context)
 {
     struct loop_saver *saver = context;
     const struct log_process *log = saver->log;
-    uint32_t *ids = NEW(uint32_t, log->module_count + 1); /* 1 more than the saver's */
+    uint32_t *ids = NEW(uint32_t, log->module_count + 1);
+    for (uint32_t i = 0; i < log->module_count; i++)
+        ids[i] = watch(saver, &log->modules[i]);
     for (uint32_t i = 0; i < log->code_block_count; i++) {
         struct log_code_block block = log->code_blocks[i];
-        if (!ids[block.module]) {
-            const struct watched_module *module = watch(saver, &log->modules[block.module]);
-            ids[block.module] = module - saver->modules.at + 1;
-        }
-        struct watched_module *module = &saver->modules.at[ids[block.module] - 1];
+        struct watched_module *module = &saver->modules.at[ids[block.module]];
         if (module->code)
             map_intern(&module->blocks, block.address, 0);
     }

@@ -10,7 +10,8 @@ struct loop_saver;
 struct loop_saver *loop_saver_new(const char *run);
 void loop_saver_free(struct loop_saver *saver);
 
-/* Notes the code that is new to it, and holds its files open, so that a rebuild does no harm. */
+/* Notes the code that is new to it, and holds its files open, or copies them, so that a rebuild
+ * does no harm. */
 void loop_saver_look(struct loop_saver *saver, const struct log_process *log);
 
 /* Saves what it has noted in modules that have a snapshot, asking before each step. */

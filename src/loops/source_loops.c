@@ -24,7 +24,7 @@ struct loop_finder {
     const char *key, *path;
     struct places places;
     struct module_code *code;
-    bool wants_loops, has_tried_file, lacks_whole_file;
+    bool wants_loops, has_tried_file, is_saved_file_damaged, lacks_loops;
     nest_table saved;
     TABLE(struct function_loops) functions; /* by start */
     ARRAY(struct named_loop) loops;
@@ -121,8 +121,9 @@ static struct nest find_nest(struct loop_finder *finder, struct function_extent 
     if (!finder->has_tried_file)
         finder->code = module_code_open(finder->key, finder->path);
     finder->has_tried_file = true;
-    if (finder->code)
-        module_code_recover(finder->code, finder->places.symbols, function, &nest);
+    if (!finder->code ||
+        !module_code_recover(finder->code, finder->places.symbols, function, &nest))
+        finder->lacks_loops = true;
     return nest;
 }
 
@@ -149,14 +150,18 @@ struct loop_finder *loop_finder_new(const char *run, const char *key, const char
     *finder = (struct loop_finder){key, path, .places.symbols = symbols,
                                    .wants_loops = module_wants_loops(path)};
     PUSH(finder->loops, (struct named_loop){.scope = NONE, .place = NONE});
-    finder->lacks_whole_file = finder->wants_loops && (!nests_load(&finder->saved, run, key) ||
-                                                       !finder->saved.values.count);
+    finder->is_saved_file_damaged = finder->wants_loops && !nests_load(&finder->saved, run, key);
     return finder;
 }
 
 bool loop_finder_lacks_loops(const struct loop_finder *finder)
 {
-    return finder->lacks_whole_file && finder->has_tried_file && !finder->code;
+    return finder->lacks_loops;
+}
+
+bool loop_finder_met_damage(const struct loop_finder *finder)
+{
+    return finder->is_saved_file_damaged;
 }
 
 void loop_finder_place(struct loop_finder *finder, uint64_t address,

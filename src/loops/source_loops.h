@@ -19,9 +19,11 @@ struct loop_finder;
 struct loop_finder *loop_finder_new(const char *run, const char *key, const char *path,
                                     struct symbols *symbols);
 
-/* Whether the run's file is missing or damaged, and a function's loops could not be had otherwise.
- */
+/* Whether some function's loops were neither saved nor to be had from the module's file. */
 bool loop_finder_lacks_loops(const struct loop_finder *finder);
+
+/* Whether the run has a file of the module's loops, and that is damaged. */
+bool loop_finder_met_damage(const struct loop_finder *finder);
 
 /* Given what symbols_lookup says of an address, fills in each frame's innermost loop, or 0. */
 void loop_finder_place(struct loop_finder *finder, uint64_t address,

@@ -73,6 +73,14 @@ void elf_file_close(struct elf_file *file)
         release(file);
 }
 
+bool elf_file_is_unchanged(const struct elf_file *file)
+{
+    struct stat now;
+    return file->image || (fstat(file->fd, &now) == 0 && now.st_size == file->status.st_size &&
+                           now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
+                           now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec);
+}
+
 Elf_Scn *elf_section_find(Elf *elf, const char *name, GElf_Shdr *header)
 {
     size_t names;

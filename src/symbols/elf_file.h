@@ -19,6 +19,10 @@ struct elf_file {
 bool elf_file_open(struct elf_file *file, const char *path, struct error *error);
 void elf_file_close(struct elf_file *file);
 
+/* Whether nothing has written to it since it was opened, so that all that was read is of a piece.
+ */
+bool elf_file_is_unchanged(const struct elf_file *file);
+
 /* Reads a writable image in place. NULL on failure. */
 Elf *elf_from_image(void *image, size_t size);
 

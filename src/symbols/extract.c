@@ -5,6 +5,7 @@
 #include "symbols/snapshot.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 
 /* Every run has these, nobody edits them, and inflating their DWARF would take longer than all the
  * rest of a small report. */
@@ -67,5 +68,8 @@ bool extract_write(const struct elf_file *module, const char *key, const char *p
                              lines ? debug.shared.elf : NULL);
     function_table_free(&functions);
     debug_files_close(&debug);
-    return ok;
+    if (elf_file_is_unchanged(module))
+        return ok;
+    errno = ESTALE; /* some of the names may be those of another program */
+    return false;
 }

@@ -6,5 +6,6 @@
 /* Opens the file at `path`, if it still has this key. */
 bool extract_open(struct elf_file *module, const char *key, const char *path, struct error *error);
 
-/* Writes the snapshot to an empty file. Sets errno on failure. */
+/* Writes the snapshot to an empty file. Sets errno on failure, as when the module is overwritten
+ * meanwhile. */
 bool extract_write(const struct elf_file *module, const char *key, const char *path, int fd);

@@ -151,7 +151,9 @@ static void note_losses(const struct run *run, const struct module_names *names,
     bool exists = *module->key && lstat(saved, &status) == 0;
     if (!names->is_missing && !exists && !should_have_loops(run))
         return;
-    const char *cause = exists ? heap_printf("%s is damaged, and %s", saved, module->path)
+    bool is_damaged = exists && (names->is_missing || loop_finder_met_damage(names->finder));
+    const char *cause = is_damaged ? heap_printf("%s is damaged, and %s", saved, module->path)
+                        : exists   ? heap_printf("%s is incomplete, and %s", saved, module->path)
                         : names->is_missing
                             ? heap_printf("%s was not saved in the run and", module->path)
                             : heap_printf("The run has no %s, and %s", saved, module->path);
