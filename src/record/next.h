@@ -9,7 +9,8 @@
     EXPORTED __typeof__(name) versioned_##name;                                                    \
     __asm__(".symver versioned_" #name ", " #name "@GLIBC_2.34")
 
-/* The same for one that began in libpthread, and got a second version when that joined libc. */
+/* The same for one that began in libpthread or librt, and got a second version when that joined
+ * libc. */
 #define SINCE_GLIBC(version, name)                                                                 \
     SINCE_GLIBC_2_34(name);                                                                        \
     EXPORTED __typeof__(name) versioned_first_##name __attribute__((alias("versioned_" #name)));   \
@@ -21,7 +22,7 @@
 
 /* clang-format off */
 #define NEXT_FUNCTIONS(X) \
-    X(pthread_create) X(thrd_create) X(fpathconf) X(_exit) X(quick_exit) \
+    X(pthread_create) X(thrd_create) X(timer_create) X(mq_notify) X(fpathconf) X(_exit) X(quick_exit) \
     X(dlopen) X(dlmopen) X(dlclose) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
     X(sigaction) X(signal) X(__sysv_signal) X(sigset) X(sigignore) X(sigaltstack) \

@@ -84,6 +84,9 @@ extern __thread struct thread *current_thread
 /* Whether the program has ever created a thread. */
 extern bool threads_are_several __attribute__((visibility("hidden")));
 
+/* Whether what this one starts now is the MPI library's own. It may be NULL. */
+bool thread_works_for_mpi(const struct thread *thread);
+
 bool threads_start(void);
 
 /* In the child of a fork. */

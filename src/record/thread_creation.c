@@ -7,7 +7,7 @@
 
 bool threads_are_several;
 
-static bool works_for_mpi(const struct thread *thread)
+bool thread_works_for_mpi(const struct thread *thread)
 {
     return thread && (thread->serves_mpi ||
                       (thread->call_state != CALL_NONE && thread->site->family == CALL_FAMILY_MPI));
@@ -20,7 +20,7 @@ static struct thread *prepare(void *routine, void *argument)
     if (!thread)
         return NULL;
     thread->start = (struct thread_start){routine, argument, signals_seem_blocked(), false};
-    thread->serves_mpi = works_for_mpi(current_thread);
+    thread->serves_mpi = thread_works_for_mpi(current_thread);
     return thread;
 }
 

@@ -12,7 +12,7 @@ enum {
 
 #define SENTENCE(share)                                                                            \
     "Over " share " of a process's CPU time is missing here. It was used by threads that Nacre "   \
-    "cannot record, such as those that libc starts for SIGEV_THREAD and asynchronous I/O."
+    "cannot record, such as those that libc starts for asynchronous I/O."
 
 /* There are few, so that the processes of a job share their notes. */
 static const struct {

@@ -1,5 +1,5 @@
 /* Notices CPU time that no recorded thread accounts for, so that a report does not lack it without
- * a word. It is that of threads which no interposed function made, as libc's for SIGEV_THREAD. */
+ * a word. It is that of threads which no interposed function made, as libc's for aio_read. */
 #pragma once
 
 #include <stdint.h>

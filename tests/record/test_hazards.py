@@ -20,6 +20,11 @@ def processes(build):
     return build("process_hazards.c", "-pthread", "-ldl")
 
 
+@pytest.fixture
+def notifications(build):
+    return build("notifications.c", "-pthread", "-lrt")
+
+
 def record(*command, options=()):
     """Returns what the recorder said and the report's rows."""
     recorded = nacre("record", "-o", "run", *options, *command)
@@ -31,7 +36,7 @@ def check_undisturbed(*command, options=()):
     said, rows = record(*command, options=options)
     assert total(rows, "samples", under="work") >= FEWEST_SAMPLES
     assert "none dropped" in said
-    assert "damaged" not in said and "killed" not in said and "SIGEV_THREAD" not in said
+    assert "damaged" not in said and "killed" not in said and "CPU time is missing" not in said
 
 
 @pytest.mark.parametrize("case", SIGNAL_CASES)
@@ -105,9 +110,28 @@ def test_short_threads_are_numbered_and_sampled_and_share_streams(processes):
     assert sum(log.stat().st_size for log in pathlib.Path("run/logs").iterdir()) < 1000 * 200
 
 
-def test_the_time_of_a_thread_that_libc_starts_is_said_to_be_missing(processes):
-    said, _ = record(processes, "timer_thread")
+def test_the_time_of_a_thread_that_libc_starts_for_io_is_said_to_be_missing(notifications):
+    said, _ = record(notifications, "asynchronous_io")
     assert "Over half of a process's CPU time is missing" in said
+
+
+def test_the_callbacks_of_timers_are_recorded(notifications):
+    _, rows = record(notifications, "timers")
+    assert total(rows, "samples", under="work") > 0
+    assert total(rows, "visits", under="usleep") == 41
+    assert {row.thread for row in rows} == set(range(42))
+    assert total(rows, "samples", under="work_and_nap") >= total(rows, "samples", under="work")
+
+
+def test_each_of_many_callbacks_is_called_with_its_value(notifications):
+    record(notifications, "many_functions")
+
+
+def test_the_callback_of_a_message_queue_is_recorded(notifications):
+    if not run(notifications, "message_queue").stdout:
+        pytest.skip("this machine has no message queues")
+    _, rows = record(notifications, "message_queue")
+    assert total(rows, "visits", under="usleep") == 1
 
 
 def test_sleeps_are_counted(signals):

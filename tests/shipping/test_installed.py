@@ -64,7 +64,7 @@ def test_every_library_has_its_version_in_its_name(prefix):
 
 def test_the_recorder_exports_only_stand_ins_and_hooks(prefix):
     check_recorder_needs_glibc_alone(prefix)
-    libraries = ["libc.so.6", "libpthread.so.0", "libdl.so.2", "libgomp.so.1"]
+    libraries = ["libc.so.6", "libpthread.so.0", "libdl.so.2", "librt.so.1", "libgomp.so.1"]
     known = set().union(*(exports(run("cc", f"-print-file-name={name}").stdout.strip())
                           for name in libraries), exports(prefix / "lib/nacre/papi/libsde.so"))
     others = {name for name in exports(prefix / "lib/nacre/libnacre-record.so") - known

@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -117,26 +116,6 @@ static int work_and_return(void *unused)
     (void)unused;
     work();
     return 7;
-}
-
-static void work_and_post(union sigval done)
-{
-    work();
-    sem_post(done.sival_ptr);
-}
-
-/* Two thirds of the work are done by a thread that libc starts. */
-static void timer_thread(void)
-{
-    static sem_t done;
-    sem_init(&done, 0, 0);
-    parent_work();
-    timer_t timer;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_value.sival_ptr = &done};
-    event.sigev_notify_function = work_and_post;
-    timer_create(CLOCK_MONOTONIC, &event, &timer);
-    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL);
-    sem_wait(&done);
 }
 
 static void c11_thread(void)
@@ -331,7 +310,6 @@ int main(int argc, char **argv)
     CASE(through_shell);
     CASE(short_threads);
     CASE(c11_thread);
-    CASE(timer_thread);
     CASE(main_thread_ends_first);
     CASE(exit_with_threads_alive);
     CASE(detached_threads);
