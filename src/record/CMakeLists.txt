@@ -7,6 +7,8 @@ target_link_libraries(nacre_record PRIVATE
   ${CMAKE_DL_LIBS})
 target_compile_options(nacre_record PRIVATE -ftls-model=initial-exec -U_FORTIFY_SOURCE)
 target_link_options(nacre_record PRIVATE -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete)
+# Two segments where there would be four: each costs every process a mapping and faults.
+target_link_options(nacre_record PRIVATE -Wl,-z,noseparate-code)
 set_target_properties(nacre_record PROPERTIES
   OUTPUT_NAME nacre-record
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${NACRE_PRIVATE_LIB})

@@ -8,9 +8,10 @@
 #include "record/memory.h"
 #include "record/paths.h"
 
-/* One for each interposed function, static. */
+/* One for each interposed function, static. It holds no pointer, so that the loader need not write
+ * to some hundreds of them in every process. */
 struct call_type {
-    const char *name;
+    char name[44];
     enum call_family family;
     uint64_t definition; /* the recorder's epoch in the high half, the log's id in the low */
 };

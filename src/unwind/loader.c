@@ -26,6 +26,7 @@ struct found_object {
 
 static int (*find_object)(void *address, struct found_object *result);
 static uintptr_t program_header, vdso_header;
+static bool is_started_by_kernel;
 
 /* The loader lists itself among what the program needs, and appends whatever is opened later. */
 static const struct link_map *last_staying;
@@ -48,6 +49,7 @@ void loader_start(void)
         dlerror(); /* or the program would find our error */
     dl_iterate_phdr(find_program_header, NULL);
     vdso_header = getauxval(AT_SYSINFO_EHDR);
+    is_started_by_kernel = getauxval(AT_BASE) != 0;
     last_staying = _r_debug.r_map;
     while (last_staying && last_staying->l_addr != _r_debug.r_ldbase)
         last_staying = last_staying->l_next;
@@ -80,7 +82,7 @@ static void describe(struct loaded_object *object, uintptr_t place, const struct
 bool loader_search_list(uintptr_t address, struct loaded_object *object)
 {
     *object = (struct loaded_object){0};
-    struct loaded_object candidate = {.stays = last_staying != NULL};
+    struct loaded_object candidate = {.is_header_guessed = true, .stays = last_staying != NULL};
     struct link_map link = {0};
     uintptr_t place = (uintptr_t)_r_debug.r_map;
     for (int i = 0; place && i < MOST_OBJECTS && loader_copy(&candidate, &link, place, sizeof link);
@@ -102,7 +104,7 @@ bool loader_find(uintptr_t address, struct loaded_object *object)
     struct link_map link = {0};
     if (find_object((void *)address, &found) != 0)
         return false;
-    object->stays = stays((uintptr_t)found.link);
+    *object = (struct loaded_object){.stays = stays((uintptr_t)found.link)};
     if (!loader_copy(object, &link, (uintptr_t)found.link, sizeof link))
         return false;
     describe(object, (uintptr_t)found.link, &link);
@@ -154,6 +156,28 @@ static size_t next_path(struct maps_file *file, char *path, size_t capacity)
     return length;
 }
 
+static void drop_deleted_mark(char *path, size_t length)
+{
+    static const char deleted[] = " (deleted)";
+    if (length >= sizeof deleted && strcmp(path + length - strlen(deleted), deleted) == 0)
+        path[length - strlen(deleted)] = 0;
+}
+
+/* Much quicker than the list of mappings. If the loader was run as a command, this would name it.
+ */
+static bool find_program_path(char *path, size_t capacity)
+{
+    long length = is_started_by_kernel
+                      ? system_call(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)path,
+                                    (long)capacity - 1, 0, 0)
+                      : 0;
+    if (length <= 0)
+        return false;
+    path[length] = 0;
+    drop_deleted_mark(path, length);
+    return true;
+}
+
 static bool find_mapped_path(uintptr_t address, char *path, size_t capacity)
 {
     struct maps_file file = {.descriptor =
@@ -169,10 +193,7 @@ static bool find_mapped_path(uintptr_t address, char *path, size_t capacity)
         length = next_path(&file, path, capacity);
     } while (end && end <= address);
     system_call(SYS_close, file.descriptor, 0, 0, 0, 0, 0);
-
-    static const char deleted[] = " (deleted)";
-    if (length >= sizeof deleted && strcmp(path + length - strlen(deleted), deleted) == 0)
-        path[length - strlen(deleted)] = 0;
+    drop_deleted_mark(path, length);
     return start <= address && length > 0;
 }
 
@@ -189,6 +210,8 @@ void loader_find_path(const struct loaded_object *object, char *path, size_t cap
         return;
     }
     if (copy_name(object, path, capacity) && path[0] == '/')
+        return;
+    if (object->header == program_header && find_program_path(path, capacity))
         return;
     /* The name is relative to a directory that the program may have left; only the kernel knows. */
     if (!find_mapped_path(object->header, path, capacity) && !copy_name(object, path, capacity))

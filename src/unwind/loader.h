@@ -10,7 +10,8 @@ struct loaded_object {
     uintptr_t bias;
     uintptr_t header; /* where its ELF header should be */
     uintptr_t name;   /* the address of the loader's string, which may be freed at any moment */
-    bool stays;       /* it came with the program, so it is never unloaded */
+    bool is_header_guessed; /* so nothing may be mapped there */
+    bool stays;             /* it came with the program, so it is never unloaded */
 };
 
 void loader_start(void);

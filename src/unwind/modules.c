@@ -31,9 +31,11 @@ static __thread unsigned own_unloads __attribute__((tls_model("initial-exec")));
 static bool read_headers(struct image *image)
 {
     Elf64_Ehdr *header = &image->header;
-    /* The loader's list gives only a guess at where the header is. */
-    return memory_copy(header, image->object.header, sizeof *header) &&
-           memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phnum <= MOST_SEGMENTS &&
+    bool is_read = image->object.is_header_guessed
+                       ? memory_copy(header, image->object.header, sizeof *header)
+                       : loader_copy(&image->object, header, image->object.header, sizeof *header);
+    return is_read && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+           header->e_phnum <= MOST_SEGMENTS &&
            loader_copy(&image->object, image->segments, image->object.header + header->e_phoff,
                        header->e_phnum * sizeof(Elf64_Phdr));
 }
@@ -72,11 +74,14 @@ static void find_build_id(struct module *module, struct image *image, const Elf6
     }
 }
 
-static void add_code(struct module *module, uintptr_t start, uintptr_t size)
+static void add_code(struct module *module, const Elf64_Phdr *segment)
 {
+    uintptr_t start = module->public.bias + segment->p_vaddr;
     if (!module->code_end)
         module->code_start = start;
-    module->code_end = start + size;
+    module->code_end = start + segment->p_memsz;
+    if (segment->p_flags & PF_R && segment->p_filesz > module->readable_code.size)
+        module->readable_code = (struct memory_window){start, segment->p_filesz, false};
 }
 
 static bool holds(const struct module *module, uintptr_t address)
@@ -96,7 +101,7 @@ static bool describe(struct module *module, struct image *image, uintptr_t addre
     for (int i = 0; i < image->header.e_phnum; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
-            add_code(module, bias + segment->p_vaddr, segment->p_memsz);
+            add_code(module, segment);
         else if (segment->p_type == PT_NOTE)
             find_build_id(module, image, segment);
         else if (segment->p_type == PT_GNU_EH_FRAME)

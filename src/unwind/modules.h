@@ -3,6 +3,7 @@
 #pragma once
 
 #include "unwind/cfi.h"
+#include "unwind/memory.h"
 #include "unwind/unwind.h"
 
 #include <limits.h>
@@ -17,6 +18,7 @@ struct module {
     uintptr_t code_start, code_end, entry_point;
     uintptr_t dynamic, dynamic_bytes; /* its dynamic section */
     struct cfi_tables tables;
+    struct memory_window readable_code; /* as safe to read as the tables; it may be empty */
 
     /* Bytes of its image that tell it from whatever may later be loaded in its place. */
     uintptr_t witness_address;

@@ -194,7 +194,7 @@ static bool belies_entry(struct walker *walker, const struct frame_rules *rules)
     return rules->is_blank && !rules->signal_frame &&
            rules->row.registers[REGISTER_PC].kind == RULE_SAVED &&
            memory_read_word(&walker->window, walker->registers.values[REGISTER_SP], &top) &&
-           !recover_follows_call(top);
+           !recover_follows_call(top, (struct memory_window){0});
 }
 
 static enum finding find_rules(struct walker *walker, const struct module *module,
@@ -203,7 +203,8 @@ static enum finding find_rules(struct walker *walker, const struct module *modul
     uintptr_t pc = walker->registers.values[REGISTER_PC], address = frame_address(walker);
     bool in_tables = module && cfi_find_rules(&module->tables, address, rules);
     bool needs_call = !walker->interrupted && !(in_tables && rules->signal_frame);
-    if (needs_call && !recover_follows_call(pc))
+    if (needs_call &&
+        !recover_follows_call(pc, in_tables ? module->readable_code : (struct memory_window){0}))
         return FOUND_NO_FRAME;
     if (in_tables && belies_entry(walker, rules))
         recover_rules(pc, !walker->interrupted, rules);

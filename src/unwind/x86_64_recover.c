@@ -202,10 +202,9 @@ bool recover_rules(uintptr_t pc, bool after_call, struct frame_rules *rules)
     return false;
 }
 
-bool recover_follows_call(uintptr_t pc)
+bool recover_follows_call(uintptr_t pc, struct memory_window window)
 {
     enum { SHORTEST_CALL = 2, LONGEST_CALL = 7 }; /* less prefixes, which change nothing here */
-    struct memory_window window = {0};
     for (size_t size = SHORTEST_CALL; size <= LONGEST_CALL; size++) {
         if (!memory_readable(&window, pc - size, size))
             return false;

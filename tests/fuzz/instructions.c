@@ -33,6 +33,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uintptr_t pc = (uintptr_t)memcpy(lonely_page() + PAGE_BYTES - size, data, size);
     struct frame_rules rules;
     recover_rules(pc, size % 2, &rules);
-    recover_follows_call(pc + size);
+    recover_follows_call(pc + size, (struct memory_window){0});
     return 0;
 }
