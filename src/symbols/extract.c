@@ -26,11 +26,19 @@ static bool has_key(const struct elf_file *module, const char *key)
     return strcmp(actual, key) == 0;
 }
 
+/* A file that is being copied over itself has its key long before its symbols. */
+static bool is_cut_short(const struct elf_file *module)
+{
+    GElf_Ehdr header;
+    return !module->image && gelf_getehdr(module->elf, &header) &&
+           header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr) > (uint64_t)module->status.st_size;
+}
+
 bool extract_open(struct elf_file *module, const char *key, const char *path, struct error *error)
 {
     if (!elf_file_open(module, path, error))
         return false;
-    if (has_key(module, key))
+    if (has_key(module, key) && !is_cut_short(module))
         return true;
     elf_file_close(module);
     return error_set(error, "%s has changed since the program loaded it", path);

@@ -1,6 +1,7 @@
 """Loops of a program whose file a script overwrites in place, as `cp` does."""
 
 import pathlib
+import re
 import shutil
 
 import pytest
@@ -40,3 +41,11 @@ def test_loops_that_were_saved_only_in_part_are_said_to_be_missing(program):
     shutil.copy("/bin/true", program)
     assert has_loop("run", "early") and not has_loop("run", "late")
     assert "app has since changed or gone, so some of its loops are missing" in remarks("run")
+
+
+@pytest.mark.parametrize("overwrite", ["cp /bin/true app", "truncate -s 9000 app"],
+                         ids=["with another", "half-way through a copy of itself"])
+def test_a_program_that_is_overwritten_at_once_has_its_names_or_a_note(program, overwrite):
+    nacre("record", "-o", "run", "sh", "-c", f"{program} && {overwrite}")
+    assert has_loop("run", "early") or re.search(
+        "app was not saved in the run .* no names|loops are missing", remarks("run"))

@@ -1,6 +1,7 @@
 """A program behaves the same with and without the recorder, and is still measured."""
 
 import pathlib
+import re
 import shutil
 
 import pytest
@@ -132,6 +133,12 @@ def test_the_callback_of_a_message_queue_is_recorded(notifications):
         pytest.skip("this machine has no message queues")
     _, rows = record(notifications, "message_queue")
     assert total(rows, "visits", under="usleep") == 1
+
+
+def test_a_program_that_the_loader_runs_as_a_command_has_its_names(notifications):
+    loader = re.search(r"interpreter: (.*)\]", run("readelf", "-l", notifications).stdout)[1]
+    _, rows = record(loader, notifications, "timers")
+    assert total(rows, "samples", under="work") > 0
 
 
 def test_sleeps_are_counted(signals):
