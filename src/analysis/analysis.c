@@ -23,6 +23,7 @@ static void find_causes(struct analysis *analysis)
     trace_stage(trace, "finding the causes of waits", 0);
     heap_trim();
     delays_find(analysis);
+    joins_blame(analysis);
     trace_stage(trace, "following the critical path", 0);
     critical_path_find(analysis);
     impact_find(analysis);

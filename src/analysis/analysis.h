@@ -149,6 +149,7 @@ void sde_find(struct analysis *analysis);
 void efficiency_find(struct analysis *analysis);
 void standings_count_waiting(struct analysis *analysis);
 void delays_find(struct analysis *analysis);
+void joins_blame(struct analysis *analysis);
 void critical_path_find(struct analysis *analysis);
 void impact_find(struct analysis *analysis);
 void courses_complete(struct analysis *analysis);

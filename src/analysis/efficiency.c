@@ -102,6 +102,23 @@ static ticks sampled_overhead(const struct call_tree *tree, const struct timelin
     return (ticks)time;
 }
 
+/* Threads that follow each other, as those of GCC's nested teams do, count as one. */
+struct seat {
+    ticks end, useful;
+    bool synchronises;
+};
+
+typedef ARRAY(struct seat) seat_array;
+
+static struct seat *seat_for(seat_array *seats, const struct location *location)
+{
+    EACH (seat, *seats)
+        if (location->is_sampled && seat->end <= location->begin)
+            return seat;
+    PUSH(*seats, (struct seat){0});
+    return &LAST(*seats);
+}
+
 static void measure(void *context, struct process *process)
 {
     struct measuring *measuring = context;
@@ -116,6 +133,7 @@ static void measure(void *context, struct process *process)
                   process->flaws[FLAW_STOPPED]);
     pack(out, unseen_work(analysis, process, span));
     const struct call_tree *tree = &analysis->trace->tree;
+    seat_array seats = {0};
     EACH_TIMELINE (timeline, analysis, process) {
         const struct location *location = timeline->location;
         if (!timeline->is_participant || !location->events.count ||
@@ -123,12 +141,20 @@ static void measure(void *context, struct process *process)
             continue;
         struct period own = {larger(span.begin, location->begin), smaller(span.end, location->end)};
         ticks in_mpi = time_in_mpi(tree, location, own);
-        pack(out, process->teams.count || in_mpi > 0 || timeline->course->start.is_known);
+        struct seat *seat = seat_for(&seats, location);
+        seat->end = location->end;
+        seat->synchronises |=
+            process->teams.count || in_mpi > 0 || timeline->course->start.is_known;
         ticks useful = process->threads.count > 1 && location->details.count
                            ? useful_among_threads(tree, location, span)
                            : own.end - own.begin - in_mpi;
-        pack(out, larger(0, useful - sampled_overhead(tree, timeline)));
+        seat->useful += larger(0, useful - sampled_overhead(tree, timeline));
     }
+    EACH (seat, seats) {
+        pack(out, seat->synchronises);
+        pack(out, seat->useful);
+    }
+    RELEASE(seats);
 }
 
 void efficiency_find(struct analysis *analysis)

@@ -78,6 +78,7 @@ enum wait_kind {
     WAIT_RWLOCK,
     WAIT_RUNTIME_LOCK,
     WAIT_THREAD_BARRIER,
+    WAIT_JOIN, /* of threads that have ended, for the rest of their batch */
     WAIT_OMP_CRITICAL,
     WAIT_OMP_LOCK,
     WAIT_OMP_TEAM, /* see lulls.h */
@@ -87,6 +88,11 @@ enum wait_kind {
 static inline bool wait_is_for_thread(enum wait_kind kind)
 {
     return kind == WAIT_OMP_BARRIER || kind >= WAIT_MUTEX;
+}
+
+static inline bool wait_is_for_lock(enum wait_kind kind)
+{
+    return kind >= WAIT_MUTEX && kind != WAIT_THREAD_BARRIER && kind != WAIT_JOIN;
 }
 
 struct wait_facts {

@@ -7,6 +7,9 @@
 static const double least_share_of_demand = 0.2, least_share_of_life = 0.1;
 static const double least_wait_seconds = 0.05;
 
+/* A helper that computes less only wakes now and then, and nothing is lost while it is in line. */
+static const double least_helper_seconds = 0.01;
+
 /* The threads must want this much of a core more than they may use. */
 static const double least_overload = 0.3;
 
@@ -23,6 +26,8 @@ static double demand_of(const struct profile_location *location)
 static bool is_held_up(const struct profile_location *location)
 {
     double wait = wait_of(location);
+    if (!location->is_participant && location->cpu_seconds < least_helper_seconds)
+        return false;
     return wait >= least_wait_seconds && wait >= least_share_of_demand * demand_of(location) &&
            wait >= least_share_of_life * (location->end - location->begin);
 }

@@ -23,14 +23,14 @@ struct candidate {
 struct cause {
     enum finding_kind kind;
     struct subject subject;
-    uint32_t plain;
+    uint32_t family;
 };
 
 struct grouping {
     const struct profile *profile;
     const struct subject *subjects;
     struct placing *placing;
-    TABLE(struct candidate) candidates;         /* by kind and plain path */
+    TABLE(struct candidate) candidates;         /* by kind and family */
     sum_table lines, waits, processes, threads; /* by candidate, and each of these */
     sum_table samples;                          /* by candidate, process and path */
 };
@@ -60,7 +60,8 @@ static struct cause cause_of(const struct grouping *grouping, const struct blame
         subject = (struct subject){.path = PATH_ROOT};
     }
     return (struct cause){kind, subject,
-                          kind == FINDING_OFF_CPU ? PATH_ROOT : paths[subject.path].plain};
+                          kind == FINDING_OFF_CPU ? PATH_ROOT
+                                                  : grouping->subjects[subject.path].family};
 }
 
 static double least_seconds(const struct overview *overview, enum finding_kind kind)
@@ -74,7 +75,7 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame)
 {
     struct cause cause = cause_of(grouping, blame);
     struct subject subject = cause.subject;
-    struct candidate *candidate = ENTRY(grouping->candidates, cause.kind, cause.plain);
+    struct candidate *candidate = ENTRY(grouping->candidates, cause.kind, cause.family);
     uint32_t id = candidate - grouping->candidates.values.at;
     struct finding *finding = &candidate->finding;
     finding->kind = cause.kind;
@@ -116,7 +117,7 @@ static uint32_t *add_large_causes(struct grouping *grouping, const struct overvi
         const struct blame *blame = &profile->blames.at[i];
         struct cause cause = cause_of(grouping, blame);
         /* Serial code has more to come, from the rows. */
-        totals[ids[i] = cause.plain] +=
+        totals[ids[i] = cause.family] +=
             cause.kind == FINDING_SERIAL ? INFINITY : fabs(blame->seconds);
     }
     double least = least_seconds(overview, FINDING_CODE);
@@ -192,12 +193,11 @@ static bool names_thread(const struct finding *finding, uint32_t thread)
 bool *finding_paths(const struct call_tree *tree, const struct subject *subjects,
                     const struct finding *finding)
 {
-    uint32_t function = tree->paths.at[finding->subject.path].plain;
+    uint32_t family = subjects[finding->subject.path].family;
     bool *is_inside = NEW(bool, tree->paths.count);
     for (uint32_t path = 1; path < tree->paths.count; path++)
         is_inside[path] =
-            tree->paths.at[subjects[path].path].plain == function ||
-            tree->paths.at[path].plain == function ||
+            subjects[subjects[path].path].family == family || subjects[path].family == family ||
             (finding->kind == FINDING_EVERYTHING && is_inside[tree->paths.at[path].parent] &&
              !role_is_mpi(tree->paths.at[path].role));
     return is_inside;

@@ -46,11 +46,6 @@ static const char *const remedies[] = {
     [REMEDY_EQUAL_HOSTS] = "sharing the work by the hosts' speed",
 };
 
-static bool is_for_lock(enum wait_kind kind)
-{
-    return kind >= WAIT_MUTEX && kind != WAIT_THREAD_BARRIER;
-}
-
 static bool is_done_in_turns(const struct profile *profile, const struct subject *subjects,
                              const struct finding *finding)
 {
@@ -104,9 +99,9 @@ static enum remedy remedy_of(const struct profile *profile, const struct subject
         /* The replay does not move tasks between threads, and time in a runtime is no work to
          * share. */
         if (finding->wait == WAIT_OMP_TEAM ||
-            ((role_is_mpi(role) || role_is_openmp(role)) && !is_for_lock(finding->wait)))
+            ((role_is_mpi(role) || role_is_openmp(role)) && !wait_is_for_lock(finding->wait)))
             return REMEDY_NONE;
-        if (is_for_lock(finding->wait))
+        if (wait_is_for_lock(finding->wait))
             return REMEDY_UNLOCK;
         if (for_io != REMEDY_NONE)
             return for_io;
@@ -156,9 +151,10 @@ static void plan_sharing(struct planning *planning, bool among_threads)
     TABLE(struct load) loads = {0};
     EACH (row, profile->rows) {
         bool is_inside = planning->is_inside[row->path];
-        bool takes_part =
-            among_threads ? paths[row->path].plain == paths[planning->finding->waiting_path].plain
-                          : row->process < profile->trace->rank_count;
+        bool takes_part = among_threads ? planning->finding->wait != WAIT_JOIN &&
+                                              paths[row->path].plain ==
+                                                  paths[planning->finding->waiting_path].plain
+                                        : row->process < profile->trace->rank_count;
         if (row_busy_seconds(row) != 0 && (is_inside || takes_part))
             ENTRY(loads, row->process, among_threads ? row->thread : NONE)->seconds +=
                 is_inside ? row_busy_seconds(row) : 0;
@@ -222,7 +218,7 @@ static void plan_unlocking(struct planning *planning)
     bool *is_held_up = NEW(bool, profile->trace->tree.paths.count);
     EACH (blame, profile->blames)
         is_held_up[blame->waiting_path] |=
-            planning->is_inside[blame->path] && is_for_lock(blame->kind);
+            planning->is_inside[blame->path] && wait_is_for_lock(blame->kind);
     heap_free(planning->is_inside);
     planning->is_inside = is_held_up;
     planning->scenario.removes = true;

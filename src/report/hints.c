@@ -6,7 +6,6 @@
 #include <math.h>
 
 static const double large_message_bytes = 1 << 16, much_of_run = 0.1, lopsided = 4;
-static const double least_busy = 0.25, most_stagger = 0.2;
 
 /* Where one rank only receives, it may do all the copying, which is at least this quick. */
 static const double copied_bytes_a_second = 2e9;
@@ -23,22 +22,15 @@ static bool moves_messages(const struct call_tree *tree, uint32_t path)
            (role == ROLE_MPI && !is_mpi_io(tree, path));
 }
 
-static bool computes(const struct call_tree *tree, uint32_t path)
-{
-    return tree->roles.at[path] == ROLE_NONE;
-}
-
-/* "in solve mesh.c:12": where a thread, or with NONE a process, has most time of one kind. */
+/* "in solve mesh.c:12": where a process takes longest to move messages. */
 static const char *words_busiest(const struct profile *profile, const struct subject *subjects,
-                                 uint32_t process, uint32_t thread,
-                                 bool (*counts)(const struct call_tree *, uint32_t))
+                                 uint32_t process)
 {
     const struct call_tree *tree = &profile->trace->tree;
     struct subject busiest = {.path = PATH_ROOT};
     double *seconds = NEW(double, tree->paths.count), most = 0;
     EACH (row, profile->rows)
-        if (row->process == process && (thread == NONE || row->thread == thread) &&
-            counts(tree, row->path))
+        if (row->process == process && moves_messages(tree, row->path))
             seconds[subjects[row->path].path] += row_busy_seconds(row);
     for (uint32_t path = 1; path < tree->paths.count; path++) {
         double weight = subject_weight(tree, subjects[path], seconds[path]);
@@ -101,89 +93,15 @@ static void note_progress(struct overview *overview, const struct profile *profi
                          "while both sides are in its calls: if a rank computes between MPI_Isend "
                          "or MPI_Irecv and the wait, call MPI_Test now and then.",
                          slow - ranks, words_seconds(slow->seconds),
-                         words_busiest(profile, subjects, slow - ranks, NONE, moves_messages),
-                         quick - ranks, words_seconds(quick->seconds)));
+                         words_busiest(profile, subjects, slow - ranks), quick - ranks,
+                         words_seconds(quick->seconds)));
     heap_free(ranks);
-}
-
-/* Threads that compute, and were started together. */
-struct batch {
-    uint32_t process, last_thread;
-    double begin, end, lives, count;
-};
-
-/* Over a process's batches. */
-struct unevenness {
-    double longest, mean;
-    double worst_loss;
-    uint32_t worst_thread;
-};
-
-static double loss_of(struct unevenness sums)
-{
-    return sums.longest - sums.mean;
-}
-
-static void close_batch(struct batch batch, struct unevenness *processes)
-{
-    if (batch.count < 2)
-        return;
-    struct unevenness *sums = &processes[batch.process];
-    double longest = batch.end - batch.begin, mean = batch.lives / batch.count;
-    sums->longest += longest;
-    sums->mean += mean;
-    if (longest - mean > sums->worst_loss) {
-        sums->worst_loss = longest - mean;
-        sums->worst_thread = batch.last_thread;
-    }
-}
-
-/* Threads that are started for a piece of work and then joined never wait for each other: the
- * quicker ones are just gone. */
-static void note_uneven_threads(struct overview *overview, const struct profile *profile,
-                                const struct subject *subjects)
-{
-    size_t count = profile->trace->processes.count, worst = 0;
-    struct unevenness *sums = NEW(struct unevenness, count);
-    struct batch batch = {0};
-    EACH (at, profile->locations) {
-        double life = at->end - at->begin;
-        if (at->thread == 0 || at->is_participant || at->cpu_seconds < least_busy * life)
-            continue;
-        if (at->process != batch.process || at->begin >= batch.end ||
-            at->begin - batch.begin > most_stagger * (fmax(batch.end, at->end) - batch.begin)) {
-            /* One that starts while others run may be taking over from those that have ended. */
-            batch.count *= at->process != batch.process || at->begin >= batch.end;
-            close_batch(batch, sums);
-            batch = (struct batch){at->process, .begin = at->begin};
-        }
-        batch.last_thread = at->end > batch.end ? at->thread : batch.last_thread;
-        batch.end = fmax(batch.end, at->end);
-        batch.lives += life;
-        batch.count++;
-    }
-    close_batch(batch, sums);
-    for (size_t id = 0; id < count; id++)
-        worst = loss_of(sums[id]) > loss_of(sums[worst]) ? id : worst;
-    if (count && loss_of(sums[worst]) > much_of_run * overview->seconds)
-        PUSH(
-            overview->notes,
-            heap_printf("Threads that start together end far apart: the average one lasts %s as "
-                        "long as the last, which is chiefly %s. Sharing their work evenly would "
-                        "save up to %s.",
-                        words_share(sums[worst].mean, sums[worst].longest),
-                        words_busiest(profile, subjects, worst, sums[worst].worst_thread, computes),
-                        words_seconds(loss_of(sums[worst]))));
-    heap_free(sums);
 }
 
 void hints_find(struct overview *overview, const struct profile *profile,
                 const struct subject *subjects)
 {
     /* Threads that lack a core show the same signs. */
-    if (overview->troubles.count)
-        return;
-    note_progress(overview, profile, subjects);
-    if (profile->trace->is_sampled)
-        note_uneven_threads(overview, profile, subjects);
+    if (!overview->troubles.count)
+        note_progress(overview, profile, subjects);
 }

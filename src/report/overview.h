@@ -35,6 +35,8 @@ struct subject {
     uint32_t source; /* that or the nearest caller with a source line, or a call's caller; or
                         PATH_ROOT */
     enum chore chore;
+    uint32_t family; /* the plain path that stands for this one, at any depth of a recursion and
+                        through any frames of a runtime */
 };
 
 struct hot_spot {

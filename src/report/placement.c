@@ -139,7 +139,8 @@ enum finding_kind placing_judge(struct placing *placing, const struct blame *bla
     uint32_t location = map_find(&placing->locations, blame->process, blame->thread);
     enum finding_kind kind = location == NONE ? FINDING_CODE : placing->kinds[location];
     enum role role = placing->profile->trace->tree.paths.at[blame->path].role;
-    if (kind == FINDING_CODE || role == ROLE_SLEEP)
+    /* Joined threads are compared by their time on the CPU. */
+    if (kind == FINDING_CODE || role == ROLE_SLEEP || blame->kind == WAIT_JOIN)
         return FINDING_CODE;
     double wait = (double)placing->profile->locations.at[location].placement.core_wait * 1e-9;
     if (role == ROLE_OFF_CPU)
@@ -147,7 +148,7 @@ enum finding_kind placing_judge(struct placing *placing, const struct blame *bla
     if (role_is_blocking(role))
         return wait >= blame->seconds / blame->victim_count ? kind : FINDING_CODE;
     /* A lock's holder is to blame for holding it, though it does no more than the others. */
-    if (blame->kind >= WAIT_MUTEX && blame->kind != WAIT_THREAD_BARRIER && role == ROLE_NONE)
+    if (wait_is_for_lock(blame->kind) && role == ROLE_NONE)
         return FINDING_CODE;
     return kind != FINDING_SLOW_HOST && really_does_more(placing, blame, location) ? FINDING_CODE
                                                                                    : kind;

@@ -152,6 +152,50 @@ static enum chore chore_of(const struct call_tree *tree, const struct path *path
     return *own == CHORE_TEXT ? CHORE_TEXT : above;
 }
 
+/* The nearest caller that is the same function, or PATH_ROOT. */
+static uint32_t recurring_caller(const struct call_tree *tree, const struct subject *subjects,
+                                 uint32_t path)
+{
+    enum { LONGEST_CYCLE = 4 };
+    struct frame frame = tree->paths.at[path].frame;
+    for (int i = 0; i < LONGEST_CYCLE && path != PATH_ROOT; i++) {
+        path = subjects[tree->parents.at[path]].path;
+        if (tree->paths.at[path].frame.name == frame.name &&
+            tree->paths.at[path].frame.file == frame.file)
+            return path;
+    }
+    return PATH_ROOT;
+}
+
+/* Most paths are their own family, and only those under a tangle are looked up. */
+static void find_families(const struct call_tree *tree, struct subject *subjects)
+{
+    const struct path *paths = tree->paths.at;
+    bool *is_tangled = NEW(bool, tree->plain_paths.count);
+    for (uint32_t id = 1; id < tree->paths.count; id++) {
+        uint32_t caller = subjects[paths[id].parent].path;
+        subjects[id].family =
+            subjects[id].path == id ? recurring_caller(tree, subjects, id) : PATH_ROOT;
+        is_tangled[paths[subjects[id].family].plain] = true;
+        is_tangled[paths[caller].plain] |= subjects[id].path == id && caller != paths[id].parent;
+    }
+    is_tangled[paths[PATH_ROOT].plain] = false;
+    TABLE(uint32_t) families = {0};
+    for (uint32_t id = 1; id < tree->paths.count; id++) {
+        uint32_t caller = subjects[paths[id].parent].path, recurring = subjects[id].family;
+        subjects[id].family = recurring == PATH_ROOT ? paths[id].plain : subjects[recurring].family;
+        if (subjects[id].path != id || !is_tangled[paths[caller].plain])
+            continue;
+        is_tangled[paths[id].plain] = true;
+        if (recurring != PATH_ROOT)
+            continue;
+        uint32_t *family = ENTRY(families, subjects[caller].family, paths[id].frame.name);
+        subjects[id].family = *family = *family ? *family : paths[id].plain;
+    }
+    TABLE_RELEASE(families);
+    heap_free(is_tangled);
+}
+
 struct subject *subjects_find(const struct trace *trace)
 {
     const struct call_tree *tree = &trace->tree;
@@ -190,8 +234,9 @@ struct subject *subjects_find(const struct trace *trace)
             subjects[id] = caller;
         else if (subjects[id].path == PATH_ROOT)
             subjects[id] = (struct subject){id, path->frame.file == NO_TEXT ? PATH_ROOT : id,
-                                            subjects[id].chore};
+                                            .chore = subjects[id].chore};
     }
+    find_families(tree, subjects);
     TABLE_RELEASE(verdicts);
     TABLE_RELEASE(chores);
     return subjects;

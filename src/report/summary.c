@@ -157,6 +157,13 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
         return;
     }
 
+    if (finding->wait == WAIT_JOIN) {
+        fprintf(out, "%10sgoes on after other threads have ended, which are %s at %s\n", "",
+                tree->roles.at[finding->waiting_path] == ROLE_JOIN ? "joined" : "started",
+                words_function(tree, caller_with_line(tree, finding->waiting_path)));
+        return;
+    }
+
     /* The call says nothing of a runtime's lock, but the frame above it is its name. */
     bool is_named = finding->wait == WAIT_RUNTIME_LOCK;
     uint32_t place =

@@ -1,11 +1,9 @@
 """Pthreads: waits, who is blamed for them, and that locks behave as they do unmeasured."""
 
-import re
-
 import pytest
 
 from recorded import Recorded
-from support import run, total, was_crowded
+from support import run, total
 
 
 @pytest.fixture
@@ -100,10 +98,19 @@ def test_threads_that_have_ended_hold_no_memory(record, built):
     assert int(record("crowd").output) - unmeasured_kb < 1000 * 4
 
 
-@pytest.mark.parametrize("first_ms, is_uneven", [("80", True), ("400", False)])
-def test_joined_threads_with_uneven_work_get_a_note(built, tmp_path, first_ms, is_uneven):
-    recorded = Recorded(tmp_path, built("joined.c", "-pthread"), first_ms, "400")
-    if was_crowded(recorded.run):
-        pytest.skip("needs two idle cores")
-    assert ("end far apart" in recorded.summary) == is_uneven
-    assert bool(re.search(r"chiefly\sin\s\w+\s(joined.c|cases.h):", recorded.summary)) == is_uneven
+def findings_of_joins(built, folder, case):
+    program = built("joined.c", "-pthread", "-fno-optimize-sibling-calls")
+    return [finding for finding in Recorded(folder, program, case).report["findings"]
+            if finding["wait"] == "delay_pthread_join"]
+
+
+@pytest.mark.parametrize("case, thread", [("uneven", 2), ("creator_is_last", 0)])
+def test_joined_threads_with_uneven_work_get_a_finding(built, tmp_path, case, thread):
+    finding = findings_of_joins(built, tmp_path, case)[0]
+    assert (finding["function"], finding["threads"]) == ("extra", [thread])
+    assert finding["seconds"] > 0.25 and finding["gain_seconds"] > 0.05
+
+
+@pytest.mark.parametrize("case", ["with_helper", "in_background"])
+def test_threads_with_other_jobs_are_not_uneven(built, tmp_path, case):
+    assert findings_of_joins(built, tmp_path, case) == []

@@ -1,5 +1,6 @@
 /* Two ranks, of which one is held up while the other naps, in the way that the argument names. */
 #include <mpi.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -45,6 +46,20 @@ static void scan_after_napper(void)
     MPI_Scan(sent, received, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
 }
 
+static void *nap_aside(void *unused)
+{
+    nap();
+    return unused;
+}
+
+static void join_napper(void)
+{
+    pthread_t thread;
+    if (rank == 1 && pthread_create(&thread, NULL, nap_aside, NULL) == 0)
+        pthread_join(thread, NULL);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -56,6 +71,8 @@ int main(int argc, char **argv)
         send_to_napper(1);
     else if (strcmp(argv[1], "collective") == 0)
         reduce_with_napper();
+    else if (strcmp(argv[1], "join") == 0)
+        join_napper();
     else
         scan_after_napper();
     MPI_Finalize();

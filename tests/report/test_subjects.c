@@ -160,6 +160,27 @@ static void the_hottest_lines_are_the_programs(void *unused)
     assert_null(strstr(text, "_mm_mul_pd"));
 }
 
+static void a_recursion_is_one_finding(void *unused)
+{
+    (void)unused;
+    struct trace *trace = sampled_trace();
+    struct profile profile = {.trace = trace};
+    PUSH(profile.locations,
+         (struct profile_location){.end = 4, .is_participant = true, .cpu_seconds = 4});
+    uint32_t walk = add_frame(trace, PATH_ROOT, "main", "tree.cc", 20);
+    for (int depth = 0; depth < 4; depth++) {
+        walk = add_frame(trace, walk, "walk", "tree.cc", 7);
+        uint32_t caller =
+            depth % 2 ? add_frame(trace, walk, "sort", "/usr/include/sort.h", 9) : walk;
+        uint32_t force = add_frame(trace, caller, "force", "tree.cc", 3);
+        PUSH(profile.rows, (struct row){METRIC_TIME, force, .value = 1});
+        PUSH(profile.blames,
+             (struct blame){force, .kind = WAIT_BARRIER, .victim_count = 1, .seconds = 1});
+    }
+    struct overview overview = overview_of_findings(&profile, subjects_find(trace));
+    assert_true(overview.findings.count == 1 && overview.findings.at->seconds == 4);
+}
+
 struct check {
     void (*run)(void *);
 };
@@ -189,6 +210,7 @@ int main(void)
         GUARDED(a_lock_or_an_absence_gains_no_more_than_its_own_waiting),
         GUARDED(text_and_files_are_not_to_be_shared_out),
         GUARDED(the_hottest_lines_are_the_programs),
+        GUARDED(a_recursion_is_one_finding),
         GUARDED(a_finding_counts_each_sample_once),
         GUARDED(a_worker_that_starts_late_is_absent_only_if_it_lacks_cpu_time)};
     return cmocka_run_group_tests(tests, NULL, NULL);

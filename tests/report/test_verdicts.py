@@ -22,6 +22,7 @@ def held_up_rank(compile_once):
 @pytest.mark.parametrize("case, rank, wait, advice", [
     ("large", 1, "mpi_stalled_transfer", "calling MPI_Test"),
     ("collective", 1, "mpi_stalled_transfer", "sharing this work"),
+    ("join", 1, "mpi_barrier_wait", "sharing this work"),
     ("scan", 0, "mpi_earlyscan", "sharing this work")])
 def test_the_code_that_holds_up_a_peer_is_named(held_up, case, rank, wait, advice):
     finding, = [finding for finding in held_up(case)["findings"] if finding["function"] == "nap"]
@@ -33,3 +34,10 @@ def test_the_code_that_holds_up_a_peer_is_named(held_up, case, rank, wait, advic
 def test_a_message_that_goes_at_once_is_no_stall(held_up):
     held_up("small")
     assert total(table("run"), "mpi_stalled_transfer") == 0
+
+
+def test_threads_that_follow_each_other_count_once_in_the_efficiency(compile_once):
+    nacre("record", "-o", "run",
+          compile_once("gcc", TESTS / "report" / "nested_teams.c", "-fopenmp"))
+    report = json.loads(nacre("report", "run", "--json").stdout)
+    assert len(report["threads"]) == 62 and report["efficiency"]["threads"] < 30
