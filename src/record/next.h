@@ -22,7 +22,7 @@
 
 /* clang-format off */
 #define NEXT_FUNCTIONS(X) \
-    X(pthread_create) X(thrd_create) X(timer_create) X(mq_notify) X(fpathconf) X(_exit) X(quick_exit) \
+    X(pthread_create) X(thrd_create) X(fpathconf) X(_exit) X(quick_exit) \
     X(dlopen) X(dlmopen) X(dlclose) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
     X(sigaction) X(signal) X(__sysv_signal) X(sigset) X(sigignore) X(sigaltstack) \

@@ -8,6 +8,8 @@
 #include "record/recorder.h"
 #include "record/thread.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <mqueue.h>
 #include <signal.h>
 
@@ -66,19 +68,35 @@ static struct sigevent *with_relay(const struct sigevent *event, struct sigevent
     return copy;
 }
 
-/* Before glibc 2.34 these are in librt, which may have come with a plug-in. */
-#define NEXT_OF_LIBRT(name) (NEXT(name) ?: (__typeof__(&(name)))library_find_anywhere(#name))
+/* An older glibc has these in librt, which may have come with a plug-in. Asked for no version, it
+ * would give the oldest timer_create, whose timers are of another type. */
+static void *find_next(void **known, const char *name, const char *version)
+{
+    void *function = __atomic_load_n(known, __ATOMIC_RELAXED);
+    if (function)
+        return function;
+    int saved_errno = errno;
+    function = dlvsym(RTLD_NEXT, name, version) ?: library_find_anywhere(name);
+    dlerror();
+    errno = saved_errno;
+    __atomic_store_n(known, function, __ATOMIC_RELAXED);
+    return function;
+}
 
 SINCE_GLIBC("2.3.3", timer_create);
 int versioned_timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
 {
+    static void *known;
+    __typeof__(timer_create) *next = find_next(&known, "timer_create", "GLIBC_2.3.3");
     struct sigevent copy;
-    return NEXT_OF_LIBRT(timer_create)(clock, with_relay(event, &copy), timer);
+    return next(clock, with_relay(event, &copy), timer);
 }
 
 SINCE_GLIBC("2.3.4", mq_notify);
 int versioned_mq_notify(mqd_t queue, const struct sigevent *event)
 {
+    static void *known;
+    __typeof__(mq_notify) *next = find_next(&known, "mq_notify", "GLIBC_2.3.4");
     struct sigevent copy;
-    return NEXT_OF_LIBRT(mq_notify)(queue, with_relay(event, &copy));
+    return next(queue, with_relay(event, &copy));
 }
