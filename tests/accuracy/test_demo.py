@@ -15,4 +15,5 @@ def test_the_demo_blames_refine_mesh_and_not_the_hot_spot(tmp_path):
     causes = re.sub(r".* shares? a core.*\n( {5,}.*\n)*", "", causes)
     assert re.match(r"\s*[\d.]+ m?s +refine_mesh +mesh\.c:\d+ +on rank 1\b", causes), report
     assert re.search(r"exchange +halo\.c:\d+", causes), report
-    assert re.match(r".*\s+smooth +relax\.c:\d+", hot_spots), report
+    hottest = re.search(r"^  (?!MPI_)(\w+) +(\S+):\d+", hot_spots, re.M)
+    assert hottest.groups() == ("smooth", "relax.c"), report
