@@ -55,7 +55,7 @@ static enum time_use use_in_openmp(const struct profile *profile, enum role role
 
 bool is_mpi_io(const struct call_tree *tree, uint32_t path)
 {
-    return tree->roles.at[path] == ROLE_MPI &&
+    return (tree->roles.at[path] == ROLE_MPI || tree->roles.at[path] == ROLE_FILE_COLLECTIVE) &&
            strncmp(call_tree_name(tree, path), "MPI_File_", strlen("MPI_File_")) == 0;
 }
 
@@ -95,6 +95,7 @@ static void add_rows(struct overview *overview, const struct profile *profile, d
         } else if (unit_of(row->metric) == UNIT_WAITING) {
             overview->uses[USE_WAITING] += row->value;
             overview->uses[use_of(profile, row->path)] -= row->value;
+            overview->mpi_io -= is_mpi_io(&profile->trace->tree, row->path) ? row->value : 0;
             busy[row->path] -= row->value;
         } else if (row->metric == METRIC_CRITICAL_PATH) {
             overview->critical_seconds += row->value;

@@ -113,7 +113,9 @@ static void print_cause(FILE *out, const struct trace *trace, const struct findi
         fprintf(out, "%s %s more of everything under %s", who, is_one ? "does" : "do", name);
     else
         fprintf(out, "%s%s  %s%son %s",
-                role_is_mpi(tree->paths.at[finding->subject.path].role) ? "communication in " : "",
+                is_mpi_io(tree, finding->subject.path)                    ? "I/O in "
+                : role_is_mpi(tree->paths.at[finding->subject.path].role) ? "communication in "
+                                                                          : "",
                 name, where, *where ? "  " : "", who);
     if (finding->samples > 0)
         fprintf(out, "  (%s)", words_counted(finding->samples, "sample", "samples"));

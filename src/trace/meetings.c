@@ -146,7 +146,7 @@ static unsigned flags_of(const struct stop *stop, uint32_t rank)
 static bool may_wait(const struct stop *stop, uint32_t rank)
 {
     if (stop->kind != EVENT_COLLECTIVE_END || operation_of(stop) == ROLE_BARRIER ||
-        operation_of(stop) == ROLE_NEW_COMMUNICATOR)
+        operation_of(stop) == ROLE_NEW_COMMUNICATOR || operation_of(stop) == ROLE_FILE_COLLECTIVE)
         return true;
     const struct collective *collective = &stop->location->collectives.at[stop->reference];
     return collective->bytes_received &&
@@ -154,14 +154,15 @@ static bool may_wait(const struct stop *stop, uint32_t rank)
 }
 
 /* In MPI_Alltoallv and MPI_Alltoallw, in a neighbourhood or on an inter-communicator, a member may
- * exchange with only some of the others, and a library may make a communicator without asking
- * anyone. */
+ * exchange with only some of the others, and a library may make a communicator or use a file
+ * without asking anyone. */
 static bool is_loose(const struct trace *trace, const struct stop *stop)
 {
     static const char dense[] = "MPI_Alltoall";
     const char *name =
         stop->call.role == ROLE_N_TO_N ? call_tree_name(&trace->tree, stop->call.path) : "";
-    return stop->call.role == ROLE_NEW_COMMUNICATOR || stop->call.role == ROLE_NEIGHBOURS ||
+    return stop->call.role == ROLE_NEW_COMMUNICATOR || stop->call.role == ROLE_FILE_COLLECTIVE ||
+           stop->call.role == ROLE_NEIGHBOURS ||
            (stop->kind == EVENT_COLLECTIVE_END &&
             has_two_sides(trace, stop->location->collectives.at[stop->reference].communicator)) ||
            (strncmp(name, dense, strlen(dense)) == 0 && name[strlen(dense)]);

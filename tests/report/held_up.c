@@ -60,6 +60,17 @@ static void join_napper(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+static void write_with_napper(void)
+{
+    MPI_File file;
+    MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    if (rank == 1)
+        nap();
+    MPI_File_write_at_all(file, rank * (MPI_Offset)sizeof(int), sent, 1, MPI_INT,
+                          MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -73,6 +84,8 @@ int main(int argc, char **argv)
         reduce_with_napper();
     else if (strcmp(argv[1], "join") == 0)
         join_napper();
+    else if (strcmp(argv[1], "file") == 0)
+        write_with_napper();
     else
         scan_after_napper();
     MPI_Finalize();

@@ -23,6 +23,7 @@ def held_up_rank(compile_once):
     ("large", 1, "mpi_stalled_transfer", "calling MPI_Test"),
     ("collective", 1, "mpi_stalled_transfer", "sharing this work"),
     ("join", 1, "mpi_barrier_wait", "sharing this work"),
+    ("file", 1, "mpi_wait_nxn", "sharing this work"),
     ("scan", 0, "mpi_earlyscan", "sharing this work")])
 def test_the_code_that_holds_up_a_peer_is_named(held_up, case, rank, wait, advice):
     finding, = [finding for finding in held_up(case)["findings"] if finding["function"] == "nap"]

@@ -57,13 +57,17 @@
 #define FILE_CALL(CALL, name, kind, ...) \
     CALL(name, (file, __VA_ARGS__), , on_file_access(c, kind, file, bytes_of(count, type)))
 
+#define JOINT_FILE_CALL(CALL, name, kind, ...) \
+    CALL(name, (file, __VA_ARGS__), \
+         on_file_collective(c, file), on_file_access(c, kind, file, bytes_of(count, type)))
+
 #define FILE_ACCESS(CALL, way, kind, buffer) \
     FILE_CALL(CALL, File_##way, kind, buffer, count, type, status) \
-    FILE_CALL(CALL, File_##way##_all, kind, buffer, count, type, status) \
-    FILE_CALL(CALL, File_##way##_ordered, kind, buffer, count, type, status) \
+    JOINT_FILE_CALL(CALL, File_##way##_all, kind, buffer, count, type, status) \
+    JOINT_FILE_CALL(CALL, File_##way##_ordered, kind, buffer, count, type, status) \
     FILE_CALL(CALL, File_##way##_shared, kind, buffer, count, type, status) \
     FILE_CALL(CALL, File_##way##_at, kind, offset, buffer, count, type, status) \
-    FILE_CALL(CALL, File_##way##_at_all, kind, offset, buffer, count, type, status) \
+    JOINT_FILE_CALL(CALL, File_##way##_at_all, kind, offset, buffer, count, type, status) \
     FILE_CALL(CALL, File_##way##_all_begin, kind, buffer, count, type) \
     FILE_CALL(CALL, File_##way##_ordered_begin, kind, buffer, count, type) \
     FILE_CALL(CALL, File_##way##_at_all_begin, kind, offset, buffer, count, type) \
@@ -307,14 +311,15 @@
     CALL(Compare_and_swap, (sendbuf, compared, recvbuf, type, dest, target_place, window), \
          on_swap(c, window, dest, bytes_of(1, type)), ) \
     \
-    CALL(File_open, (comm, text, mode, info, file_place), , on_file_open(c, text, *file_place)) \
-    CALL(File_close, (file_place), on_file_close(file_place), ) \
+    CALL(File_open, (comm, text, mode, info, file_place), \
+         on_barrier(c, comm), on_file_open(c, comm, text, *file_place)) \
+    CALL(File_close, (file_place), on_file_close(c, file_place), ) \
     CALL(File_delete, (text, info), , ) \
-    CALL(File_sync, (file), , on_file_access(c, MARK_IO_SYNC, file, 0)) \
-    CALL(File_set_view, (file, offset, type, filetype, text, info), , ) \
+    CALL(File_sync, (file), on_file_collective(c, file), on_file_access(c, MARK_IO_SYNC, file, 0)) \
+    CALL(File_set_view, (file, offset, type, filetype, text, info), on_file_collective(c, file), ) \
     CALL(File_set_info, (file, info), , ) \
     CALL(File_set_atomicity, (file, mode), , ) \
-    CALL(File_set_size, (file, offset), , ) \
+    CALL(File_set_size, (file, offset), on_file_collective(c, file), ) \
     CALL(File_get_size, (file, offset_place), , ) \
     CALL(File_preallocate, (file, offset), , ) \
     CALL(File_seek, (file, offset, mode), , ) \

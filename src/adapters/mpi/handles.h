@@ -58,11 +58,16 @@ struct window {
     struct known_group *groups; /* from malloc */
 };
 
+struct mpi_file {
+    uint32_t name;   /* a text of the log */
+    uint32_t number; /* of the communicator that names it, or LOG_WRITE_FAILED */
+};
+
 union handle_value {
     struct communicator communicator;
     struct request request;
     struct window window;
-    uint32_t file_name; /* a text of the log */
+    struct mpi_file file;
 };
 
 struct handle_entry {
