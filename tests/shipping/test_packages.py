@@ -1,5 +1,6 @@
 """Each way to build Nacre gives one that works. These build all of it, several times."""
 
+import errno
 import pathlib
 import re
 import shutil
@@ -74,6 +75,13 @@ def test_the_tarball_on_glibc_2_28_and_nothing_else(folder):
     waits = TESTS / "record/programs/wait_hazards.c"
     compile_program(compiler, waits, folder / "waits", "-pthread")
     assert set(old_nacre("record", "--rate", 2000, "/waits", "late_samples").split()) == {"0"}
+
+    # Its dlsym leads to the first versions of these functions, which behave otherwise.
+    compile_program(compiler, waits.with_name("unknown_format.c"), folder / "spawns")
+    assert old_nacre("record", "/spawns").split() == [str(errno.ENOEXEC)] * 2
+    compile_program(compiler, waits.with_name("notifications.c"), folder / "timers",
+                    "-pthread", "-lrt")
+    assert old_nacre("record", "/timers", "timers").split() == list(map(str, range(-1, 40)))
 
 
 @pytest.mark.parametrize("compiler, mpis, build_type", [
