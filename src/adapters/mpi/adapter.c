@@ -136,8 +136,10 @@ __attribute__((noinline)) static void end(struct thread *thread)
     WRAPPERS(function, type_##function, parameters, false, before, after, true)
 #define POLL(function, parameters, before, after, found)                                           \
     WRAPPERS(function, type_##function, parameters, true, before, after, found)
-#define ENTRIES(function, ...)                                                                     \
-    [SLOT_MPI_##function] = wrap_MPI_##function, [SLOT_PMPI_##function] = wrap_PMPI_##function,
+#define ENTRY(symbol)                                                                              \
+    case SLOT_##symbol:                                                                            \
+        return wrap_##symbol;
+#define ENTRIES(function, ...) ENTRY(MPI_##function) ENTRY(PMPI_##function)
 #define NOTHING(...)
 
 MPI_ALL_FUNCTIONS(CALL_TYPE, NOTHING)
@@ -172,8 +174,13 @@ MPI_COUNTED_FUNCTIONS(LARGE_CALL)
 #define LARGE_ENTRIES NOTHING
 #endif
 
-const struct mpi_adapter MPI_ADAPTER = {
-    .mark = ABI_MARK,
-    .load = load_library,
-    .wrappers = {MPI_ALL_FUNCTIONS(ENTRIES, LARGE_ENTRIES)},
-};
+static void *wrapper_of(enum mpi_slot slot)
+{
+    switch (slot) {
+        MPI_ALL_FUNCTIONS(ENTRIES, LARGE_ENTRIES)
+    default:
+        return NULL;
+    }
+}
+
+const struct mpi_adapter MPI_ADAPTER = {ABI_MARK, load_library, wrapper_of};

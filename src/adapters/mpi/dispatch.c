@@ -7,9 +7,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
-#define NAMES(name, ...) "MPI_" #name, "PMPI_" #name,
+#define NAMES(name, ...) "PMPI_" #name,
 #define LARGE_NAMES(name, ...) NAMES(name##_c)
 
 void *mpi_targets[SLOT_COUNT], *mpi_next[SLOT_COUNT];
@@ -42,27 +43,32 @@ static const struct mpi_adapter *choose_adapter(void *first_called)
     return NULL;
 }
 
+static const char *name_of(enum mpi_slot slot)
+{
+    static const char names[SLOT_COUNT / 2][48] = {MPI_ALL_FUNCTIONS(NAMES, LARGE_NAMES)};
+    return slot % 2 ? names[slot / 2] : names[slot / 2] + strlen("P");
+}
+
 void *mpi_bind(enum mpi_slot slot)
 {
-    static const char *const names[SLOT_COUNT] = {MPI_ALL_FUNCTIONS(NAMES, LARGE_NAMES)};
     /* The first call is MPI_Init's, which no other thread's may overtake. */
     static const struct mpi_adapter *adapter;
     static bool chosen;
 
     int saved_errno = errno;
-    void *target = mpi_next[slot] = library_find_anywhere(names[slot]);
+    void *target = mpi_next[slot] = library_find_anywhere(name_of(slot));
     if (!target) {
         /* Without the stub, the loader would have ended the program in the same way. */
         dprintf(STDERR_FILENO, "nacre: the program calls %s, which no library defines\n",
-                names[slot]);
+                name_of(slot));
         _exit(127);
     }
     if (recorder_active()) {
         if (!chosen)
             adapter = choose_adapter(target);
         chosen = true;
-        if (adapter && adapter->wrappers[slot])
-            target = adapter->wrappers[slot];
+        if (adapter)
+            target = adapter->wrapper(slot) ?: target;
     }
     __atomic_store_n(&mpi_targets[slot], target, __ATOMIC_RELEASE);
     dlerror();

@@ -1,6 +1,7 @@
 /* Connects the exported MPI functions to the adapter for whichever MPI the program turns out to
  * use. Each function has two slots, for MPI_X and then PMPI_X, and a slot is bound at its first
- * call, by which time even an MPI that is loaded late is there. */
+ * call, by which time even an MPI that is loaded late is there. No table here holds
+ * addresses, since the loader would have to write them in every process, with MPI or without. */
 #pragma once
 
 #include "adapters/mpi/functions.h"
@@ -14,9 +15,9 @@ enum mpi_slot { MPI_ALL_FUNCTIONS(SLOTS, LARGE_SLOTS) SLOT_COUNT };
 #pragma GCC visibility push(hidden)
 
 struct mpi_adapter {
-    const char *mark;            /* a symbol that only libraries of this ABI have */
-    bool (*load)(void *library); /* false if the library lacks something */
-    void *wrappers[SLOT_COUNT];  /* NULL for a function that its mpi.h does not know */
+    const char *mark;                /* a symbol that only libraries of this ABI have */
+    bool (*load)(void *library);     /* false if the library lacks something */
+    void *(*wrapper)(enum mpi_slot); /* NULL for a function that its mpi.h does not know */
 };
 
 extern const struct mpi_adapter openmpi_adapter, mpich_adapter;
