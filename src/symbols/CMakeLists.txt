@@ -6,7 +6,7 @@ if(NOT IBERTY_LIBRARY OR NOT IBERTY_INCLUDE_DIR)
 endif()
 
 add_library(nacre_symbols STATIC
-  cxx_names.c debug_files.c debug_info.c die_names.c eh_frame.c elf_file.c extract.c
+  address_sort.c cxx_names.c debug_files.c debug_info.c die_names.c eh_frame.c elf_file.c extract.c
   function_table.c memo.c names.c plt_x86_64.c range_map.c save.c snapshot.c symbols.c unit_index.c)
 target_include_directories(nacre_symbols SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
 # Without this, libiberty's headers declare a basename that clashes with the C library's.

@@ -138,16 +138,16 @@ static void find_shared(struct elf_file *shared, Elf *dwarf, const char *path)
         try_build_id(&search);
 }
 
-void debug_files_open(struct debug_files *files, Elf *module, const char *path)
+void debug_files_open(struct debug_files *files, const struct elf_file *module, const char *path)
 {
     *files = (struct debug_files){0};
     struct search search = {.file = &files->separate};
-    if (has_dwarf(module)) {
+    if (has_dwarf(module->elf)) {
         files->dwarf = module;
-        find_shared(&files->shared, module, path);
-    } else if (find_separate(&search, module, path) && has_dwarf(files->separate.elf)) {
-        files->dwarf = files->separate.elf;
-        find_shared(&files->shared, files->dwarf, search.path);
+        find_shared(&files->shared, module->elf, path);
+    } else if (find_separate(&search, module->elf, path) && has_dwarf(files->separate.elf)) {
+        files->dwarf = &files->separate;
+        find_shared(&files->shared, files->separate.elf, search.path);
     }
 }
 

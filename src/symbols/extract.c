@@ -68,12 +68,12 @@ static bool wants_lines(Elf *elf)
 bool extract_write(const struct elf_file *module, const char *key, const char *path, int fd)
 {
     struct debug_files debug;
-    debug_files_open(&debug, module->elf, path);
+    debug_files_open(&debug, module, path);
     bool lines = wants_lines(module->elf);
     struct function_table functions;
     bool ok = function_table_build(&functions, module->elf, debug.separate.elf) &&
               snapshot_write(fd, key, &functions, lines ? debug.dwarf : NULL,
-                             lines ? debug.shared.elf : NULL);
+                             lines && debug.shared.elf ? &debug.shared : NULL);
     function_table_free(&functions);
     debug_files_close(&debug);
     if (elf_file_is_unchanged(module))

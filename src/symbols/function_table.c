@@ -1,5 +1,6 @@
 #include "symbols/function_table.h"
 
+#include "symbols/address_sort.h"
 #include "symbols/eh_frame.h"
 #include "symbols/elf_file.h"
 #include "symbols/names.h"
@@ -9,7 +10,8 @@
 struct symbol {
     uint64_t start, size;
     const char *name;
-    uint32_t length; /* of the name without its version */
+    uint32_t length;      /* of the name without its version */
+    uint16_t underscores; /* at its start */
     bool is_local;
     bool is_obsolete; /* "name@version", which only old programs link to */
 };
@@ -35,6 +37,15 @@ static bool is_code(Elf *elf, const GElf_Sym *symbol)
            header.sh_flags & SHF_EXECINSTR;
 }
 
+/* strspn takes longer to prepare than this takes. */
+static uint16_t leading_underscores(const char *name)
+{
+    uint16_t count = 0;
+    while (name[count] == '_' && count < UINT16_MAX)
+        count++;
+    return count;
+}
+
 static bool read_symbols(struct builder *builder, Elf *elf, const char *section)
 {
     GElf_Shdr header;
@@ -52,6 +63,7 @@ static bool read_symbols(struct builder *builder, Elf *elf, const char *section)
                                 .size = entry.st_size,
                                 .name = name,
                                 .length = version - name,
+                                .underscores = leading_underscores(name),
                                 .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
                                 .is_obsolete = version[0] && version[1] != '@'};
         if (!LIST_PUSH(&builder->symbols, symbol))
@@ -79,6 +91,7 @@ static void name_after_dispatcher(struct symbol *symbol, const struct list *disp
     struct symbol stem = *symbol;
     stem.name += 2;
     stem.length -= 2;
+    stem.underscores -= 2;
     for (const char *end; (end = memrchr(stem.name, '_', stem.length));) {
         stem.length = end - stem.name;
         if (bsearch(&stem, dispatchers->items, dispatchers->count, sizeof stem, compare_names)) {
@@ -96,9 +109,8 @@ static int compare_symbols(const void *left, const void *right)
         return ORDER(a->start, b->start);
     if (a->is_local != b->is_local)
         return ORDER(a->is_local, b->is_local);
-    size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
-    if (a_underscores != b_underscores)
-        return ORDER(a_underscores, b_underscores);
+    if (a->underscores != b->underscores)
+        return ORDER(a->underscores, b->underscores);
     if (a->is_obsolete != b->is_obsolete)
         return ORDER(a->is_obsolete, b->is_obsolete);
     return compare_names(a, b);
@@ -127,7 +139,8 @@ static bool add_symbols(struct builder *builder)
     list_sort(&builder->dispatchers, sizeof *symbols, compare_names);
     for (size_t i = 0; i < count; i++)
         name_after_dispatcher(&symbols[i], &builder->dispatchers);
-    list_sort(&builder->symbols, sizeof *symbols, compare_symbols);
+    list_sort_by_address(&builder->symbols, sizeof *symbols, compare_symbols);
+    symbols = builder->symbols.items;
 
     for (size_t i = 0; i < count;) {
         const struct symbol *best = &symbols[i];
@@ -159,10 +172,13 @@ static bool add_stubs(struct function_table *table, Elf *module)
 static bool add_unnamed(struct function_table *table, const struct list *unwound)
 {
     range_map_finish(&table->ranges);
-    size_t named_count = table->ranges.count;
+    size_t named_count = table->ranges.count, begun = 0;
     for (size_t i = 0; i < unwound->count; i++) {
         const struct range *entry = (struct range *)unwound->items + i;
-        const struct range *named = range_map_find(table->ranges.items, named_count, entry->start);
+        const struct range *ranges = table->ranges.items;
+        while (begun < named_count && ranges[begun].start <= entry->start)
+            begun++;
+        const struct range *named = range_map_find_among(ranges, begun, entry->start);
         if (!range_map_add(&table->ranges, named ? named->end : entry->start, entry->end, 0))
             return false;
     }

@@ -2,6 +2,7 @@
  * and the slot's relocation names the target. */
 #include "symbols/plt.h"
 
+#include "symbols/address_sort.h"
 #include "symbols/elf_file.h"
 
 enum { USUAL_STUB_SIZE = 16 };
@@ -79,7 +80,7 @@ bool plt_list_stubs(Elf *elf, struct list *stubs)
 {
     struct list slots = {0};
     bool ok = list_slots(elf, ".rela.dyn", &slots) && list_slots(elf, ".rela.plt", &slots);
-    list_sort(&slots, sizeof(struct slot), compare_slots);
+    list_sort_by_address(&slots, sizeof(struct slot), compare_slots);
     ok = ok && list_stubs(elf, ".plt", &slots, stubs) &&
          list_stubs(elf, ".plt.sec", &slots, stubs) && list_stubs(elf, ".plt.got", &slots, stubs);
     free(slots.items);

@@ -1,5 +1,7 @@
 #include "symbols/range_map.h"
 
+#include "symbols/address_sort.h"
+
 static const uint32_t outermost = UINT32_MAX;
 
 bool range_map_add(struct list *ranges, uint64_t start, uint64_t end, uint32_t value)
@@ -16,7 +18,7 @@ static int compare_ranges(const void *left, const void *right)
 
 void range_map_finish(struct list *ranges)
 {
-    list_sort(ranges, sizeof(struct range), compare_ranges);
+    list_sort_by_address(ranges, sizeof(struct range), compare_ranges);
     struct range *all = ranges->items;
     for (size_t i = 1; i < ranges->count; i++) {
         uint32_t outer = i - 1;
@@ -24,6 +26,14 @@ void range_map_finish(struct list *ranges)
             outer = all[outer].enclosing;
         all[i].enclosing = outer;
     }
+}
+
+const struct range *range_map_find_among(const struct range *ranges, size_t begun, uint64_t address)
+{
+    for (size_t i = begun - 1, before = begun; i < before; before = i, i = ranges[i].enclosing)
+        if (ranges[i].start <= address && address < ranges[i].end)
+            return &ranges[i];
+    return NULL;
 }
 
 const struct range *range_map_find(const struct range *ranges, size_t count, uint64_t address)
@@ -36,8 +46,5 @@ const struct range *range_map_find(const struct range *ranges, size_t count, uin
         else
             high = middle;
     }
-    for (size_t i = low - 1, before = low; i < before; before = i, i = ranges[i].enclosing)
-        if (ranges[i].start <= address && address < ranges[i].end)
-            return &ranges[i];
-    return NULL;
+    return range_map_find_among(ranges, low, address);
 }

@@ -20,3 +20,7 @@ void range_map_finish(struct list *ranges);
 
 /* NULL if no range holds the address. Safe on an array with any contents. */
 const struct range *range_map_find(const struct range *ranges, size_t count, uint64_t address);
+
+/* The same for a caller that knows how many ranges start at or before the address. */
+const struct range *range_map_find_among(const struct range *ranges, size_t begun,
+                                         uint64_t address);

@@ -1,7 +1,6 @@
 #include "symbols/snapshot.h"
 
 #include "format/module_key.h"
-#include "symbols/elf_file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,6 +25,8 @@ static const char *const dwarf_sections[] = {
 struct writer {
     Elf *elf;
     struct list section_names;
+    char *source; /* the mapped file that the DWARF comes from, or NULL */
+    size_t source_size;
     bool failed;
 };
 
@@ -64,17 +65,33 @@ static Elf_Scn *writer_add(struct writer *writer, const char *name, const void *
     return section;
 }
 
-/* Compressed sections stay so, which costs the least time and space now. */
-static void writer_add_dwarf(struct writer *writer, Elf *source)
+/* Writable, because libelf changes a section's header when it inflates the section. */
+static void *map_file(int fd, size_t *size)
 {
-    for (size_t i = 0; i < sizeof dwarf_sections / sizeof *dwarf_sections; i++) {
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return NULL;
+    *size = status.st_size;
+    void *image = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+    return image == MAP_FAILED ? NULL : image;
+}
+
+/* Compressed sections stay so, which costs the least time and space now. Only the kernel reads the
+ * mapping, as libelf writes it out. So a file that is cut short meanwhile makes that write fail,
+ * and raises no SIGBUS. */
+static void writer_add_dwarf(struct writer *writer, const struct elf_file *source)
+{
+    writer->source = map_file(source->fd, &writer->source_size);
+    writer->failed |= !writer->source;
+    size_t size = writer->source_size;
+    for (size_t i = 0; writer->source && i < sizeof dwarf_sections / sizeof *dwarf_sections; i++) {
         for (int old_style = 0; old_style < 2; old_style++) {
             char name[32];
             snprintf(name, sizeof name, ".%sdebug_%s", old_style ? "z" : "", dwarf_sections[i]);
             GElf_Shdr header;
-            Elf_Data *data = elf_section_bytes(source, name, &header);
-            if (data)
-                writer_add(writer, name, data->d_buf, data->d_size,
+            if (elf_section_find(source->elf, name, &header) && header.sh_offset <= size &&
+                header.sh_size <= size - header.sh_offset)
+                writer_add(writer, name, writer->source + header.sh_offset, header.sh_size,
                            header.sh_flags & SHF_COMPRESSED);
         }
     }
@@ -93,22 +110,13 @@ static bool writer_finish(struct writer *writer)
     bool ok = names && elf_update(writer->elf, ELF_C_WRITE) >= 0;
     elf_end(writer->elf);
     free(writer->section_names.items);
+    if (writer->source)
+        munmap(writer->source, writer->source_size);
     return ok;
 }
 
-/* Writable, because libelf changes a section's header when it inflates the section. */
-static void *map_file(int fd, size_t *size)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return NULL;
-    *size = status.st_size;
-    void *image = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
-    return image == MAP_FAILED ? NULL : image;
-}
-
 /* A mapped ELF file with the DWARF sections of `source`, or NULL. */
-static void *map_dwarf_copy(Elf *source, size_t *size)
+static void *map_dwarf_copy(const struct elf_file *source, size_t *size)
 {
     int fd = memfd_create("nacre-dwarf", MFD_CLOEXEC);
     if (fd < 0)
@@ -138,8 +146,8 @@ static bool append_checksum(int fd, const char *key)
     return pwrite(fd, &sum, sizeof sum, size) == sizeof sum;
 }
 
-bool snapshot_write(int fd, const char *key, const struct function_table *functions, Elf *dwarf,
-                    Elf *shared)
+bool snapshot_write(int fd, const char *key, const struct function_table *functions,
+                    const struct elf_file *dwarf, const struct elf_file *shared)
 {
     size_t shared_size = 0;
     void *shared_image = shared ? map_dwarf_copy(shared, &shared_size) : NULL;
@@ -155,7 +163,8 @@ bool snapshot_write(int fd, const char *key, const struct function_table *functi
         writer_add(&writer, FORTRAN_SECTION, "", 1, 0);
     if (shared_image)
         writer_add(&writer, SHARED_SECTION, shared_image, shared_size, 0);
-    writer_add_dwarf(&writer, dwarf);
+    if (dwarf)
+        writer_add_dwarf(&writer, dwarf);
     bool ok = writer_finish(&writer) && append_checksum(fd, key);
     if (shared_image)
         munmap(shared_image, shared_size);

@@ -2,6 +2,7 @@
  * sections that lookups read, followed by a checksum. It refers to no other file. */
 #pragma once
 
+#include "symbols/elf_file.h"
 #include "symbols/function_table.h"
 #include "symbols/range_map.h"
 
@@ -9,8 +10,8 @@
 
 /* Writes to an empty file that is open for reading too. `dwarf` and `shared`, the file that dwz
  * made for it, may be NULL. Sets errno on failure. */
-bool snapshot_write(int fd, const char *key, const struct function_table *functions, Elf *dwarf,
-                    Elf *shared);
+bool snapshot_write(int fd, const char *key, const struct function_table *functions,
+                    const struct elf_file *dwarf, const struct elf_file *shared);
 
 /* Zeroed when closed. */
 struct snapshot {

@@ -1,6 +1,8 @@
 /* Which function an address belongs to: stripped code, aliases and stubs. */
 #include "support.h"
 
+#include "symbols/range_map.h"
+
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <link.h>
@@ -99,6 +101,30 @@ static void an_implementation_is_named_after_its_dispatcher(void **state)
     symbols_close(symbols);
 }
 
+static void ranges_added_in_any_order_end_up_by_start_and_value(void **state)
+{
+    (void)state;
+    enum { COUNT = 3000, ALIASES = 3 };
+    unsigned short seed[3] = {0};
+    for (int shift = 0; shift < 54; shift += 7) {
+        struct list ranges = {0};
+        uint32_t order[COUNT] = {0};
+        for (uint32_t i = 0; i < COUNT; i++) {
+            uint32_t other = nrand48(seed) % (i + 1);
+            order[i] = order[other];
+            order[other] = i;
+        }
+        for (uint32_t i = 0; i < COUNT; i++) {
+            uint64_t start = (uint64_t)(order[i] / ALIASES) << shift;
+            assert_true(range_map_add(&ranges, start, start + 1, order[i]));
+        }
+        range_map_finish(&ranges);
+        for (uint32_t i = 0; i < COUNT; i++)
+            assert_int_equal(((struct range *)ranges.items)[i].value, i);
+        free(ranges.items);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +133,7 @@ int main(void)
         SCRATCH_TEST(stubs_are_named_as_objdump_names_them),
         SCRATCH_TEST(the_c_library_has_the_names_that_programs_call),
         SCRATCH_TEST(an_implementation_is_named_after_its_dispatcher),
+        SCRATCH_TEST(ranges_added_in_any_order_end_up_by_start_and_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
