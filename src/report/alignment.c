@@ -15,24 +15,34 @@ enum { MOST_FOLDED = 8 };
  */
 struct node {
     double own, total;
-    uint32_t first_child, next_sibling;
+    uint32_t children; /* where they begin in the run's list; they end where the next node's do */
+    uint32_t next_member; /* of its group */
     uint32_t name;
 };
 
 struct run_tree {
     const struct call_tree *tree;
     struct node *nodes;
+    uint32_t *children;
     uint32_t *names, *texts; /* in the common tree, by string id; 0 until it is asked for */
 };
 
 #define EACH_CHILD(child, run, path)                                                               \
-    for (uint32_t(child) = (run)->nodes[path].first_child; (child);                                \
-         (child) = (run)->nodes[child].next_sibling)
+    for (uint32_t at_ = (run)->nodes[path].children, (child);                                      \
+         at_ < (run)->nodes[(path) + 1].children && ((child) = (run)->children[at_]); at_++)
+
+/* A list through the nodes. All zeros is an empty one. */
+struct members {
+    uint32_t first, last;
+};
+
+#define EACH_MEMBER(path, run, members)                                                            \
+    for (uint32_t(path) = (members).first; (path); (path) = (run)->nodes[path].next_member)
 
 /* The paths of both runs that have one name under one parent. */
 struct siblings {
-    uint32_t path; /* in the common tree */
-    id_array members[SIDES];
+    uint32_t name, path; /* in the common tree */
+    struct members members[SIDES];
     double total[SIDES];
 };
 
@@ -42,8 +52,9 @@ struct aligning {
     struct alignment *alignment;
     struct run_tree runs[SIDES];
     ARRAY(struct siblings) pending;
-    TABLE(struct siblings) children; /* of the present ones, by name */
-    double own[SIDES];               /* and their own time */
+    ARRAY(struct siblings) children; /* of the present ones */
+    id_array places;                 /* among those, by name; NONE if no child has it */
+    double own[SIDES];               /* the present ones' own time */
 };
 
 /* What a rebuild may change in a name goes: the suffixes of clones, the numbers of outlined
@@ -75,6 +86,8 @@ static uint32_t name_of(struct aligning *aligning, enum side side, uint32_t path
         char *lasting = lasting_name(call_tree_name(run->tree, path));
         *name = strings_intern(&aligning->alignment->tree.strings, lasting);
         heap_free(lasting);
+        while (aligning->places.count <= *name)
+            PUSH(aligning->places, NONE);
     }
     return *name;
 }
@@ -83,17 +96,46 @@ static struct run_tree run_tree_of(const struct call_tree *tree, const double *o
 {
     size_t count = tree->paths.count;
     size_t texts = tree->strings.texts.count;
-    struct node *nodes = NEW(struct node, count);
+    struct node *nodes = NEW(struct node, count + 1);
     for (uint32_t path = count; path-- > 1;) {
         struct node *node = &nodes[path], *parent = &nodes[tree->parents.at[path]];
         node->name = tree->paths.at[path].frame.name;
         node->own = own[path];
         parent->total += node->total += node->own;
-        node->next_sibling = parent->first_child;
-        parent->first_child = path;
+        parent->children++;
     }
     nodes[PATH_ROOT].own = own[PATH_ROOT];
-    return (struct run_tree){tree, nodes, NEW(uint32_t, texts), NEW(uint32_t, texts)};
+    for (uint32_t path = 1; path <= count; path++)
+        nodes[path].children += nodes[path - 1].children;
+    uint32_t *children = NEW(uint32_t, count);
+    for (uint32_t path = count; path-- > 1;)
+        children[--nodes[tree->parents.at[path]].children] = path;
+    return (struct run_tree){tree, nodes, children, NEW(uint32_t, texts), NEW(uint32_t, texts)};
+}
+
+/* NULL if no child has the name. */
+static struct siblings *children_named(const struct aligning *aligning, uint32_t name)
+{
+    uint32_t place = aligning->places.at[name];
+    return place == NONE ? NULL : &aligning->children.at[place];
+}
+
+static void join_group(struct aligning *aligning, enum side side, uint32_t child)
+{
+    uint32_t name = name_of(aligning, side, child);
+    if (aligning->places.at[name] == NONE) {
+        aligning->places.at[name] = aligning->children.count;
+        PUSH(aligning->children, (struct siblings){.name = name});
+    }
+    struct siblings *group = &aligning->children.at[aligning->places.at[name]];
+    struct members *members = &group->members[side];
+    struct node *nodes = aligning->runs[side].nodes;
+    if (members->first)
+        nodes[members->last].next_member = child;
+    else
+        members->first = child;
+    members->last = child;
+    group->total[side] += nodes[child].total;
 }
 
 /* Makes a path one of the present ones. */
@@ -103,11 +145,11 @@ static void take_in(struct aligning *aligning, enum side side, uint32_t path, ui
     aligning->alignment->path_of[side][path] = common;
     aligning->own[side] += run->nodes[path].own;
     EACH_CHILD (child, run, path) {
-        uint32_t name = name_of(aligning, side, child);
-        struct siblings *group = ENTRY(aligning->children, name, 0);
-        PUSH(group->members[side], child);
-        group->total[side] += run->nodes[child].total;
+        __builtin_prefetch(&run->nodes[child]);
+        __builtin_prefetch(&run->tree->paths.at[child].frame);
     }
+    EACH_CHILD (child, run, path)
+        join_group(aligning, side, child);
 }
 
 /* Of the time under a path that only one run has: how much would find its like in the other, if the
@@ -119,8 +161,7 @@ static double time_matched(struct aligning *aligning, enum side side, uint32_t p
     double matched = 0;
     *own += run->nodes[path].own;
     EACH_CHILD (child, run, path) {
-        uint32_t found = map_find(&aligning->children.map, name_of(aligning, side, child), 0);
-        const struct siblings *group = found == NONE ? NULL : &aligning->children.values.at[found];
+        const struct siblings *group = children_named(aligning, name_of(aligning, side, child));
         if (group && group->total[!side] > 0)
             matched += group->total[side] == 0
                            ? run->nodes[child].total
@@ -134,13 +175,13 @@ static double time_matched(struct aligning *aligning, enum side side, uint32_t p
 
 static bool has_vanished(struct aligning *aligning, const struct siblings *group, enum side side)
 {
-    if (!group->members[side].count || group->total[side] <= 0 || group->total[!side] > 0)
+    if (!group->members[side].first || group->total[side] <= 0 || group->total[!side] > 0)
         return false;
     double matched = 0, own = 0;
-    EACH (path, group->members[side]) {
-        if (aligning->runs[side].tree->paths.at[*path].role != ROLE_NONE)
+    EACH_MEMBER (path, &aligning->runs[side], group->members[side]) {
+        if (aligning->runs[side].tree->paths.at[path].role != ROLE_NONE)
             return false;
-        matched += time_matched(aligning, side, *path, 1, &own);
+        matched += time_matched(aligning, side, path, 1, &own);
     }
     matched += fmin(own, fmax(0, aligning->own[!side] - aligning->own[side]));
     return matched > group->total[side] / 2;
@@ -149,19 +190,18 @@ static bool has_vanished(struct aligning *aligning, const struct siblings *group
 static bool fold_vanished(struct aligning *aligning, uint32_t common)
 {
     bool has_folded = false;
-    for (size_t i = 0, count = aligning->children.values.count; i < count; i++)
+    for (size_t i = 0, count = aligning->children.count; i < count; i++)
         for (enum side side = BEFORE; side < SIDES; side++) {
-            struct siblings *group = &aligning->children.values.at[i];
+            struct siblings *group = &aligning->children.at[i];
             if (!has_vanished(aligning, group, side))
                 continue;
-            id_array members = group->members[side];
-            group->members[side] = (id_array){0};
+            struct members members = group->members[side];
+            group->members[side] = (struct members){0};
             group->total[side] = 0;
-            EACH (path, members) {
-                aligning->alignment->is_folded[side][*path] = true;
-                take_in(aligning, side, *path, common);
+            EACH_MEMBER (path, &aligning->runs[side], members) {
+                aligning->alignment->is_folded[side][path] = true;
+                take_in(aligning, side, path, common);
             }
-            RELEASE(members);
             has_folded = true;
         }
     return has_folded;
@@ -169,7 +209,7 @@ static bool fold_vanished(struct aligning *aligning, uint32_t common)
 
 static bool is_only_in(const struct siblings *group, enum side side)
 {
-    return group->total[side] > 0 && !group->members[!side].count;
+    return group->total[side] > 0 && !group->members[!side].first;
 }
 
 /* The group that only the earlier run has, and that calls what takes most of this one's time. */
@@ -179,13 +219,13 @@ static struct siblings *former_self(struct aligning *aligning, const struct sibl
     const struct run_tree *run = &aligning->runs[AFTER];
     sum_table shared = {0};
     struct siblings *found = NULL;
-    EACH (path, group->members[AFTER])
-        EACH_CHILD (child, run, *path) {
+    EACH_MEMBER (path, run, group->members[AFTER])
+        EACH_CHILD (child, run, path) {
             uint32_t callee = map_find(&callers->map, name_of(aligning, AFTER, child), 0);
             uint32_t caller = callee == NONE ? NONE : callers->values.at[callee];
             if (caller != NONE &&
                 (*ENTRY(shared, caller, 0) += run->nodes[child].total) > group->total[AFTER] / 2)
-                found = &aligning->children.values.at[caller];
+                found = &aligning->children.at[caller];
         }
     TABLE_RELEASE(shared);
     return found;
@@ -197,18 +237,23 @@ static void join_renamed(struct aligning *aligning)
 {
     const struct run_tree *run = &aligning->runs[BEFORE];
     number_table callers = {0}; /* by the callee's name */
-    EACH (group, aligning->children.values)
-        for (size_t i = 0; is_only_in(group, BEFORE) && i < group->members[BEFORE].count; i++)
-            EACH_CHILD (child, run, group->members[BEFORE].at[i])
+    EACH (group, aligning->children) {
+        if (!is_only_in(group, BEFORE))
+            continue;
+        EACH_MEMBER (path, run, group->members[BEFORE])
+            EACH_CHILD (child, run, path)
                 *ENTRY(callers, name_of(aligning, BEFORE, child), 0) =
-                    group - aligning->children.values.at;
-    EACH (group, aligning->children.values) {
+                    group - aligning->children.at;
+    }
+    if (!callers.values.count)
+        return;
+    EACH (group, aligning->children) {
         struct siblings *former =
             is_only_in(group, AFTER) ? former_self(aligning, group, &callers) : NULL;
         if (!former || !is_only_in(former, BEFORE))
             continue;
         group->members[BEFORE] = former->members[BEFORE];
-        *former = (struct siblings){0};
+        *former = (struct siblings){.name = former->name};
     }
     TABLE_RELEASE(callers);
 }
@@ -226,54 +271,57 @@ static uint32_t text_of(struct aligning *aligning, enum side side, uint32_t stri
 static uint32_t add_path(struct aligning *aligning, uint32_t parent, const struct siblings *group)
 {
     struct call_tree *tree = &aligning->alignment->tree;
-    enum side side = group->members[AFTER].count ? AFTER : BEFORE;
+    enum side side = group->members[AFTER].first ? AFTER : BEFORE;
     const struct call_tree *source = aligning->runs[side].tree;
-    struct frame frame = source->paths.at[*group->members[side].at].frame;
-    frame.name = KEY_OF(aligning->children, group).a;
+    struct frame frame = source->paths.at[group->members[side].first].frame;
+    frame.name = group->name;
     frame.file = text_of(aligning, side, frame.file);
     frame.module = text_of(aligning, side, frame.module);
     frame.line = 0;
     frame.loop = NO_LOOP;
-    return call_tree_child(tree, parent, frame);
+    return call_tree_append(tree, parent, frame);
 }
 
-static void align_children(struct aligning *aligning, struct siblings parents)
+static void align_children(struct aligning *aligning, uint32_t common)
 {
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        aligning->own[side] = 0;
-        EACH (path, parents.members[side])
-            take_in(aligning, side, *path, parents.path);
-        RELEASE(parents.members[side]);
-    }
-    for (int round = 0; round < MOST_FOLDED && fold_vanished(aligning, parents.path); round++)
+    for (int round = 0; round < MOST_FOLDED && fold_vanished(aligning, common); round++)
         continue;
     join_renamed(aligning);
-    EACH (group, aligning->children.values)
-        if (group->members[BEFORE].count || group->members[AFTER].count) {
-            group->path = add_path(aligning, parents.path, group);
+    EACH (group, aligning->children) {
+        aligning->places.at[group->name] = NONE;
+        if (group->members[BEFORE].first || group->members[AFTER].first) {
+            group->path = add_path(aligning, common, group);
             PUSH(aligning->pending, *group);
         }
-    TABLE_CLEAR(aligning->children);
+    }
+    aligning->children.count = 0;
 }
 
 void alignment_find(struct alignment *alignment, const struct call_tree *const *trees,
                     double *const *seconds)
 {
     struct aligning aligning = {.alignment = alignment};
-    struct siblings roots = {.path = PATH_ROOT};
     call_tree_start(&alignment->tree);
     for (enum side side = BEFORE; side < SIDES; side++) {
         aligning.runs[side] = run_tree_of(trees[side], seconds[side]);
         alignment->path_of[side] = NEW(uint32_t, trees[side]->paths.count);
         alignment->is_folded[side] = NEW(bool, trees[side]->paths.count);
-        PUSH(roots.members[side], PATH_ROOT);
+        take_in(&aligning, side, PATH_ROOT, PATH_ROOT);
     }
-    PUSH(aligning.pending, roots);
-    while (aligning.pending.count)
-        align_children(&aligning, aligning.pending.at[--aligning.pending.count]);
-    TABLE_RELEASE(aligning.children);
-    for (enum side side = BEFORE; side < SIDES; side++)
+    align_children(&aligning, PATH_ROOT);
+    while (aligning.pending.count) {
+        struct siblings parents = aligning.pending.at[--aligning.pending.count];
+        for (enum side side = BEFORE; side < SIDES; side++) {
+            aligning.own[side] = 0;
+            EACH_MEMBER (path, &aligning.runs[side], parents.members[side])
+                take_in(&aligning, side, path, parents.path);
+        }
+        align_children(&aligning, parents.path);
+    }
+    for (enum side side = BEFORE; side < SIDES; side++) {
         heap_free(aligning.runs[side].nodes);
+        heap_free(aligning.runs[side].children);
+    }
 }
 
 /* By each run's string id: the later run's name of a file with the same text, or NULL. */

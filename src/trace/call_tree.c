@@ -120,6 +120,14 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame f
     return path;
 }
 
+uint32_t call_tree_append(struct call_tree *tree, uint32_t parent, struct frame frame)
+{
+    PUSH(tree->plain_paths, (struct plain_path){tree->paths.at[parent].plain, .name = frame.name});
+    add_path(tree, (struct path){parent, tree->plain_paths.count - 1, frame,
+                                 .role = role_under(tree, parent, frame)});
+    return tree->paths.count - 1;
+}
+
 uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const char *name)
 {
     struct frame frame = {.name = strings_intern(&tree->strings, name)};

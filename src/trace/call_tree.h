@@ -80,6 +80,10 @@ uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const ch
 /* The same for what call_tree_find_whole finds. */
 uint32_t call_tree_whole(struct call_tree *tree, uint32_t path);
 
+/* Adds a path whose name none of its siblings has. It goes in no index, so this is only for a tree
+ * in which nothing is ever looked for. */
+uint32_t call_tree_append(struct call_tree *tree, uint32_t parent, struct frame frame);
+
 /* Finds or adds a loop. */
 uint32_t call_tree_loop(struct call_tree *tree, struct loop loop);
 
