@@ -6,6 +6,9 @@
 
 enum { FIRST_CAPACITY = 256 };
 
+/* From here on a look costs a wait for memory, beside which a few more probes are nothing. */
+enum { LARGE_CAPACITY = 1 << 18 };
+
 struct pair_entry {
     uint64_t second;
     uint32_t first_plus_1; /* 0 in an empty entry */
@@ -40,9 +43,14 @@ static bool grow(struct pair_map *map)
     return true;
 }
 
+static bool is_full(const struct pair_map *map)
+{
+    return map->count >= map->capacity / 4 * (map->capacity < LARGE_CAPACITY ? 2 : 3);
+}
+
 uint32_t *pair_map_place(struct pair_map *map, uint32_t first, uint64_t second)
 {
-    if (map->count >= map->capacity / 2 && !grow(map))
+    if (is_full(map) && !grow(map))
         return NULL;
     struct pair_entry *entry = probe(map, first + 1, second);
     if (!entry->first_plus_1) {
