@@ -1,12 +1,14 @@
 /* A trace's events, one a line and one location after another. */
+#include "report/digits.h"
 #include "report/relay.h"
 #include "report/view.h"
 #include "report/words.h"
 
-#include <inttypes.h>
+enum { PIECE_BYTES = 1 << 16 };
 
 struct dump {
     FILE *out;
+    packet text; /* that is yet to be written */
     const struct trace *trace;
     const struct process *process;
     const struct location *location;
@@ -15,11 +17,53 @@ struct dump {
     TABLE(packet) paths;
 };
 
-static void start_line(const struct dump *dump, ticks time, const char *kind)
+static void start_line(struct dump *dump, ticks time, const char *kind)
 {
-    fprintf(dump->out, "%.9f\t%u\t%td\t%s\t",
-            (double)(time - dump->origin) / dump->trace->ticks_per_second, dump->process->id,
-            dump->location - dump->process->threads.at, kind);
+    packet *text = &dump->text;
+    append_seconds(text, (double)(time - dump->origin) / dump->trace->ticks_per_second);
+    append_text(text, "\t");
+    append_whole(text, dump->process->id);
+    append_text(text, "\t");
+    append_whole(text, dump->location - dump->process->threads.at);
+    append_text(text, "\t");
+    append_text(text, kind);
+    append_text(text, "\t");
+}
+
+static void write_text(struct dump *dump)
+{
+    fwrite(dump->text.at, 1, dump->text.count, dump->out);
+    dump->text.count = 0;
+}
+
+static void end_line(struct dump *dump)
+{
+    append_text(&dump->text, "\n");
+    if (dump->text.count >= PIECE_BYTES)
+        write_text(dump);
+}
+
+static void start_field(struct dump *dump, const char *name)
+{
+    if (LAST(dump->text) != '\t')
+        append_text(&dump->text, " ");
+    append_text(&dump->text, name);
+    append_text(&dump->text, "=");
+}
+
+static void print_number(struct dump *dump, const char *name, uint64_t number)
+{
+    start_field(dump, name);
+    append_whole(&dump->text, number);
+}
+
+/* NONE shows as -1. */
+static void print_id(struct dump *dump, const char *name, uint32_t id)
+{
+    start_field(dump, name);
+    if (id > INT32_MAX)
+        append_text(&dump->text, "-");
+    append_whole(&dump->text, id > INT32_MAX ? -id : id);
 }
 
 static void print_path(struct dump *dump, uint32_t path)
@@ -27,37 +71,36 @@ static void print_path(struct dump *dump, uint32_t path)
     packet *text = ENTRY(dump->paths, path, 0);
     if (!text->count)
         view_append_path(&dump->view, view_node(&dump->view, path), text);
-    if (text->count)
-        fwrite(text->at, 1, text->count, dump->out);
+    pack_bytes(&dump->text, text->at, text->count);
 }
 
-static void print_message(const struct dump *dump, enum event_kind kind, uint32_t id)
+static void print_message(struct dump *dump, enum event_kind kind, uint32_t id)
 {
     struct message_end end = dump->process->ends.at[id];
-    fprintf(dump->out, "message=%u", id);
+    print_number(dump, "message", id);
     if (end.channel != NO_CHANNEL) {
         const struct channel *channel = &dump->process->channels.values.at[end.channel];
-        fprintf(dump->out, " %s=%d communicator=%u tag=%u",
-                channel->direction == SENDING ? "to" : "from", (int)channel->peer,
-                channel->communicator, channel->tag);
+        print_id(dump, channel->direction == SENDING ? "to" : "from", channel->peer);
+        print_number(dump, "communicator", channel->communicator);
+        print_number(dump, "tag", channel->tag);
     }
     if (kind == EVENT_SEND || kind == EVENT_SEND_REQUEST)
-        fprintf(dump->out, " bytes=%" PRIu64, widened(&dump->process->wide, end.bytes));
+        print_number(dump, "bytes", widened(&dump->process->wide, end.bytes));
 }
 
-static void print_collective(const struct dump *dump, const struct collective *collective)
+static void print_collective(struct dump *dump, const struct collective *collective)
 {
-    fprintf(dump->out, "communicator=%d", (int)collective->communicator);
+    print_id(dump, "communicator", collective->communicator);
     if (collective->root != NONE)
-        fprintf(dump->out, " root=%u", collective->root);
-    fprintf(dump->out, " sent=%" PRIu64 " received=%" PRIu64, collective->bytes_sent,
-            collective->bytes_received);
+        print_number(dump, "root", collective->root);
+    print_number(dump, "sent", collective->bytes_sent);
+    print_number(dump, "received", collective->bytes_received);
     if (collective->phase != COLLECTIVE_BLOCKS)
-        fprintf(dump->out, " %s=%u", collective->phase == COLLECTIVE_STARTS ? "starts" : "finishes",
-                collective->request);
+        print_number(dump, collective->phase == COLLECTIVE_STARTS ? "starts" : "finishes",
+                     collective->request);
 }
 
-static void print_detail(const struct dump *dump, ticks time, const struct detail *detail)
+static void print_detail(struct dump *dump, ticks time, const struct detail *detail)
 {
     /* What each field is called, if it is shown. */
     static const struct {
@@ -100,25 +143,22 @@ static void print_detail(const struct dump *dump, ticks time, const struct detai
         return;
     start_line(dump, time, kind->name);
     if (kind->id)
-        fprintf(dump->out, "%s=%d", kind->id, (int)detail->id);
+        print_id(dump, kind->id, detail->id);
     if (kind->peer)
-        fprintf(dump->out, " %s=%d", kind->peer, (int)detail->peer);
+        print_id(dump, kind->peer, detail->peer);
     if (kind->value)
-        fprintf(dump->out, "%s%s=%" PRIu64, kind->id ? " " : "", kind->value, detail->value);
+        print_number(dump, kind->value, detail->value);
     if (detail_is_io(detail->kind)) {
-        packet name = {0};
-        append_escaped(&name, dump->process->files.texts.at[detail->id]);
-        fprintf(dump->out, "%sfile=%.*s", kind->value ? " " : "", (int)name.count,
-                (const char *)name.at);
-        RELEASE(name);
+        start_field(dump, "file");
+        append_escaped(&dump->text, dump->process->files.texts.at[detail->id]);
     }
     if (detail->kind == DETAIL_COUNTER) {
-        packet name = {0};
-        append_escaped(&name, dump->trace->counters.at[detail->id].name);
-        fprintf(dump->out, "%.*s=%.16g", (int)name.count, (const char *)name.at, detail->reading);
-        RELEASE(name);
+        char reading[32];
+        snprintf(reading, sizeof reading, "=%.16g", detail->reading);
+        append_escaped(&dump->text, dump->trace->counters.at[detail->id].name);
+        append_text(&dump->text, reading);
     }
-    fputc('\n', dump->out);
+    end_line(dump);
 }
 
 static void print_event(struct dump *dump, uint32_t event)
@@ -151,7 +191,7 @@ static void print_event(struct dump *dump, uint32_t event)
         print_collective(dump, &location->collectives.at[reference]);
     else if (kind != EVENT_COLLECTIVE_BEGIN)
         print_message(dump, kind, reference);
-    fputc('\n', dump->out);
+    end_line(dump);
 }
 
 static ticks find_origin(const struct trace *trace)
@@ -181,11 +221,12 @@ static void print_events(FILE *out, void *context)
             dump->process = process;
             dump->location = location;
             start_line(dump, location->begin, "begin");
-            fputc('\n', out);
+            end_line(dump);
             for (uint32_t event = 0; event < location->events.count; event++)
                 print_event(dump, event);
             start_line(dump, location->end, "end");
-            fputc('\n', out);
+            end_line(dump);
+            write_text(dump);
         }
 }
 

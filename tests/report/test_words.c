@@ -1,8 +1,13 @@
 /* Numbers on either side of a change of form. */
+#include "report/digits.h"
 #include "report/words.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -20,18 +25,48 @@ static void check_edges(void *unused)
     assert_string_equal(words_seconds(99.96), "100 s");
 }
 
+static void check_digits(void *unused)
+{
+    (void)unused;
+    unsigned short seed[3] = {0};
+    for (int i = 0; i < 20000; i++) {
+        uint64_t whole = pair(jrand48(seed), jrand48(seed)) >> i % 64;
+        /* Ties, and what carries into the seconds, among the rest. */
+        const double times[] = {(double)(whole / 2) / 2.7e9, -ldexp(i, -10), i + 0.9999999996};
+        double seconds = times[i % COUNT_OF(times)];
+        packet text = {0};
+        append_whole(&text, whole);
+        append_text(&text, " ");
+        append_seconds(&text, seconds);
+        pack_text(&text, "");
+        assert_string_equal(text.at, heap_printf("%" PRIu64 " %.9f", whole, seconds));
+    }
+}
+
+static void run_guarded(void (*check)(void *))
+{
+    struct error error;
+    struct heap *heap = heap_new(&error);
+    assert_true(heap_guard(heap, check, NULL, &error));
+    heap_destroy(heap);
+}
+
 static void a_number_that_rounds_up_takes_the_next_form(void **state)
 {
     (void)state;
-    struct error error;
-    struct heap *heap = heap_new(&error);
-    assert_true(heap_guard(heap, check_edges, NULL, &error));
-    heap_destroy(heap);
+    run_guarded(check_edges);
+}
+
+static void digits_are_those_of_printf(void **state)
+{
+    (void)state;
+    run_guarded(check_digits);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_number_that_rounds_up_takes_the_next_form)};
+        cmocka_unit_test(a_number_that_rounds_up_takes_the_next_form),
+        cmocka_unit_test(digits_are_those_of_printf)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
