@@ -21,10 +21,10 @@ static struct stint stint_of(struct analysis *analysis, const struct timeline *t
 {
     struct stint stint = {timeline, first, last, .end = event_time(timeline->location, last)};
     const struct tally *tally = stint_tally(analysis, &stint);
-    for (size_t i = 0; i < tally->count; i++) {
-        activity what = tally->listed[i];
+    EACH (entry, *tally) {
+        activity what = entry->what;
         enum role role = pool_of(analysis, what) ? ROLE_NONE : analysis->trace->tree.roles.at[what];
-        ticks time = tally->by_activity[what];
+        ticks time = entry->amount;
         stint.work += role_is_work(role) ? time : 0;
         stint.computing += role == ROLE_NONE ? time : 0;
         stint.lock_waits += role >= ROLE_MUTEX_LOCK && role <= ROLE_RUNTIME_LOCK ? time : 0;
@@ -126,9 +126,9 @@ static bool add_paths(struct analysis *analysis, const struct stint *stint, stru
     const struct tally *tally = stint_tally(analysis, stint);
     size_t known = paths->keys.count;
     bool has_known = false;
-    for (size_t i = 0; i < tally->count; i++) {
+    EACH (entry, *tally) {
         struct share only;
-        struct shares shares = shares_of(analysis, tally->listed[i], &only);
+        struct shares shares = shares_of(analysis, entry->what, &only);
         EACH (share, shares) {
             const struct path *path = &analysis->trace->tree.paths.at[share->path];
             if (path->role != ROLE_OFF_CPU && path->parent != PATH_ROOT)

@@ -204,17 +204,22 @@ static bool is_of_team(const struct wait *wait)
 static void add_teams(const struct analysis *analysis, const struct process *process,
                       visit_array *visits)
 {
-    TABLE(uint32_t) sizes = {0};
+    /* By the thread and the event of the cause. */
+    uint32_t **sizes = NEW(uint32_t *, process->threads.count);
+    for (size_t thread = 0; thread < process->threads.count; thread++)
+        sizes[thread] = NEW(uint32_t, process->threads.at[thread].events.count);
     EACH_TIMELINE (timeline, analysis, process)
         EACH (wait, timeline->waits)
             if (is_of_team(wait))
-                ++*ENTRY(sizes, wait->cause.thread, wait->cause.event);
+                sizes[wait->cause.thread][wait->cause.event]++;
     EACH_TIMELINE (timeline, analysis, process)
         EACH (wait, timeline->waits)
             if (is_of_team(wait))
-                add_team_wait(timeline, wait, *ENTRY(sizes, wait->cause.thread, wait->cause.event),
+                add_team_wait(timeline, wait, sizes[wait->cause.thread][wait->cause.event],
                               &visits[timeline->thread]);
-    TABLE_RELEASE(sizes);
+    for (size_t thread = 0; thread < process->threads.count; thread++)
+        heap_free(sizes[thread]);
+    heap_free(sizes);
 }
 
 /* A thread that does not call MPI_Finalize is measured within its process's span. */

@@ -42,11 +42,12 @@ static struct bucket *bucket_of(struct ledger *ledger, const struct request *req
 /* Charges `rate` for each tick of excess, where that is known by path. */
 static void charge_paths(struct ledger *ledger, enum metric metric, double rate)
 {
-    const struct tally *difference = ledger->comparison.difference;
-    for (size_t i = 0; !ledger->charging->guide && i < difference->count; i++) {
-        double cost = rate * (double)difference->by_activity[difference->listed[i]];
+    if (ledger->charging->guide)
+        return;
+    EACH (entry, ledger->comparison.difference) {
+        double cost = rate * (double)entry->amount;
         if (cost > 0)
-            *sums_at(ledger->costs, metric, difference->listed[i]) += cost;
+            *sums_at(ledger->costs, metric, entry->what) += cost;
     }
 }
 
@@ -64,12 +65,8 @@ static void charge_excess(struct ledger *ledger, const struct link *link,
         charge_paths(ledger, wait_kinds[cost.kind].long_term, cost.amount / total);
         rate += cost.kind == WAIT_OMP_IDLE ? 0 : cost.amount / total;
     }
-    const struct tally *difference = ledger->comparison.difference;
-    for (size_t i = 0; i < difference->count; i++) {
-        ticks time = difference->by_activity[difference->listed[i]];
-        if (time)
-            *ENTRY(bucket->excess, difference->listed[i], 0) += rate * (double)time;
-    }
+    EACH (entry, ledger->comparison.difference)
+        *ENTRY(bucket->excess, entry->what, 0) += rate * (double)entry->amount;
 }
 
 /* Idle threads are no wait, so what they cost need not be explained. */

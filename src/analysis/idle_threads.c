@@ -27,9 +27,8 @@ static void excuse(struct analysis *analysis, const struct timeline *master,
         double share = (double)taken / places / (double)(stretch.end - stretch.begin);
         struct tally *own = tally_get(analysis, 1);
         span_add(analysis, master, stretch.first, stretch.last, own);
-        for (size_t i = 0; i < own->count; i++)
-            tally_lower(serial, own->listed[i],
-                        (ticks)(share * (double)own->by_activity[own->listed[i]]));
+        EACH (entry, *own)
+            tally_lower(serial, entry->what, (ticks)(share * (double)entry->amount));
     }
 }
 

@@ -43,14 +43,14 @@ static void add_stint(struct analysis *analysis, struct site *site, struct side 
                       const struct stint *stint, double weight)
 {
     const struct tally *tally = stint_tally(analysis, stint);
-    for (size_t i = 0; i < tally->count; i++) {
-        const struct pool *pool = pool_of(analysis, tally->listed[i]);
-        double time = weight * (double)tally->by_activity[tally->listed[i]];
-        if (!pool && !role_is_work(analysis->trace->tree.roles.at[tally->listed[i]]))
+    EACH (entry, *tally) {
+        const struct pool *pool = pool_of(analysis, entry->what);
+        double time = weight * (double)entry->amount;
+        if (!pool && !role_is_work(analysis->trace->tree.roles.at[entry->what]))
             continue;
         *(!pool ? &side->in_calls : pool->samples ? &side->sampled : &side->unsampled) += time;
         struct share only;
-        struct shares shares = shares_of(analysis, tally->listed[i], &only);
+        struct shares shares = shares_of(analysis, entry->what, &only);
         for (size_t j = 0; j < shares.count && (!pool || pool->samples); j++) {
             struct share share = shares.at[j];
             share.part *= time;
@@ -219,11 +219,11 @@ static void add_awaited(struct analysis *analysis, struct awaited_work *work,
         work->longest = waited;
         work->thread = life->stint.timeline->thread;
     }
-    for (size_t i = 0; i < tally->count; i++) {
+    EACH (entry, *tally) {
         struct share only;
-        struct shares shares = shares_of(analysis, tally->listed[i], &only);
+        struct shares shares = shares_of(analysis, entry->what, &only);
         EACH (share, shares) {
-            double time = weight * share->part * (double)tally->by_activity[tally->listed[i]];
+            double time = weight * share->part * (double)entry->amount;
             struct share *sum = ENTRY(work->shares, share->path, 0);
             *sum = (struct share){share->path, sum->count + share->count, sum->part + time};
             work->total += time;

@@ -11,8 +11,8 @@ struct group_point {
 struct partners {
     const struct trace *trace;
     const struct timeline *timeline;
-    uint32_t points, waits; /* how many it has passed */
-    TABLE(struct interval) single;
+    uint32_t points, waits;               /* how many it has passed */
+    SERIAL_TABLE(struct interval) single; /* by scope and partner */
     TABLE(struct group_point) groups;
     uint32_t latest_group;
 };
@@ -80,19 +80,19 @@ static struct interval interval_before(struct partners *partners, uint32_t event
         if (point->scope == SCOPE_GROUP)
             pass_group(partners, point->partner, from_here);
         else
-            *ENTRY(partners->single, point->partner, point->scope) = from_here;
+            *SERIAL_ENTRY(partners->single, point->scope, point->partner) = from_here;
     }
     pass_waits_before(partners, event);
 
     struct interval best = {NONE, 0, 0};
     bool is_team = kind == WAIT_OMP_BARRIER;
-    uint32_t found = is_team ? map_find(&partners->single.map,
-                                        timeline->points.at[partners->points].partner, SCOPE_TEAM)
-                             : map_find(&partners->single.map, process, SCOPE_PROCESS);
+    uint32_t found = is_team ? serial_find(&partners->single.map, SCOPE_TEAM,
+                                           timeline->points.at[partners->points].partner)
+                             : serial_find(&partners->single.map, SCOPE_PROCESS, process);
     if (found != NONE)
         best = partners->single.values.at[found];
     if (kind == WAIT_N_TO_ONE &&
-        (found = map_find(&partners->single.map, process, SCOPE_ROOT)) != NONE)
+        (found = serial_find(&partners->single.map, SCOPE_ROOT, process)) != NONE)
         keep_later(&best, &partners->single.values.at[found]);
     if (!is_team)
         keep_later_group(partners, process, &best);
@@ -102,7 +102,7 @@ static struct interval interval_before(struct partners *partners, uint32_t event
 
 static void partners_end(struct partners *partners)
 {
-    TABLE_RELEASE(partners->single);
+    SERIAL_TABLE_RELEASE(partners->single);
     TABLE_RELEASE(partners->groups);
 }
 
@@ -160,13 +160,11 @@ static void send_requests(void *context, struct process *process)
             pack(out, wait->path);
             pack(out, wait->kind << 1 | wait->is_silent);
             pack(out, wait->length);
-            for (size_t i = 0; i < tally->count; i++) {
-                activity what = tally->listed[i];
-                if (what != PATH_ROOT && tally->by_activity[what] > 0) {
-                    pack(out, what);
-                    pack(out, tally->by_activity[what]);
+            EACH (entry, *tally)
+                if (entry->what != PATH_ROOT && entry->amount > 0) {
+                    pack(out, entry->what);
+                    pack(out, entry->amount);
                 }
-            }
             pack(out, PATH_ROOT);
         }
         partners_end(&partners);
@@ -193,20 +191,52 @@ void comparison_start(struct comparison *comparison, struct analysis *analysis,
     ticks *waited = NEW(ticks, timeline->waits.count + 1);
     for (size_t i = 0; i < timeline->waits.count; i++)
         waited[i + 1] = waited[i] + timeline->waits.at[i].length;
-    *comparison = (struct comparison){analysis, timeline, tally_get(analysis, 0),
-                                      tally_get(analysis, 1), .waited = waited};
+    *comparison = (struct comparison){analysis, timeline, tally_get(analysis, 0), .waited = waited};
 }
 
 void comparison_end(struct comparison *comparison)
 {
     heap_free(comparison->waited);
+    RELEASE(comparison->difference);
+}
+
+/* Returns the sum of the difference. */
+static ticks subtract_waiter(struct comparison *comparison, struct unpacker in)
+{
+    const struct tally *cause = comparison->cause;
+    RESERVE(comparison->difference, cause->count);
+    comparison->difference.count = 0;
+    EACH (entry, *cause)
+        comparison->difference.at[comparison->difference.count++] = *entry;
+
+    bool is_sampled = comparison->analysis->trace->is_sampled;
+    for (activity what; (what = unpack(&in)) != PATH_ROOT;) {
+        ticks time = (ticks)unpack(&in);
+        if (cause->places[what]) {
+            ticks *left = &comparison->difference.at[cause->places[what] - 1].amount;
+            *left = is_sampled ? *left - time : larger(0, *left - time);
+        } else if (is_sampled) {
+            PUSH(comparison->difference, (struct tallied){what, -time});
+        }
+    }
+    ticks sum = 0;
+    size_t kept = 0;
+    EACH (entry, comparison->difference) {
+        struct tallied own = *entry;
+        bool counts = (own.what != PATH_ROOT) & (own.amount != 0);
+        comparison->difference.at[kept] = own;
+        kept += counts;
+        sum += counts * own.amount;
+    }
+    comparison->difference.count = kept;
+    return sum;
 }
 
 void compare_link(struct comparison *comparison, const struct link *link,
                   const struct request *request)
 {
     struct timeline *timeline = comparison->timeline;
-    struct tally *cause = comparison->cause, *difference = comparison->difference;
+    struct tally *cause = comparison->cause;
     const struct link *last = comparison->profiled;
     if (!last || link->event != last->event || link->first_wait != last->first_wait ||
         link->start.call != last->start.call || link->start.tail != last->start.tail) {
@@ -214,24 +244,7 @@ void compare_link(struct comparison *comparison, const struct link *link,
                      event_call(timeline->location, link->event), cause);
         comparison->profiled = link;
     }
-    tally_clear(difference);
-    for (size_t i = 0; i < cause->count; i++)
-        if (cause->listed[i] != PATH_ROOT)
-            tally_add(difference, cause->listed[i], cause->by_activity[cause->listed[i]]);
-
-    bool is_sampled = comparison->analysis->trace->is_sampled;
-    struct unpacker in = request->profile;
-    for (activity what; (what = unpack(&in)) != PATH_ROOT;) {
-        ticks time = (ticks)unpack(&in);
-        if (is_sampled)
-            tally_add(difference, what, -time);
-        else if (difference->is_listed[what])
-            difference->by_activity[what] = larger(0, difference->by_activity[what] - time);
-    }
-    ticks excess = 0;
-    for (size_t i = 0; i < difference->count; i++)
-        excess += difference->by_activity[difference->listed[i]];
-    comparison->excess = larger(0, excess);
+    comparison->excess = larger(0, subtract_waiter(comparison, request->profile));
     comparison->inner_waits =
         comparison->waited[link->end_wait] - comparison->waited[link->first_wait];
 }

@@ -43,9 +43,10 @@ static inline void links_look_ahead(const struct timeline *timeline, const struc
 struct comparison {
     struct analysis *analysis;
     struct timeline *timeline;
-    struct tally *cause, *difference;
-    const struct link *profiled; /* the one whose interval `cause` holds now, or NULL */
-    ticks *waited;               /* running totals of the location's waits */
+    struct tally *cause;
+    ARRAY(struct tallied) difference; /* with no zeros */
+    const struct link *profiled;      /* the one whose interval `cause` holds now, or NULL */
+    ticks *waited;                    /* running totals of the location's waits */
 
     ticks excess, inner_waits;
 };

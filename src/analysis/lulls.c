@@ -88,13 +88,13 @@ static int64_t spinning_parts(struct sweep *sweep, const struct hand *hand)
     struct tally *tally = tally_get(sweep->analysis, 0);
     span_add(sweep->analysis, hand->timeline, hand->stretch.first, hand->stretch.last, tally);
     double spun = 0;
-    for (size_t i = 0; i < tally->count; i++) {
+    EACH (entry, *tally) {
         struct share only;
-        struct shares shares = shares_of(sweep->analysis, tally->listed[i], &only);
+        struct shares shares = shares_of(sweep->analysis, entry->what, &only);
         EACH (share, shares) {
             if (!is_spin(sweep->analysis, share->path))
                 continue;
-            spun += (double)tally->by_activity[tally->listed[i]] * share->part;
+            spun += (double)entry->amount * share->part;
             hand->crew->waiting_path[ELSEWHERE] = share->path;
         }
     }
@@ -108,9 +108,9 @@ static void add_debt(struct sweep *sweep, struct hand *hand, int kind, double de
     struct tally *tally = tally_get(sweep->analysis, 0);
     span_add(sweep->analysis, hand->timeline, hand->stretch.first, hand->stretch.last, tally);
     double rate = debt / (double)larger(1, hand->stretch.end - hand->stretch.begin);
-    for (size_t i = 0; i < tally->count; i++)
-        *ENTRY(hand->debts, pair(kind, hand->crew->waiting_path[kind]), tally->listed[i]) +=
-            rate * (double)tally->by_activity[tally->listed[i]];
+    EACH (entry, *tally)
+        *ENTRY(hand->debts, pair(kind, hand->crew->waiting_path[kind]), entry->what) +=
+            rate * (double)entry->amount;
 }
 
 static void end_state(struct sweep *sweep, struct hand *hand)

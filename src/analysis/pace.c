@@ -36,7 +36,7 @@ struct pacing {
     const struct timeline *timeline;
     const struct lanes *lanes;
     struct period span;
-    struct tally *known; /* by activity: its place among the rates, plus 1 */
+    struct tally *known; /* its places are those of the rates */
     ARRAY(struct rates) rates;
     float preempted; /* of its time off the CPU */
     double doses[MOST_LANES];
@@ -68,15 +68,15 @@ static void learn_rates(struct pacing *pacing, activity what)
         rates.has_work |= rates.of_work[lane] > 0;
     }
     PUSH(pacing->rates, rates);
-    tally_add(pacing->known, what, (ticks)pacing->rates.count);
+    tally_add(pacing->known, what, 0);
 }
 
 /* Valid until the next call. */
 static inline const struct rates *rates_of(struct pacing *pacing, activity what)
 {
-    if (!pacing->known->by_activity[what])
+    if (!pacing->known->places[what])
         learn_rates(pacing, what);
-    return &pacing->rates.at[pacing->known->by_activity[what] - 1];
+    return &pacing->rates.at[pacing->known->places[what] - 1];
 }
 
 static inline void spend(struct odometer *odometer, const struct rates *rates, ticks length)

@@ -38,14 +38,13 @@ static void end_group(struct slicer *slicer)
     struct tally *group = slicer->group, *credit = slicer->credit;
     if (!group->count)
         return;
-    uint32_t best = group->listed[0];
-    for (size_t i = 0; i < group->count; i++) {
-        uint32_t path = group->listed[i];
-        tally_add(credit, path, group->by_activity[path]);
-        if (credit->by_activity[path] > credit->by_activity[best])
-            best = path;
+    uint32_t best = group->at->what;
+    EACH (entry, *group) {
+        ticks owed = *tally_at(credit, entry->what) += entry->amount;
+        if (owed > *tally_at(credit, best))
+            best = entry->what;
     }
-    credit->by_activity[best] -= slicer->group_length;
+    tally_add(credit, best, -slicer->group_length);
     put(slicer, (uint64_t)best << 1, slicer->group_length);
     slicer->group_length = 0;
     tally_clear(group);

@@ -27,28 +27,25 @@ void tallies_release(struct analysis *analysis)
 {
     for (size_t i = 0; i < (size_t)analysis->trace->threads * TALLIES_A_THREAD; i++) {
         struct tally *tally = &analysis->tallies[i];
-        heap_free(tally->by_activity);
-        heap_free(tally->is_listed);
-        heap_free(tally->listed);
+        heap_free(tally->at);
+        heap_free(tally->places);
         *tally = (struct tally){0};
     }
 }
 
 void tally_clear(struct tally *tally)
 {
-    for (size_t i = 0; i < tally->count; i++) {
-        tally->by_activity[tally->listed[i]] = 0;
-        tally->is_listed[tally->listed[i]] = false;
-    }
+    EACH (entry, *tally)
+        tally->places[entry->what] = 0;
     tally->count = 0;
 }
 
 struct tally *tally_get(struct analysis *analysis, unsigned number)
 {
     struct tally *tally = &analysis->tallies[parallel_thread() * TALLIES_A_THREAD + number];
-    if (!tally->listed) {
+    if (!tally->at) {
         size_t size = analysis->trace->tree.paths.count + analysis->pools.count;
-        *tally = (struct tally){NEW(ticks, size), NEW(bool, size), NEW(activity, size), 0};
+        *tally = (struct tally){NEW(struct tallied, size), 0, NEW(uint32_t, size)};
     }
     tally_clear(tally);
     return tally;
@@ -139,11 +136,11 @@ static void make_checkpoints(struct analysis *analysis, struct timeline *timelin
         span_add(analysis, timeline, mark.event, event, running);
         take_waits(timeline, mark.waits, waits, running);
         mark = (struct checkpoint){event, waits, running->count, all->totals.count};
-        for (size_t i = 0; i < running->count; i++)
-            PUSH(all->totals, running->by_activity[running->listed[i]]);
+        EACH (entry, *running)
+            PUSH(all->totals, entry->amount);
     }
-    for (size_t i = 0; i < running->count; i++)
-        PUSH(all->activities, running->listed[i]);
+    EACH (entry, *running)
+        PUSH(all->activities, entry->what);
 }
 
 static size_t marks_before(const struct checkpoints *all, uint32_t event)
@@ -199,8 +196,8 @@ void span_less_waits(struct analysis *analysis, struct timeline *timeline, uint3
         span_add(analysis, timeline, first, last, tally);
         take_waits(timeline, first_wait, end_wait, tally);
     }
-    for (size_t i = 0; i < tally->count; i++)
-        tally->by_activity[tally->listed[i]] = larger(0, tally->by_activity[tally->listed[i]]);
+    EACH (entry, *tally)
+        entry->amount = larger(0, entry->amount);
 }
 
 void span_release_checkpoints(struct timeline *timeline)

@@ -11,12 +11,17 @@ static inline bool event_is_bound(enum event_kind kind)
     return BOUNDS >> kind & 1;
 }
 
-/* Ticks by activity. Clearing costs as much as there are entries, however many paths there are. */
+struct tallied {
+    activity what;
+    ticks amount;
+};
+
+/* Ticks by activity, in order of first appearance. Clearing costs as much as there are entries,
+ * however many paths there are. */
 struct tally {
-    ticks *by_activity;
-    bool *is_listed;
-    activity *listed;
+    struct tallied *at;
     size_t count;
+    uint32_t *places; /* by activity: its entry, plus 1 */
 };
 
 enum { TALLIES_A_THREAD = 3 };
@@ -29,19 +34,27 @@ void tallies_release(struct analysis *analysis);
 
 void tally_clear(struct tally *tally);
 
+/* It starts as 0, and stays where it is. */
+static inline ticks *tally_at(struct tally *tally, activity what)
+{
+    uint32_t place = tally->places[what];
+    if (!place) {
+        tally->at[tally->count] = (struct tallied){what, 0};
+        tally->places[what] = place = ++tally->count;
+    }
+    return &tally->at[place - 1].amount;
+}
+
 static inline void tally_add(struct tally *tally, activity what, ticks amount)
 {
-    if (!tally->is_listed[what]) {
-        tally->is_listed[what] = true;
-        tally->listed[tally->count++] = what;
-    }
-    tally->by_activity[what] += amount;
+    *tally_at(tally, what) += amount;
 }
 
 /* Takes away, but not below zero. */
 static inline void tally_lower(struct tally *tally, activity what, ticks amount)
 {
-    tally_add(tally, what, -smaller(amount, tally->by_activity[what]));
+    ticks *held = tally_at(tally, what);
+    *held -= smaller(amount, *held);
 }
 
 /* Adds the exclusive time from event `first` to event `last`. */

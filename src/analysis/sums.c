@@ -27,14 +27,13 @@ void sums_release(struct analysis *analysis)
 void sums_add_tally(struct sums *sums, const struct analysis *analysis, enum metric metric,
                     const struct tally *tally, double factor)
 {
-    for (size_t i = 0; i < tally->count; i++) {
-        ticks time = tally->by_activity[tally->listed[i]];
-        if (time == 0)
+    EACH (entry, *tally) {
+        if (entry->amount == 0)
             continue;
         struct share only;
-        struct shares shares = shares_of(analysis, tally->listed[i], &only);
+        struct shares shares = shares_of(analysis, entry->what, &only);
         EACH (share, shares)
-            *sums_at(sums, metric, share->path) += factor * (double)time * share->part;
+            *sums_at(sums, metric, share->path) += factor * (double)entry->amount * share->part;
     }
 }
 

@@ -6,7 +6,8 @@ static const ticks most_visits = (ticks)1 << 62;
 
 static void add_stated(struct tally *visits, uint32_t path, ticks count)
 {
-    tally_add(visits, path, smaller(count, most_visits - visits->by_activity[path]));
+    ticks *known = tally_at(visits, path);
+    *known += smaller(count, most_visits - *known);
 }
 
 static void count_details(const struct trace *trace, struct timeline *timeline, uint32_t enter,
@@ -38,9 +39,8 @@ static void count_visits(const struct trace *trace, struct timeline *timeline, s
                  event_kind(location, event - 1) == EVENT_ENTER)
             count_details(trace, timeline, event - 1, visits, times);
     }
-    for (size_t i = 0; i < visits->count; i++)
-        timeline_settle(timeline, METRIC_VISITS, visits->listed[i],
-                        (double)visits->by_activity[visits->listed[i]]);
+    EACH (entry, *visits)
+        timeline_settle(timeline, METRIC_VISITS, entry->what, (double)entry->amount);
 }
 
 /* A thread that waits for long at either end of its life is not taken to compete then. */

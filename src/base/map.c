@@ -12,11 +12,16 @@ static inline void fill_slot(struct map *map, size_t number)
     map->slots[at & map->mask] = (hash & ~map->mask) | (number + 1);
 }
 
+static void require_room(size_t count)
+{
+    if (count >= INT32_MAX)
+        fail("a table has more than 2^31 entries");
+}
+
 uint32_t map_insert(struct map *map, uint64_t a, uint64_t b)
 {
     size_t count = map->keys.count;
-    if (count >= INT32_MAX)
-        fail("a table has more than 2^31 entries");
+    require_room(count);
     if (2 * count >= map->mask) {
         size_t size = map->slots ? 2 * (map->mask + 1) : FEWEST_SLOTS;
         uint32_t *slots = NEW(uint32_t, size);
@@ -65,6 +70,17 @@ void map_release(struct map *map)
     heap_free(map->keys.at);
     heap_free(map->slots);
     *map = (struct map){0};
+}
+
+uint32_t serial_intern(struct serial_map *map, uint64_t a, uint64_t serial)
+{
+    uint32_t *number =
+        &ENTRY(map->blocks, a, serial / SERIALS_A_BLOCK)->at[serial % SERIALS_A_BLOCK];
+    if (!*number) {
+        require_room(map->count);
+        *number = ++map->count;
+    }
+    return *number - 1;
 }
 
 uint64_t map_hash_bytes(const void *bytes, size_t size)

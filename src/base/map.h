@@ -71,9 +71,10 @@ void map_release(struct map *map);
     }
 
 /* Points to a key's value, which starts as zeros. The next new key may move it. */
-#define ENTRY(table, a, b)                                                                         \
+#define ENTRY(table, a, b) ENTRY_NUMBERED(table, map_intern(&(table).map, a, b))
+#define ENTRY_NUMBERED(table, number)                                                              \
     ({                                                                                             \
-        uint32_t number_ = map_intern(&(table).map, a, b);                                         \
+        uint32_t number_ = (number);                                                               \
         if (number_ >= (table).values.count)                                                       \
             PUSH((table).values, (typeof(*(table).values.at)){0});                                 \
         if (!(table).values.at)                                                                    \
@@ -89,6 +90,33 @@ void map_release(struct map *map);
 #define TABLE_RELEASE(table) (map_release(&(table).map), RELEASE((table).values))
 
 typedef TABLE(double) sum_table;
+
+/* A map for keys whose second parts count up, of which there may be millions. Neighbours share an
+ * entry, so that going through them in order seldom waits for memory. It keeps no list of keys. */
+enum { SERIALS_A_BLOCK = 16 };
+
+struct serial_map {
+    TABLE(struct { uint32_t at[SERIALS_A_BLOCK]; }) blocks; /* of numbers, plus 1 */
+    uint32_t count;
+};
+
+static inline uint32_t serial_find(const struct serial_map *map, uint64_t a, uint64_t serial)
+{
+    uint32_t block = map_find(&map->blocks.map, a, serial / SERIALS_A_BLOCK);
+    return block == NONE ? NONE : map->blocks.values.at[block].at[serial % SERIALS_A_BLOCK] - 1;
+}
+
+uint32_t serial_intern(struct serial_map *map, uint64_t a, uint64_t serial);
+
+#define SERIAL_TABLE(type)                                                                         \
+    struct {                                                                                       \
+        struct serial_map map;                                                                     \
+        ARRAY(type) values;                                                                        \
+    }
+
+#define SERIAL_ENTRY(table, a, serial) ENTRY_NUMBERED(table, serial_intern(&(table).map, a, serial))
+#define SERIAL_TABLE_RELEASE(table)                                                                \
+    (TABLE_RELEASE((table).map.blocks), (table).map.count = 0, RELEASE((table).values))
 
 /* FNV-1a. */
 uint64_t map_hash_bytes(const void *bytes, size_t size);

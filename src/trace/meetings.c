@@ -45,7 +45,7 @@ struct tally {
     struct arrival last_back;
     ARRAY(struct arrival) arrivals; /* of the awaited members, if it is loose */
     struct arrival *by_rank; /* if it is local, or a scan; then each becomes the latest so far */
-    bool is_local, has_prefixes, is_sorted;
+    bool is_in_sequence, is_local, has_prefixes, is_sorted;
 };
 
 static bool is_started(const struct stop *stop)
@@ -243,6 +243,7 @@ static void count_part(struct tally *tally, const struct part *part, uint32_t si
     if (tally->present++ == 0) {
         *meeting = (struct meeting){
             part->seat.communicator, NONE, {NONE, 0, 0}, INT64_MIN, .earliest_end = INT64_MAX};
+        tally->is_in_sequence = part->seat.sequence >= SEQUENCE_FIRST;
         tally->last_back = NOBODY;
     }
     if (part->comeback.event && part->comeback.time > tally->last_back.begin)
@@ -348,13 +349,14 @@ void meetings_settle(struct matching *matching, struct process *process)
 {
     const struct trace *trace = matching->trace;
     struct mailbox *box = &matching->arrivals[process->id];
-    TABLE(struct tally) tallies = {0};
+    SERIAL_TABLE(struct tally) tallies = {0};
     for (int answering = 0; answering < 2; answering++)
         EACH (letter, box->in)
             for (struct unpacker in = unpacker_of(&letter->bytes); unpack_more(&in);) {
                 struct part part = unpack_part(&in, letter->from);
                 uint32_t size = size_of(trace, part.seat.communicator);
-                struct tally *tally = ENTRY(tallies, part.seat.communicator, part.seat.sequence);
+                struct tally *tally =
+                    SERIAL_ENTRY(tallies, part.seat.communicator, part.seat.sequence);
                 if (answering)
                     matching->processes[process->id].saw_early_end |= pack_reply(
                         mail_to(matching->replies, process->id, letter->from), tally, &part, size);
@@ -363,12 +365,11 @@ void meetings_settle(struct matching *matching, struct process *process)
             }
     EACH (tally, tallies.values) {
         process->flaws[FLAW_INCOMPLETE_COLLECTIVES] +=
-            KEY_OF(tallies, tally).b >= SEQUENCE_FIRST &&
-            tally->present < size_of(trace, tally->meeting.communicator);
+            tally->is_in_sequence && tally->present < size_of(trace, tally->meeting.communicator);
         heap_free(tally->by_rank);
         RELEASE(tally->arrivals);
     }
-    TABLE_RELEASE(tallies);
+    SERIAL_TABLE_RELEASE(tallies);
     mail_discard(box);
 }
 

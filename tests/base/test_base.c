@@ -43,6 +43,21 @@ static void a_table_keeps_what_an_array_keeps(void *unused)
     }
 }
 
+static void serial_keys_are_numbered_in_order_of_insertion(void *unused)
+{
+    (void)unused;
+    enum { KEYS = 3000 };
+    uint32_t plain[KEYS] = {0}, count = 0;
+    struct serial_map map = {0};
+    for (uint32_t step = 0; step < 2 * KEYS; step++) {
+        uint32_t key = below(KEYS);
+        uint64_t a = key % 3, serial = pair(key / 3 % 2, key / 6);
+        assert_int_equal(serial_find(&map, a, serial), plain[key] ? plain[key] - 1 : NONE);
+        plain[key] = plain[key] ? plain[key] : ++count;
+        assert_int_equal(serial_intern(&map, a, serial), plain[key] - 1);
+    }
+}
+
 static void a_cleared_table_of_any_size_is_empty(void *unused)
 {
     (void)unused;
@@ -194,6 +209,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         GUARDED(a_table_keeps_what_an_array_keeps),
+        GUARDED(serial_keys_are_numbered_in_order_of_insertion),
         GUARDED(a_cleared_table_of_any_size_is_empty),
         GUARDED(a_call_tree_has_each_path_once),
         GUARDED(sorting_by_a_field_is_stable),

@@ -23,7 +23,8 @@ static void add_detail(const struct marking *at, struct detail detail)
 static uint32_t fork_numbered(const struct marking *at, uint64_t number)
 {
     const struct reading *reading = at->reading;
-    struct fork *fork = ENTRY(at->openmp->forks, reading->image - reading->source->images, number);
+    struct fork *fork =
+        SERIAL_ENTRY(at->openmp->forks, reading->image - reading->source->images, number);
     return fork - at->openmp->forks.values.at;
 }
 
@@ -225,7 +226,7 @@ static void finish(struct reading *reading, void *state)
     EACH (thread, openmp->threads.values)
         RELEASE(thread->forks);
     TABLE_RELEASE(openmp->threads);
-    TABLE_RELEASE(openmp->forks);
+    SERIAL_TABLE_RELEASE(openmp->forks);
     RELEASE(openmp->parts);
     RELEASE(openmp->lock_uses);
 }

@@ -31,8 +31,8 @@ struct openmp_thread {
 };
 
 struct openmp_reading {
-    TABLE(struct fork) forks; /* by image and number */
-    ARRAY(struct part) parts; /* a thread's are in order */
+    SERIAL_TABLE(struct fork) forks; /* by image and number */
+    ARRAY(struct part) parts;        /* a thread's are in order */
     ARRAY(struct lock_use) lock_uses;
     TABLE(struct openmp_thread) threads;
 };
