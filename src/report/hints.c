@@ -10,6 +10,10 @@ static const double large_message_bytes = 1 << 16, much_of_run = 0.1, lopsided =
 /* Where one rank only receives, it may do all the copying, which is at least this quick. */
 static const double copied_bytes_a_second = 2e9;
 
+/* Children start together if within this of the busiest one's life. One that computes less than
+ * this of that one's time, or than the least, is no worker. */
+static const double most_stagger = 0.2, least_of_busiest = 0.1, least_worker_seconds = 0.05;
+
 static bool completes_requests(enum role role)
 {
     return role == ROLE_WAIT_ONE || role == ROLE_WAIT_MANY || role == ROLE_TEST;
@@ -22,15 +26,21 @@ static bool moves_messages(const struct call_tree *tree, uint32_t path)
            (role == ROLE_MPI && !is_mpi_io(tree, path));
 }
 
-/* "in solve mesh.c:12": where a process takes longest to move messages. */
+static bool computes(const struct call_tree *tree, uint32_t path)
+{
+    return tree->roles.at[path] == ROLE_NONE;
+}
+
+/* "in solve mesh.c:12": where a process has most time of one kind. */
 static const char *words_busiest(const struct profile *profile, const struct subject *subjects,
-                                 uint32_t process)
+                                 uint32_t process,
+                                 bool (*counts)(const struct call_tree *, uint32_t))
 {
     const struct call_tree *tree = &profile->trace->tree;
     struct subject busiest = {.path = PATH_ROOT};
     double *seconds = NEW(double, tree->paths.count), most = 0;
     EACH (row, profile->rows)
-        if (row->process == process && moves_messages(tree, row->path))
+        if (row->process == process && counts(tree, row->path))
             seconds[subjects[row->path].path] += row_busy_seconds(row);
     for (uint32_t path = 1; path < tree->paths.count; path++) {
         double weight = subject_weight(tree, subjects[path], seconds[path]);
@@ -93,15 +103,53 @@ static void note_progress(struct overview *overview, const struct profile *profi
                          "while both sides are in its calls: if a rank computes between MPI_Isend "
                          "or MPI_Irecv and the wait, call MPI_Test now and then.",
                          slow - ranks, words_seconds(slow->seconds),
-                         words_busiest(profile, subjects, slow - ranks), quick - ranks,
-                         words_seconds(quick->seconds)));
+                         words_busiest(profile, subjects, slow - ranks, moves_messages),
+                         quick - ranks, words_seconds(quick->seconds)));
     heap_free(ranks);
+}
+
+/* Processes that a program forks for a piece of work never wait for each other. */
+static void note_uneven_children(struct overview *overview, const struct profile *profile,
+                                 const struct subject *subjects)
+{
+    const struct trace *trace = profile->trace;
+    struct child {
+        double begin, end, cpu;
+    } *all = NEW(struct child, trace->processes.count);
+    uint32_t busiest = NONE;
+    EACH (at, profile->locations) {
+        struct child *child = &all[at->process];
+        *child = (struct child){at->thread ? child->begin : at->begin, fmax(child->end, at->end),
+                                child->cpu + at->cpu_seconds};
+        if (trace->processes.at[at->process].forked_by &&
+            (busiest == NONE || child->cpu > all[busiest].cpu))
+            busiest = at->process;
+    }
+    struct child most = busiest == NONE ? (struct child){0} : all[busiest];
+    double count = 0, sum = 0;
+    for (uint32_t id = 0; busiest != NONE && id < trace->processes.count; id++)
+        if (trace->processes.at[id].forked_by == trace->processes.at[busiest].forked_by &&
+            fabs(all[id].begin - most.begin) <= most_stagger * (most.end - most.begin) &&
+            all[id].cpu >= fmax(least_worker_seconds, least_of_busiest * most.cpu)) {
+            count++;
+            sum += all[id].cpu;
+        }
+    if (count > 1 && most.cpu - sum / count > much_of_run * overview->seconds)
+        PUSH(overview->notes,
+             heap_printf("Child processes that start together have uneven work: the average one "
+                         "computes %s as long as process %u, which is chiefly %s. Sharing their "
+                         "work evenly would save up to %s.",
+                         words_share(sum / count, most.cpu), busiest,
+                         words_busiest(profile, subjects, busiest, computes),
+                         words_seconds(most.cpu - sum / count)));
+    heap_free(all);
 }
 
 void hints_find(struct overview *overview, const struct profile *profile,
                 const struct subject *subjects)
 {
-    /* Threads that lack a core show the same signs. */
+    /* Ranks that lack a core show the same sign. */
     if (!overview->troubles.count)
         note_progress(overview, profile, subjects);
+    note_uneven_children(overview, profile, subjects);
 }

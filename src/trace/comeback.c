@@ -1,6 +1,6 @@
 #include "trace/comeback.h"
 
-/* This bounds the cost where very many requests are open at once. */
+/* Of those that drive MPI. This bounds the cost of requests that stay open for long. */
 enum { MOST_CALLS = 128 };
 
 static const double least_absence_seconds = 20e-6;
@@ -29,7 +29,7 @@ struct comeback comeback_after(const struct trace *trace, const struct stop *sto
     ticks left = stop->call.leave,
           longest = (ticks)(least_absence_seconds * trace->ticks_per_second);
     uint32_t enter = stop->call.event, calls = 0;
-    bool has_received = false, is_finished = false;
+    bool has_received = false, is_finished = false, was_finished = false;
     for (uint32_t event = stop->event + 1; event < location->events.count && calls < MOST_CALLS;
          event++) {
         enum event_kind kind = event_kind(location, event);
@@ -40,6 +40,9 @@ struct comeback comeback_after(const struct trace *trace, const struct stop *sto
             continue;
         /* A call that only starts something, or asks something, need move nothing. */
         enum role role = trace->tree.roles.at[event_reference(location, event)];
+        bool is_wait = role == ROLE_WAIT_ONE || role == ROLE_WAIT_MANY;
+        if (was_finished && !is_wait)
+            break;
         if (role_is_mpi(role) && (role != ROLE_MPI || has_received || is_finished)) {
             ticks time = event_time(location, enter);
             if (time - left > longest) {
@@ -47,13 +50,14 @@ struct comeback comeback_after(const struct trace *trace, const struct stop *sto
                 *last = (struct last_search){{enter + 1, time}, stop->thread, enter};
             }
             left = event_time(location, event);
+            calls++;
         }
-        if (is_finished && !last->found.event && role == ROLE_WAIT_MANY)
-            last->until = enter;
-        if (is_finished)
+        /* Otherwise the waits that follow are searched too, for the requests that they finish. */
+        if (is_finished && last->found.event)
             break;
+        was_finished = is_finished;
         has_received = false;
-        calls++;
     }
+    last->until = last->found.event ? last->until : enter;
     return last->found;
 }

@@ -98,9 +98,13 @@ def test_threads_that_have_ended_hold_no_memory(record, built):
     assert int(record("crowd").output) - unmeasured_kb < 1000 * 4
 
 
-def findings_of_joins(built, folder, case):
+def report_of_joins(built, folder, case):
     program = built("joined.c", "-pthread", "-fno-optimize-sibling-calls")
-    return [finding for finding in Recorded(folder, program, case).report["findings"]
+    return Recorded(folder, program, case).report
+
+
+def findings_of_joins(built, folder, case):
+    return [finding for finding in report_of_joins(built, folder, case)["findings"]
             if finding["wait"] == "delay_pthread_join"]
 
 
@@ -108,9 +112,17 @@ def findings_of_joins(built, folder, case):
 def test_joined_threads_with_uneven_work_get_a_finding(built, tmp_path, case, thread):
     finding = findings_of_joins(built, tmp_path, case)[0]
     assert (finding["function"], finding["threads"]) == ("extra", [thread])
-    assert finding["seconds"] > 0.25 and finding["gain_seconds"] > 0.05
+    assert finding["seconds"] > 0.15 and finding["gain_seconds"] > 0.05
 
 
 @pytest.mark.parametrize("case", ["with_helper", "in_background"])
 def test_threads_with_other_jobs_are_not_uneven(built, tmp_path, case):
     assert findings_of_joins(built, tmp_path, case) == []
+
+
+@pytest.mark.parametrize("case, count", [("uneven_children", 1), ("even_children", 0)])
+def test_forked_workers_with_uneven_work_get_a_note(built, tmp_path, case, count):
+    report = report_of_joins(built, tmp_path, case)
+    if report["seconds"] > 2:
+        pytest.skip("other work has made the loss a small part of the run")
+    assert sum("have uneven work" in note for note in report["notes"]) == count

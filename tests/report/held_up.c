@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NAP_US = 600000, COUNT = 1 << 16 };
+enum { NAP_US = 300000, COUNT = 1 << 16 };
 
 static int rank, sent[COUNT], received[COUNT];
 

@@ -28,8 +28,8 @@ def held_up_rank(compile_once):
 def test_the_code_that_holds_up_a_peer_is_named(held_up, case, rank, wait, advice):
     finding, = [finding for finding in held_up(case)["findings"] if finding["function"] == "nap"]
     assert (finding["ranks"], finding["wait"]) == ([rank], wait)
-    assert finding["seconds"] > 0.3 and finding["gain_text"].startswith(advice)
-    assert total(table("run"), "critical_path", "nap") > 0.3
+    assert finding["seconds"] > 0.15 and finding["gain_text"].startswith(advice)
+    assert total(table("run"), "critical_path", "nap") > 0.15
 
 
 def test_a_message_that_goes_at_once_is_no_stall(held_up):

@@ -125,6 +125,9 @@ void run_find_helpers(struct run *run)
     double longest = 0;
     EACH (process, trace->processes) {
         struct relative *own = &family[process->id];
+        if (own->parent != NONE &&
+            strcmp(process->program, trace->processes.at[own->parent].program) == 0)
+            process->forked_by = own->parent + 1;
         own->served_until = own->parent == NONE ? 0 : family[own->parent].served_until;
         process->is_helper = own->end <= own->served_until || is_script(own);
         if (process->is_helper)

@@ -1,15 +1,16 @@
-/* Threads that are started and then joined. */
+/* Threads, or processes, that are started and then joined. */
 #include "cases.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static atomic_int stops;
 
 static APART void extra(void)
 {
-    usleep(500000);
+    usleep(300000);
 }
 
 /* The extra work comes first, so that it is not what runs while the other thread is gone. */
@@ -17,7 +18,7 @@ static void *work(void *has_extra)
 {
     if (has_extra)
         extra();
-    compute(0.2);
+    compute(0.1);
     return NULL;
 }
 
@@ -72,9 +73,31 @@ static void in_background(void)
     pthread_join(thread, NULL);
 }
 
+static void fork_two(double second_seconds)
+{
+    for (int i = 0; i < 2; i++)
+        if (fork() == 0) {
+            compute(i ? second_seconds : 0.15);
+            exit(0);
+        }
+    while (wait(NULL) > 0)
+        continue;
+}
+
+static void uneven_children(void)
+{
+    fork_two(0.65);
+}
+
+static void even_children(void)
+{
+    fork_two(0.15);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
-    return run_case(argv[1], (struct test_case[]){CASE(uneven) CASE(creator_is_last)
-                                                      CASE(with_helper) CASE(in_background){0}});
+    return run_case(argv[1],
+                    (struct test_case[]){CASE(uneven_children) CASE(even_children) CASE(
+                        uneven) CASE(creator_is_last) CASE(with_helper) CASE(in_background){0}});
 }
