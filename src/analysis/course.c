@@ -201,10 +201,9 @@ static bool is_of_team(const struct wait *wait)
     return wait->kind == WAIT_OMP_BARRIER || wait->kind == WAIT_FORK;
 }
 
-static void add_teams(const struct analysis *analysis, const struct process *process,
-                      visit_array *visits)
+/* How many threads come to each gate, by the thread and the event that name it. */
+static uint32_t **count_teams(const struct analysis *analysis, const struct process *process)
 {
-    /* By the thread and the event of the cause. */
     uint32_t **sizes = NEW(uint32_t *, process->threads.count);
     for (size_t thread = 0; thread < process->threads.count; thread++)
         sizes[thread] = NEW(uint32_t, process->threads.at[thread].events.count);
@@ -212,14 +211,14 @@ static void add_teams(const struct analysis *analysis, const struct process *pro
         EACH (wait, timeline->waits)
             if (is_of_team(wait))
                 sizes[wait->cause.thread][wait->cause.event]++;
-    EACH_TIMELINE (timeline, analysis, process)
-        EACH (wait, timeline->waits)
-            if (is_of_team(wait))
-                add_team_wait(timeline, wait, sizes[wait->cause.thread][wait->cause.event],
-                              &visits[timeline->thread]);
-    for (size_t thread = 0; thread < process->threads.count; thread++)
-        heap_free(sizes[thread]);
-    heap_free(sizes);
+    return sizes;
+}
+
+static void add_teams(const struct timeline *timeline, uint32_t *const *sizes, visit_array *visits)
+{
+    EACH (wait, timeline->waits)
+        if (is_of_team(wait))
+            add_team_wait(timeline, wait, sizes[wait->cause.thread][wait->cause.event], visits);
 }
 
 /* A thread that does not call MPI_Finalize is measured within its process's span. */
@@ -238,10 +237,11 @@ static void write_scripts(void *context, struct process *process)
     visit_array *visits = NEW(visit_array, process->threads.count);
     add_causes(completing, process, visits);
     add_barriers(analysis, process, visits);
-    if (process->teams.count)
-        add_teams(analysis, process, visits);
+    uint32_t **sizes = process->teams.count ? count_teams(analysis, process) : NULL;
     EACH_TIMELINE (timeline, analysis, process) {
         visit_array *own = &visits[timeline->thread];
+        if (sizes)
+            add_teams(timeline, sizes, own);
         add_ties(timeline, own);
         PUSH(*own, visit_for_finish(timeline->location, span));
         SORT_BY(*own, event);
@@ -250,6 +250,9 @@ static void write_scripts(void *context, struct process *process)
         RELEASE(*own);
         SORT_BY(timeline->course->holds, call);
     }
+    for (size_t thread = 0; sizes && thread < process->threads.count; thread++)
+        heap_free(sizes[thread]);
+    heap_free(sizes);
     heap_free(visits);
 }
 

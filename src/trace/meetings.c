@@ -39,13 +39,20 @@ struct arrival {
 
 static const struct arrival NOBODY = {INT64_MIN, {NONE, 0, 0}};
 
-struct tally {
-    struct meeting meeting;
-    uint32_t present;
-    struct arrival last_back;
+/* Who came when, for the few kinds of meeting in which the last is not all that matters. */
+struct roll {
     ARRAY(struct arrival) arrivals; /* of the awaited members, if it is loose */
     struct arrival *by_rank; /* if it is local, or a scan; then each becomes the latest so far */
-    bool is_in_sequence, is_local, has_prefixes, is_sorted;
+    bool is_local, has_prefixes, is_sorted;
+};
+
+/* A host has one for each of its meetings at once, and there may be millions. */
+struct tally {
+    struct arrival latest, last_back;
+    ticks earliest_end;
+    uint32_t latest_rank, present, awaited;
+    uint32_t due;      /* the members, if it is a flaw that one is missing */
+    struct roll *roll; /* or NULL */
 };
 
 static bool is_started(const struct stop *stop)
@@ -237,39 +244,47 @@ static struct part unpack_part(struct unpacker *in, uint32_t process)
     return part;
 }
 
+static void enrol(struct tally *tally, const struct part *part, uint32_t size)
+{
+    bool is_loose = (part->flags & PART_AWAITED) && (part->flags & PART_LOOSE);
+    bool is_ranked = part->flags & (PART_LOCAL | PART_SCAN);
+    if (!is_loose && !is_ranked)
+        return;
+    if (!tally->roll)
+        tally->roll = NEW(struct roll, 1);
+    struct roll *roll = tally->roll;
+    if (is_loose)
+        PUSH(roll->arrivals, (struct arrival){part->begin, part->place});
+    if (!is_ranked)
+        return;
+    roll->is_local |= (part->flags & PART_LOCAL) != 0;
+    if (!roll->by_rank) {
+        roll->by_rank = NEW(struct arrival, size);
+        for (uint32_t rank = 0; rank < size; rank++)
+            roll->by_rank[rank] = NOBODY;
+    }
+    roll->by_rank[part->seat.rank] = (struct arrival){part->begin, part->place};
+}
+
 static void count_part(struct tally *tally, const struct part *part, uint32_t size)
 {
-    struct meeting *meeting = &tally->meeting;
-    if (tally->present++ == 0) {
-        *meeting = (struct meeting){
-            part->seat.communicator, NONE, {NONE, 0, 0}, INT64_MIN, .earliest_end = INT64_MAX};
-        tally->is_in_sequence = part->seat.sequence >= SEQUENCE_FIRST;
-        tally->last_back = NOBODY;
-    }
+    if (!tally->present)
+        *tally = (struct tally){NOBODY, NOBODY, INT64_MAX, NONE,
+                                .due = part->seat.sequence >= SEQUENCE_FIRST ? size : 0};
+    tally->present++;
     if (part->comeback.event && part->comeback.time > tally->last_back.begin)
         tally->last_back = (struct arrival){
             part->comeback.time, {part->place.process, part->place.thread, part->comeback.event}};
-    meeting->awaited += (part->flags & PART_AWAITED) != 0;
+    tally->awaited += (part->flags & PART_AWAITED) != 0;
     if ((part->flags & PART_AWAITED) &&
-        (part->begin > meeting->latest_begin ||
-         (part->begin == meeting->latest_begin && part->seat.rank < meeting->rank))) {
-        meeting->latest_begin = part->begin;
-        meeting->latest = part->place;
-        meeting->rank = part->seat.rank;
+        (part->begin > tally->latest.begin ||
+         (part->begin == tally->latest.begin && part->seat.rank < tally->latest_rank))) {
+        tally->latest = (struct arrival){part->begin, part->place};
+        tally->latest_rank = part->seat.rank;
     }
-    if ((part->flags & PART_AWAITED) && (part->flags & PART_LOOSE))
-        PUSH(tally->arrivals, (struct arrival){part->begin, part->place});
     if (part->flags & PART_ENDS)
-        meeting->earliest_end = smaller(meeting->earliest_end, part->end);
-    tally->is_local |= (part->flags & PART_LOCAL) != 0;
-    if (part->flags & (PART_LOCAL | PART_SCAN)) {
-        if (!tally->by_rank) {
-            tally->by_rank = NEW(struct arrival, size);
-            for (uint32_t rank = 0; rank < size; rank++)
-                tally->by_rank[rank] = NOBODY;
-        }
-        tally->by_rank[part->seat.rank] = (struct arrival){part->begin, part->place};
-    }
+        tally->earliest_end = smaller(tally->earliest_end, part->end);
+    enrol(tally, part, size);
 }
 
 static int by_begin(const void *left, const void *right)
@@ -280,30 +295,30 @@ static int by_begin(const void *left, const void *right)
 }
 
 /* A member that left before the last came can have waited only for one that came before that. */
-static struct arrival last_before_end(struct tally *tally, const struct part *part)
+static struct arrival last_before_end(struct roll *roll, const struct part *part)
 {
-    if (!tally->is_sorted)
-        SORT(tally->arrivals, by_begin);
-    tally->is_sorted = true;
-    size_t low = 0, high = tally->arrivals.count;
+    if (!roll->is_sorted)
+        SORT(roll->arrivals, by_begin);
+    roll->is_sorted = true;
+    size_t low = 0, high = roll->arrivals.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (tally->arrivals.at[middle].begin <= part->end)
+        if (roll->arrivals.at[middle].begin <= part->end)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? tally->arrivals.at[low - 1] : (struct arrival){part->begin, part->place};
+    return low ? roll->arrivals.at[low - 1] : (struct arrival){part->begin, part->place};
 }
 
 /* A blocking member that left before a neighbour came had nothing to get from it. */
-static struct arrival last_source(const struct tally *tally, const struct part *part, uint32_t size)
+static struct arrival last_source(const struct roll *roll, const struct part *part, uint32_t size)
 {
     struct arrival last = NOBODY;
     struct unpacker in = part->sources;
     for (uint64_t count = unpack(&in); count > 0; count--) {
         uint64_t rank = unpack(&in);
-        struct arrival source = rank < size ? tally->by_rank[rank] : NOBODY;
+        struct arrival source = rank < size ? roll->by_rank[rank] : NOBODY;
         if (rank != part->seat.rank && source.begin > last.begin &&
             (source.begin <= part->end || !(part->flags & PART_LOOSE)))
             last = source;
@@ -311,31 +326,44 @@ static struct arrival last_source(const struct tally *tally, const struct part *
     return last;
 }
 
+static struct arrival last_of_lower_ranks(struct roll *roll, const struct part *part, uint32_t size)
+{
+    if (!roll->has_prefixes)
+        for (struct arrival *next = roll->by_rank + 1; next < roll->by_rank + size; next++)
+            *next = next[-1].begin > next->begin ? next[-1] : *next;
+    roll->has_prefixes = true;
+    struct arrival last = roll->by_rank[part->seat.rank];
+    if (last.place.process == part->place.process)
+        last.place = NOBODY.place;
+    return last;
+}
+
+static struct arrival last_awaited(const struct tally *tally, const struct part *part,
+                                   uint32_t size)
+{
+    struct roll *roll = tally->roll;
+    if (!roll)
+        return tally->latest;
+    if (part->flags & PART_LOCAL)
+        return last_source(roll, part, size);
+    bool scans = !roll->is_local && (part->flags & PART_SCAN);
+    struct arrival last = scans ? last_of_lower_ranks(roll, part, size) : tally->latest;
+    return roll->arrivals.count && part->end < last.begin ? last_before_end(roll, part) : last;
+}
+
 /* Times travel as differences from the member's begin, which wrap for the two extremes.
  * Returns whether the member ended before it can have. */
-static bool pack_reply(packet *out, struct tally *tally, const struct part *part, uint32_t size)
+static bool pack_reply(packet *out, const struct tally *tally, const struct part *part,
+                       uint32_t size)
 {
-    bool scans = !tally->is_local && (part->flags & PART_SCAN);
-    if (scans && !tally->has_prefixes) {
-        for (struct arrival *next = tally->by_rank + 1; next < tally->by_rank + size; next++)
-            *next = next[-1].begin > next->begin ? next[-1] : *next;
-        tally->has_prefixes = true;
-    }
-    const struct meeting *meeting = &tally->meeting;
-    struct arrival latest = scans ? tally->by_rank[part->seat.rank]
-                                  : (struct arrival){meeting->latest_begin, meeting->latest};
-    if (scans && latest.place.process == part->place.process)
-        latest.place = NOBODY.place;
-    if (part->flags & PART_LOCAL)
-        latest = last_source(tally, part, size);
-    else if (tally->arrivals.count && part->end < latest.begin)
-        latest = last_before_end(tally, part);
+    struct arrival latest = last_awaited(tally, part, size);
     pack_place(out, latest.place);
-    pack(out, meeting->latest_begin <= meeting->earliest_end && !tally->is_local);
+    pack(out,
+         tally->latest.begin <= tally->earliest_end && !(tally->roll && tally->roll->is_local));
     pack_signed(out, (uint64_t)latest.begin - part->begin);
-    pack_signed(out, (uint64_t)meeting->earliest_end - part->begin);
+    pack_signed(out, (uint64_t)tally->earliest_end - part->begin);
     pack(out, tally->present);
-    pack(out, meeting->awaited);
+    pack(out, tally->awaited);
     if (part->flags & PART_STARTED) {
         struct arrival back =
             tally->last_back.place.process == part->place.process ? NOBODY : tally->last_back;
@@ -364,10 +392,12 @@ void meetings_settle(struct matching *matching, struct process *process)
                     count_part(tally, &part, size);
             }
     EACH (tally, tallies.values) {
-        process->flaws[FLAW_INCOMPLETE_COLLECTIVES] +=
-            tally->is_in_sequence && tally->present < size_of(trace, tally->meeting.communicator);
-        heap_free(tally->by_rank);
-        RELEASE(tally->arrivals);
+        process->flaws[FLAW_INCOMPLETE_COLLECTIVES] += tally->present < tally->due;
+        if (!tally->roll)
+            continue;
+        heap_free(tally->roll->by_rank);
+        RELEASE(tally->roll->arrivals);
+        heap_free(tally->roll);
     }
     SERIAL_TABLE_RELEASE(tallies);
     mail_discard(box);
