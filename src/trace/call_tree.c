@@ -76,13 +76,15 @@ void call_tree_start(struct call_tree *tree)
 static uint32_t plain_child(struct call_tree *tree, uint32_t parent, uint32_t name)
 {
     struct plain_path *plains = tree->plain_paths.at;
+    uint32_t first = plains[parent].first_child;
+    if (first && plains[first].name == name)
+        return first;
+    uint32_t *inner = first ? &plains[parent].second_child : &plains[parent].first_child;
     uint32_t hash = map_hash(parent, name), at = hash;
-    for (uint32_t child = plains[parent].first_child; child;
-         child = index_next(&tree->plain_children, hash, &at))
+    for (uint32_t child = *inner; child; child = index_next(&tree->plain_children, hash, &at))
         if (plains[child].parent == parent && plains[child].name == name)
             return child;
-    adopt(&tree->plain_children, &plains[parent].first_child,
-          (struct child_slot){hash, tree->plain_paths.count});
+    adopt(&tree->plain_children, inner, (struct child_slot){hash, tree->plain_paths.count});
     PUSH(tree->plain_paths, (struct plain_path){parent, .name = name});
     return tree->plain_paths.count - 1;
 }
@@ -102,12 +104,22 @@ static enum role role_under(struct call_tree *tree, uint32_t parent, struct fram
     return *role;
 }
 
+static struct frame whole_frame(struct frame frame)
+{
+    frame.line = 0;
+    frame.loop = NO_LOOP;
+    return frame;
+}
+
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, struct frame frame)
 {
-    /* In a large tree each index is a wait for memory, and these two can pass together. */
+    /* In a large tree each look at an index is a wait for memory, and these can pass together. The
+     * function as a whole is often asked for next. */
     const struct path *above = &tree->paths.at[parent];
-    if (above->first_child)
+    if (above->first_child) {
         index_prefetch(&tree->plain_children, map_hash(above->plain, frame.name));
+        index_prefetch(&tree->children, hash_of(parent, whole_frame(frame)));
+    }
     uint32_t path = call_tree_find(tree, parent, frame);
     if (path != NONE)
         return path;
@@ -132,13 +144,6 @@ uint32_t call_tree_named_child(struct call_tree *tree, uint32_t parent, const ch
 {
     struct frame frame = {.name = strings_intern(&tree->strings, name)};
     return call_tree_child(tree, parent, frame);
-}
-
-static struct frame whole_frame(struct frame frame)
-{
-    frame.line = 0;
-    frame.loop = NO_LOOP;
-    return frame;
 }
 
 /* PATH_ROOT if it has to be looked for. */

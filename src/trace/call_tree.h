@@ -46,10 +46,10 @@ struct path {
 
 struct plain_path {
     uint32_t parent, name;
-    uint32_t first_child;
+    uint32_t first_child, second_child; /* a caller has its call and its time off the CPU */
 };
 
-/* Finds children other than the first; most paths have no more than that. */
+/* Finds the children that their parent does not name; most paths have none. */
 struct child_index {
     struct child_slot *slots;
     size_t count, mask;
