@@ -53,7 +53,7 @@ struct aligning {
     struct run_tree runs[SIDES];
     ARRAY(struct siblings) pending;
     ARRAY(struct siblings) children; /* of the present ones */
-    id_array places;                 /* among those, by name; NONE if no child has it */
+    uint32_t *places;                /* by name: among those, plus 1 */
     double own[SIDES];               /* the present ones' own time */
 };
 
@@ -86,8 +86,6 @@ static uint32_t name_of(struct aligning *aligning, enum side side, uint32_t path
         char *lasting = lasting_name(call_tree_name(run->tree, path));
         *name = strings_intern(&aligning->alignment->tree.strings, lasting);
         heap_free(lasting);
-        while (aligning->places.count <= *name)
-            PUSH(aligning->places, NONE);
     }
     return *name;
 }
@@ -116,18 +114,18 @@ static struct run_tree run_tree_of(const struct call_tree *tree, const double *o
 /* NULL if no child has the name. */
 static struct siblings *children_named(const struct aligning *aligning, uint32_t name)
 {
-    uint32_t place = aligning->places.at[name];
-    return place == NONE ? NULL : &aligning->children.at[place];
+    uint32_t place = aligning->places[name];
+    return place ? &aligning->children.at[place - 1] : NULL;
 }
 
 static void join_group(struct aligning *aligning, enum side side, uint32_t child)
 {
     uint32_t name = name_of(aligning, side, child);
-    if (aligning->places.at[name] == NONE) {
-        aligning->places.at[name] = aligning->children.count;
+    if (!aligning->places[name]) {
         PUSH(aligning->children, (struct siblings){.name = name});
+        aligning->places[name] = aligning->children.count;
     }
-    struct siblings *group = &aligning->children.at[aligning->places.at[name]];
+    struct siblings *group = children_named(aligning, name);
     struct members *members = &group->members[side];
     struct node *nodes = aligning->runs[side].nodes;
     if (members->first)
@@ -288,7 +286,7 @@ static void align_children(struct aligning *aligning, uint32_t common)
         continue;
     join_renamed(aligning);
     EACH (group, aligning->children) {
-        aligning->places.at[group->name] = NONE;
+        aligning->places[group->name] = 0;
         if (group->members[BEFORE].first || group->members[AFTER].first) {
             group->path = add_path(aligning, common, group);
             PUSH(aligning->pending, *group);
@@ -300,7 +298,9 @@ static void align_children(struct aligning *aligning, uint32_t common)
 void alignment_find(struct alignment *alignment, const struct call_tree *const *trees,
                     double *const *seconds)
 {
-    struct aligning aligning = {.alignment = alignment};
+    /* Each string of a run may come into the common tree as a name and as a text. */
+    size_t strings = 2 * (trees[BEFORE]->strings.texts.count + trees[AFTER]->strings.texts.count);
+    struct aligning aligning = {.alignment = alignment, .places = NEW(uint32_t, strings)};
     call_tree_start(&alignment->tree);
     for (enum side side = BEFORE; side < SIDES; side++) {
         aligning.runs[side] = run_tree_of(trees[side], seconds[side]);

@@ -32,7 +32,7 @@ static void check_digits(void *unused)
     for (int i = 0; i < 20000; i++) {
         uint64_t whole = pair(jrand48(seed), jrand48(seed)) >> i % 64;
         /* Ties, and what carries into the seconds, among the rest. */
-        const double times[] = {(double)(whole / 2) / 2.7e9, -ldexp(i, -10), i + 0.9999999996};
+        const double times[] = {(double)whole / 2.7e9, -ldexp(i, -10), i + 0.9999999996};
         double seconds = times[i % COUNT_OF(times)];
         packet text = {0};
         append_whole(&text, whole);
