@@ -23,6 +23,7 @@ struct shares {
 /* The samples of similar bursts. With none, it has one share for its best guess. */
 struct pool {
     uint32_t before, after; /* the paths of the calls around the bursts; PATH_ROOT for none */
+    uint32_t family;        /* pools with the same calls and family lend each other samples */
     uint32_t samples;
     double worth; /* as many evenly weighted samples would be as precise */
     struct shares shares;

@@ -32,6 +32,7 @@ struct sorting {
 };
 
 #define CLASS_POOL 0x80000000U
+#define NO_FAMILY NONE
 
 struct joining {
     struct analysis *analysis;
@@ -241,10 +242,22 @@ static void place_absences(struct sorting *sorting, const pool_array *pools)
     TABLE_RELEASE(paths);
 }
 
-static void pack_pool(packet *out, const struct pool *pool)
+/* A thread that makes no call has nothing to be known by. But the threads that one process starts
+ * for less than a sampling period are hit in proportion to their time, so they speak for each
+ * other.
+ */
+static uint32_t family_of(const struct timeline *timeline, const struct pool *pool)
+{
+    if (pool->before != PATH_ROOT || pool->after != PATH_ROOT)
+        return 0;
+    return timeline->thread > 0 && pool->samples <= 1 ? timeline->process : NO_FAMILY;
+}
+
+static void pack_pool(packet *out, const struct pool *pool, uint32_t family)
 {
     pack(out, pool->before);
     pack(out, pool->after);
+    pack(out, family);
     pack(out, pool->shares.count);
     if (pool->shares.count)
         pack_real(out, pool->worth);
@@ -273,7 +286,8 @@ static void pool_location(struct joining *joining, struct timeline *timeline, po
     struct share *block = shares_weigh(sorting.tree, pools->at, &sorting.hits, variances);
     place_absences(&sorting, pools);
     for (size_t i = first_pool; i < pools->count; i++)
-        pack_pool(&joining->pools[timeline->process], &pools->at[i]);
+        pack_pool(&joining->pools[timeline->process], &pools->at[i],
+                  family_of(timeline, &pools->at[i]));
     heap_free(block);
     RELEASE(sorting.hits);
     TABLE_RELEASE(sorting.strata);
@@ -302,10 +316,12 @@ static void unpack_pools(struct joining *joining, struct unpacker in)
     struct analysis *analysis = joining->analysis;
     for (struct pool pool = {0}; (pool.before = unpack(&in)) != NONE; pool = (struct pool){0}) {
         pool.after = unpack(&in);
+        pool.family = unpack(&in);
         pool.shares.count = unpack(&in);
         if (!pool.shares.count) {
             PUSH(joining->places,
-                 CLASS_POOL + map_intern(&joining->classes, pool.before, pool.after));
+                 CLASS_POOL +
+                     map_intern(&joining->classes, pair(pool.before, pool.after), pool.family));
             continue;
         }
         pool.worth = unpack_real(&in);
@@ -331,14 +347,14 @@ static void lend_samples(struct joining *joining)
     struct analysis *analysis = joining->analysis;
     size_t own = analysis->pools.count;
     EACH (class, joining->classes.keys)
-        PUSH(analysis->pools, (struct pool){.before = class->a, .after = class->b});
+        PUSH(analysis->pools,
+             (struct pool){.before = class->a >> 32, .after = (uint32_t) class->a});
 
-    /* Whole threads that make no call have nothing in common but that. */
     share_table shares = {0};
     for (size_t i = 0; i < own; i++) {
         const struct pool *pool = &analysis->pools.at[i];
-        uint32_t class = map_find(&joining->classes, pool->before, pool->after);
-        if (class == NONE || (pool->before == PATH_ROOT && pool->after == PATH_ROOT))
+        uint32_t class = map_find(&joining->classes, pair(pool->before, pool->after), pool->family);
+        if (class == NONE || pool->family == NO_FAMILY)
             continue;
         analysis->pools.at[own + class].samples += pool->samples;
         analysis->pools.at[own + class].worth += pool->worth;

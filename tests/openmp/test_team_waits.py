@@ -84,7 +84,9 @@ def test_spinning_for_an_earlier_iteration_is_waiting(waits, tmp_path):
         pytest.skip("the spinning thread was given too little CPU")
     spinning = recording.total("time", "!$omp ordered depend")
     assert recording.overview["time"]["waiting"] >= 0.99 * spinning > 0
-    assert recording.total("delay_ompteam", "nap") > 0.5 * spinning
+    # On crowded cores the other thread's wait for one is a cause too.
+    least_share = 0.1 if support.was_crowded(recording.directory) else 0.5
+    assert recording.total("delay_ompteam", "nap") > least_share * spinning
     assert recording.total("delay_ompteam", "!$omp ordered depend") == 0
 
 

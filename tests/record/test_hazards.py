@@ -107,6 +107,8 @@ def test_short_threads_are_numbered_and_sampled_and_share_streams(processes):
     _, rows = record(processes, "short_threads")
     assert {row.thread for row in rows} == set(range(1001))
     assert total(rows, "samples", under="brief_work") >= 10
+    # Most of these threads are never sampled. Each of the 1,000 works for half a millisecond.
+    assert total(rows, "time", under="brief_work") > 0.6 * 0.5
     # With a stream each, they would take a page each.
     assert sum(log.stat().st_size for log in pathlib.Path("run/logs").iterdir()) < 1000 * 200
 
