@@ -1,12 +1,13 @@
 #include "analysis/batches.h"
 
-/* Threads are started together if that takes no more than this of the time until they have ended.
- */
+/* Threads are started together if that takes at most this of the time until they have ended. */
 static const double most_stagger = 0.2;
 
 /* A thread is waited for if its creator is idle this long before its end, as a part of its life. */
 static const double last_part = 0.1;
 
+/* Of a thread's life: a worker computes for the first, and a waiting creator is off the CPU for the
+ * second. */
 static const double least_busy = 0.25, least_idle = 0.5;
 
 const struct tally *stint_tally(struct analysis *analysis, const struct stint *stint)

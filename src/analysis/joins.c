@@ -88,6 +88,32 @@ static bool creator_works_along(const struct site *site)
     return common > least_common_work * (threads->sampled + threads->unsampled + threads->in_calls);
 }
 
+static int by_most_work(const void *left, const void *right)
+{
+    const struct stint *a = left, *b = right;
+    return a->work != b->work ? COMPARE(b->work, a->work)
+                              : COMPARE(a->timeline->thread, b->timeline->thread);
+}
+
+/* A thread's end leaves a core idle only once there are fewer threads than cores. So this keeps as
+ * many of the longest as can run at once, and returns the work of the rest. */
+static double drop_those_without_core(struct batch *batch)
+{
+    struct placement all = {0};
+    double work = 0, computing = 0, dropped = 0;
+    EACH (stint, batch->threads) {
+        placement_add_cpus(&all, &stint->timeline->location->placement);
+        work += (double)stint->work;
+        computing += (double)stint->computing;
+    }
+    /* Those that sleep need no core meanwhile. */
+    double at_once = round(placement_count_cpus(&all) * work / fmax(1, computing));
+    SORT(batch->threads, by_most_work);
+    for (; at_once > 0 && (double)batch->threads.count > at_once; batch->threads.count--)
+        dropped += (double)LAST(batch->threads).work;
+    return dropped;
+}
+
 static void compare_stints(struct analysis *analysis, struct site *site, const struct batch *batch)
 {
     double count = (double)batch->threads.count, work = 0, lock_waits = 0, gone = 0, slow = 0;
@@ -184,6 +210,7 @@ static void blame_uneven_batches(struct analysis *analysis, const struct process
         struct site *site = ENTRY(sites, batch->path, 0);
         if (batch->own.timeline && works_along[site - sites.values.at])
             PUSH(batch->threads, batch->own);
+        site->capacity += drop_those_without_core(batch);
         compare_stints(analysis, site, batch);
         RELEASE(batch->threads);
     }

@@ -66,7 +66,8 @@ enum wait_kind {
     WAIT_N_TO_ONE,
     WAIT_SCAN,
     WAIT_NEIGHBOUR,
-    WAIT_WINDOW, /* for a post, a complete, a lock or a passive target */
+    WAIT_WINDOW, /* for a post, a complete or a lock */
+    WAIT_TARGET, /* for a passive target to call MPI */
     WAIT_FINALIZE,
     WAIT_OMP_BARRIER,
     WAIT_OMP_IDLE,     /* only ever a kind of cost */

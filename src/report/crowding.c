@@ -58,18 +58,10 @@ static struct crowd crowd_around(const struct profile *profile, id_array neighbo
             continue;
         double weight = demand_of(other) * together / (double)(b.end - b.begin) / demand_of(own);
         crowd.busy_threads += fmin(1, weight);
-        for (int i = 0; weight >= least_overload && i < CPU_MASK_WORDS; i++)
-            crowd.cpus.cpus[i] |= other->placement.cpus[i];
+        if (weight >= least_overload)
+            placement_add_cpus(&crowd.cpus, &other->placement);
     }
     return crowd;
-}
-
-static int count_cpus(const struct placement *placement)
-{
-    int count = 0;
-    for (int i = 0; i < CPU_MASK_WORDS; i++)
-        count += __builtin_popcountll(placement->cpus[i]);
-    return count;
 }
 
 struct tally {
@@ -116,7 +108,7 @@ void crowding_find(struct overview *overview, const struct profile *profile,
         const char *host = processes[location->process].host;
         struct crowd crowd =
             crowd_around(profile, *ENTRY(by_host, strings_intern(&hosts, host), 0), location);
-        int cpus = count_cpus(&crowd.cpus);
+        int cpus = placement_count_cpus(&crowd.cpus);
         struct tally *tally = &tallies[cpus > 0 && crowd.busy_threads >= cpus + least_overload];
         count_thread(tally, location, host, crowd);
         kinds[location - profile->locations.at] = tally->trouble.kind;

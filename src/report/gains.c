@@ -38,6 +38,7 @@ static const char *const remedies[] = {
     [REMEDY_PROGRESS] = "calling MPI_Test now and then during this work",
     [REMEDY_HIDE_IO] = "doing this I/O in the background, or not at all,",
     [REMEDY_NO_TEXT] = "using binary data in place of this formatted text, or doing without it,",
+    [REMEDY_NO_SLEEP] = "not having to sleep there",
     [REMEDY_PARALLELISE] = "running it on all threads",
     [REMEDY_REMOVE] = "doing without it",
     [REMEDY_UNLOCK] = "not having to wait for the lock there",
@@ -67,26 +68,29 @@ static bool is_done_in_turns(const struct profile *profile, const struct subject
            finding->seconds > least_waiting_in_turns * total;
 }
 
-/* Files are not mended by sharing them out. */
-static enum remedy remedy_for_io(const struct finding *finding)
+/* Chores are not mended by sharing them out. */
+static const enum remedy chore_remedies[CHORE_COUNT] = {
+    [CHORE_IO] = REMEDY_HIDE_IO, [CHORE_TEXT] = REMEDY_NO_TEXT, [CHORE_SLEEP] = REMEDY_NO_SLEEP};
+
+static enum chore main_chore(const struct finding *finding)
 {
+    if (finding_sleeps(finding))
+        return CHORE_SLEEP;
     double io = finding->chore_seconds[CHORE_IO], text = finding->chore_seconds[CHORE_TEXT];
-    return io + text <= finding->seconds / 2 ? REMEDY_NONE
-           : text > io                       ? REMEDY_NO_TEXT
-                                             : REMEDY_HIDE_IO;
+    return io + text <= finding->seconds / 2 ? CHORE_NONE : text > io ? CHORE_TEXT : CHORE_IO;
 }
 
 static enum remedy remedy_of(const struct profile *profile, const struct subject *subjects,
                              const struct finding *finding)
 {
     enum role role = profile->trace->tree.paths.at[finding->subject.path].role;
-    enum remedy for_io = remedy_for_io(finding);
+    enum remedy for_chore = chore_remedies[main_chore(finding)];
     switch (finding->kind) {
     case FINDING_SERIAL:
         if (role >= ROLE_MUTEX_LOCK && role <= ROLE_JOIN)
             return REMEDY_NONE;
-        if (for_io != REMEDY_NONE)
-            return for_io;
+        if (for_chore != REMEDY_NONE)
+            return for_chore;
         return role == ROLE_NONE ? REMEDY_PARALLELISE : REMEDY_REMOVE;
     case FINDING_OFF_CPU:
         return REMEDY_STAY_ON_CPU;
@@ -103,8 +107,8 @@ static enum remedy remedy_of(const struct profile *profile, const struct subject
             return REMEDY_NONE;
         if (wait_is_for_lock(finding->wait))
             return REMEDY_UNLOCK;
-        if (for_io != REMEDY_NONE)
-            return for_io;
+        if (for_chore != REMEDY_NONE)
+            return for_chore;
         return is_done_in_turns(profile, subjects, finding) ? REMEDY_OVERLAP : REMEDY_SHARE;
     }
 }
@@ -235,10 +239,10 @@ static struct scenario scenario_of(const struct profile *profile, const struct s
         planning.is_inside[path] = remedy == REMEDY_EQUAL_HOSTS
                                        ? tree->paths.at[path].role == ROLE_NONE
                                        : role_is_absence(tree->paths.at[path].role);
-    bool is_for_io = remedy == REMEDY_HIDE_IO || remedy == REMEDY_NO_TEXT;
-    for (uint32_t path = 1; is_for_io && path < tree->paths.count; path++)
-        planning.is_inside[path] &=
-            subjects[path].chore == (remedy == REMEDY_NO_TEXT ? CHORE_TEXT : CHORE_IO);
+    enum chore chore = main_chore(finding);
+    bool is_for_chore = chore != CHORE_NONE && remedy == chore_remedies[chore];
+    for (uint32_t path = 1; is_for_chore && path < tree->paths.count; path++)
+        planning.is_inside[path] &= subjects[path].chore == chore;
     if (remedy == REMEDY_SHARE && finding->kind == FINDING_CODE)
         leave_even_lines(&planning, subjects);
     if (remedy == REMEDY_SHARE || remedy == REMEDY_OVERLAP || remedy == REMEDY_EQUAL_HOSTS)
@@ -260,7 +264,19 @@ static struct scenario scenario_of(const struct profile *profile, const struct s
 
 static bool is_stall(const struct finding *finding)
 {
-    return finding->wait == WAIT_STALLED && finding->kind <= FINDING_EVERYTHING;
+    return (finding->wait == WAIT_STALLED || finding->wait == WAIT_TARGET) &&
+           finding->kind <= FINDING_EVERYTHING;
+}
+
+/* A peer that has more work than the others would be waited for all the same. A sleep that is left
+ * out gains at least what calls of MPI in it would, but is seldom there for nothing. */
+static void weigh_progress(struct finding *finding, double gain_of_all_stalls)
+{
+    double gain = fmin(gain_of_all_stalls, finding->seconds);
+    if (gain > finding->gain / (finding->remedy == REMEDY_NO_SLEEP ? 2 : 1)) {
+        finding->remedy = REMEDY_PROGRESS;
+        finding->gain = gain;
+    }
 }
 
 /* One for each finding, and then one that any stalls share. */
@@ -295,15 +311,15 @@ void gains_attach(struct overview *overview, const struct profile *profile,
         struct finding *finding = &overview->findings.at[i];
         finding->remedy = remedy_of(profile, subjects, finding);
         finding->gain = fmax(0, profile->gains.at[i]);
-        /* A peer that has more work than the others would be waited for all the same. */
-        if (is_stall(finding) && LAST(profile->gains) > finding->gain) {
-            finding->remedy = REMEDY_PROGRESS;
-            finding->gain = LAST(profile->gains);
-        }
+        if (is_stall(finding))
+            weigh_progress(finding, LAST(profile->gains));
         /* These replays change more than the finding: all such waits, or all absences. */
-        if (finding->remedy == REMEDY_PROGRESS || finding->remedy == REMEDY_UNLOCK ||
-            finding->remedy == REMEDY_STAY_ON_CPU)
+        if (finding->remedy == REMEDY_UNLOCK || finding->remedy == REMEDY_STAY_ON_CPU)
             finding->gain = fmin(finding->gain, finding->seconds);
+        /* The replay would shorten a joined thread's time in line for a core along with its work.
+         */
+        if (finding->remedy == REMEDY_SHARE && finding->wait == WAIT_JOIN)
+            finding->gain = fmin(finding->gain, finding->seconds / (finding->victim_count + 1));
         double lost_each = finding->seconds / (double)larger(1, finding->processes.count);
         if (finding->remedy == REMEDY_OWN_CORE && finding->gain < least_telling_bound * lost_each)
             finding->remedy = REMEDY_NONE;

@@ -108,41 +108,91 @@ static void note_progress(struct overview *overview, const struct profile *profi
     heap_free(ranks);
 }
 
-/* Processes that a program forks for a piece of work never wait for each other. */
-static void note_uneven_children(struct overview *overview, const struct profile *profile,
-                                 const struct subject *subjects)
+/* A process's threads, together. */
+struct life {
+    double begin, end, cpu;
+    double idle; /* its first thread's time in which it had no use for a core */
+    struct placement cpus;
+};
+
+static struct life *lives_of(const struct profile *profile)
+{
+    struct life *lives = NEW(struct life, profile->trace->processes.count);
+    EACH (at, profile->locations) {
+        struct life *life = &lives[at->process];
+        if (at->thread == 0) {
+            life->begin = at->begin;
+            life->idle =
+                at->end - at->begin - at->cpu_seconds - (double)at->placement.core_wait * 1e-9;
+        }
+        life->end = fmax(life->end, at->end);
+        life->cpu += at->cpu_seconds;
+        placement_add_cpus(&life->cpus, &at->placement);
+    }
+    return lives;
+}
+
+typedef ARRAY(double) seconds_array;
+
+static int by_most(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)b, *(const double *)a);
+}
+
+static double mean_of_first(seconds_array seconds, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += seconds.at[i];
+    return sum / (double)count;
+}
+
+static void note_siblings_of(struct overview *overview, const struct profile *profile,
+                             const struct subject *subjects, const struct life *lives,
+                             uint32_t busiest)
 {
     const struct trace *trace = profile->trace;
-    struct child {
-        double begin, end, cpu;
-    } *all = NEW(struct child, trace->processes.count);
-    uint32_t busiest = NONE;
-    EACH (at, profile->locations) {
-        struct child *child = &all[at->process];
-        *child = (struct child){at->thread ? child->begin : at->begin, fmax(child->end, at->end),
-                                child->cpu + at->cpu_seconds};
-        if (trace->processes.at[at->process].forked_by &&
-            (busiest == NONE || child->cpu > all[busiest].cpu))
-            busiest = at->process;
-    }
-    struct child most = busiest == NONE ? (struct child){0} : all[busiest];
-    double count = 0, sum = 0;
-    for (uint32_t id = 0; busiest != NONE && id < trace->processes.count; id++)
-        if (trace->processes.at[id].forked_by == trace->processes.at[busiest].forked_by &&
-            fabs(all[id].begin - most.begin) <= most_stagger * (most.end - most.begin) &&
-            all[id].cpu >= fmax(least_worker_seconds, least_of_busiest * most.cpu)) {
-            count++;
-            sum += all[id].cpu;
+    const struct life *most = &lives[busiest];
+    uint32_t forked_by = trace->processes.at[busiest].forked_by;
+    seconds_array workers = {0};
+    struct placement cpus = {0};
+    for (uint32_t id = 0; id < trace->processes.count; id++)
+        if (trace->processes.at[id].forked_by == forked_by &&
+            fabs(lives[id].begin - most->begin) <= most_stagger * (most->end - most->begin) &&
+            lives[id].cpu >= fmax(least_worker_seconds, least_of_busiest * most->cpu)) {
+            PUSH(workers, lives[id].cpu);
+            placement_add_cpus(&cpus, &lives[id].cpus);
         }
-    if (count > 1 && most.cpu - sum / count > much_of_run * overview->seconds)
+    SORT(workers, by_most);
+    /* No core is idle while there are more workers than cores, and a parent that is busy itself
+     * has not been held up. */
+    size_t cores = placement_count_cpus(&cpus);
+    size_t at_once = cores && cores < workers.count ? cores : workers.count;
+    double gain =
+        at_once < 2 ? 0
+                    : fmin(most->cpu - mean_of_first(workers, at_once), lives[forked_by - 1].idle);
+    if (gain > much_of_run * overview->seconds)
         PUSH(overview->notes,
              heap_printf("Child processes that start together have uneven work: the average one "
                          "computes %s as long as process %u, which is chiefly %s. Sharing their "
                          "work evenly would save up to %s.",
-                         words_share(sum / count, most.cpu), busiest,
-                         words_busiest(profile, subjects, busiest, computes),
-                         words_seconds(most.cpu - sum / count)));
-    heap_free(all);
+                         words_share(mean_of_first(workers, workers.count), most->cpu), busiest,
+                         words_busiest(profile, subjects, busiest, computes), words_seconds(gain)));
+    RELEASE(workers);
+}
+
+/* Processes that a program forks for a piece of work never wait for each other. */
+static void note_uneven_children(struct overview *overview, const struct profile *profile,
+                                 const struct subject *subjects)
+{
+    struct life *lives = lives_of(profile);
+    uint32_t busiest = NONE;
+    EACH (process, profile->trace->processes)
+        if (process->forked_by && (busiest == NONE || lives[process->id].cpu > lives[busiest].cpu))
+            busiest = process->id;
+    if (busiest != NONE)
+        note_siblings_of(overview, profile, subjects, lives, busiest);
+    heap_free(lives);
 }
 
 void hints_find(struct overview *overview, const struct profile *profile,

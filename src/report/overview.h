@@ -72,6 +72,7 @@ enum remedy {
     REMEDY_PROGRESS,
     REMEDY_HIDE_IO,
     REMEDY_NO_TEXT,
+    REMEDY_NO_SLEEP,
     REMEDY_PARALLELISE,
     REMEDY_REMOVE,
     REMEDY_UNLOCK,
@@ -98,6 +99,11 @@ struct finding {
     enum remedy remedy;
     double gain; /* seconds by which the remedy would shorten the run */
 };
+
+static inline bool finding_sleeps(const struct finding *finding)
+{
+    return finding->chore_seconds[CHORE_SLEEP] > finding->seconds / 2;
+}
 
 struct overview {
     const char *program;

@@ -132,6 +132,14 @@ static const char *words_victims(const struct trace *trace, const struct finding
                                       : heap_printf("%s ranks", words_count(finding->victim_count));
 }
 
+static const char *words_waiting(enum wait_kind kind)
+{
+    if (kind == WAIT_RUNTIME_LOCK || kind == WAIT_OMP_BARRIER || kind == WAIT_OMP_TEAM ||
+        kind == WAIT_WINDOW)
+        return "waiting";
+    return metrics[wait_kinds[kind == WAIT_TARGET ? WAIT_STALLED : kind].wait].meaning;
+}
+
 /* An address would tell the reader nothing. */
 static void print_loop_around(FILE *out, const struct call_tree *tree, uint32_t path)
 {
@@ -152,7 +160,7 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
         print_loop_around(out, tree, finding->subject.path);
     if ((is_serial || finding->kind == FINDING_CODE) && caller != PATH_ROOT && !shows_caller)
         fprintf(out, "%10scalled from %s\n", "", words_function(tree, caller));
-    if (finding->chore_seconds[CHORE_SLEEP] > finding->seconds / 2)
+    if (finding_sleeps(finding))
         fprintf(out, "%10sdoes not compute there, but sleeps or polls\n", "");
     if (is_serial) {
         fprintf(out, "%10sruns outside parallel regions, and keeps the other threads idle\n", "");
@@ -171,11 +179,8 @@ void print_finding(FILE *out, const struct trace *trace, const struct finding *f
     uint32_t place =
         is_named ? tree->paths.at[finding->waiting_path].parent : finding->waiting_path;
     fprintf(out, "%10skeeps %s %s %s %s", "", words_victims(trace, finding),
-            is_named || finding->wait == WAIT_OMP_BARRIER || finding->wait == WAIT_OMP_TEAM ||
-                    finding->wait == WAIT_WINDOW
-                ? "waiting"
-                : metrics[wait_kinds[finding->wait].wait].meaning,
-            is_named ? "for" : "in", words_plain(call_tree_name(tree, place)));
+            words_waiting(finding->wait), is_named ? "for" : "in",
+            words_plain(call_tree_name(tree, place)));
     caller = caller_with_line(tree, place);
     if (caller != PATH_ROOT)
         fprintf(out, ", from %s", words_function(tree, caller));

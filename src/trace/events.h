@@ -171,6 +171,21 @@ struct placement {
     ticks core_wait;               /* ready to run, with no CPU free */
 };
 
+static inline void placement_add_cpus(struct placement *sum, const struct placement *part)
+{
+    for (int i = 0; i < CPU_MASK_WORDS; i++)
+        sum->cpus[i] |= part->cpus[i];
+}
+
+/* 0 if they are not known. */
+static inline int placement_count_cpus(const struct placement *placement)
+{
+    int count = 0;
+    for (int i = 0; i < CPU_MASK_WORDS; i++)
+        count += __builtin_popcountll(placement->cpus[i]);
+    return count;
+}
+
 enum direction { SENDING, RECEIVING };
 
 enum { ANY_PEER = NONE - 1 };

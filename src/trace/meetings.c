@@ -2,6 +2,8 @@
  * part to one of them, the host, which answers with what the whole operation came to. */
 #include "trace/matching_steps.h"
 
+#include <stdlib.h>
+
 enum { MEETINGS_A_HOST = 256 };
 
 /* MPI_Init and MPI_Finalize stand outside the sequence of the world's collectives. */
@@ -15,7 +17,8 @@ enum part_flag {
     PART_LOOSE = 16,   /* it may need only some of the awaited members */
     PART_LOCAL = 32,   /* it awaits only its neighbours, which are listed after it */
     PART_STARTED = 64, /* it is non-blocking, and its comeback follows */
-    PART_FLAG_BITS = 7,
+    PART_FILE = 128,   /* it may do its own I/O all along, and need nobody */
+    PART_FLAG_BITS = 8,
 };
 
 struct seat {
@@ -43,6 +46,7 @@ static const struct arrival NOBODY = {INT64_MIN, {NONE, 0, 0}};
 struct roll {
     ARRAY(struct arrival) arrivals; /* of the awaited members, if it is loose */
     struct arrival *by_rank; /* if it is local, or a scan; then each becomes the latest so far */
+    ticks latest_end;        /* of the member that came last, if it is loose */
     bool is_local, has_prefixes, is_sorted;
 };
 
@@ -212,6 +216,7 @@ void meetings_announce(struct matching *matching, const struct process *process,
     pack(out, (uint64_t)stop->thread << PART_FLAG_BITS | flags_of(stop, seat.rank) |
                   (is_loose(matching->trace, stop) ? PART_LOOSE : 0) |
                   (is_started(stop) ? PART_STARTED : 0) |
+                  (stop->call.role == ROLE_FILE_COLLECTIVE ? PART_FILE : 0) |
                   (must_wait(matching->trace, process, stop, seat.rank) ? PART_MUST_WAIT : 0));
     pack(out, stop->event);
     pack_signed(out, stop->begin);
@@ -255,6 +260,8 @@ static void enrol(struct tally *tally, const struct part *part, uint32_t size)
     struct roll *roll = tally->roll;
     if (is_loose)
         PUSH(roll->arrivals, (struct arrival){part->begin, part->place});
+    if (tally->latest_rank == part->seat.rank)
+        roll->latest_end = part->end;
     if (!is_ranked)
         return;
     roll->is_local |= (part->flags & PART_LOCAL) != 0;
@@ -338,12 +345,22 @@ static struct arrival last_of_lower_ranks(struct roll *roll, const struct part *
     return last;
 }
 
+/* A member that waits for the last ends with it. One that does its own I/O meanwhile is as far
+ * ahead at the end as at the start. */
+static bool ends_with_last(const struct tally *tally, const struct part *part)
+{
+    return part->end >= tally->latest.begin &&
+           llabs(tally->roll->latest_end - part->end) <= (tally->latest.begin - part->begin) / 2;
+}
+
 static struct arrival last_awaited(const struct tally *tally, const struct part *part,
                                    uint32_t size)
 {
     struct roll *roll = tally->roll;
     if (!roll)
         return tally->latest;
+    if (part->flags & PART_FILE)
+        return ends_with_last(tally, part) ? tally->latest : NOBODY;
     if (part->flags & PART_LOCAL)
         return last_source(roll, part, size);
     bool scans = !roll->is_local && (part->flags & PART_SCAN);
@@ -358,8 +375,8 @@ static bool pack_reply(packet *out, const struct tally *tally, const struct part
 {
     struct arrival latest = last_awaited(tally, part, size);
     pack_place(out, latest.place);
-    pack(out,
-         tally->latest.begin <= tally->earliest_end && !(tally->roll && tally->roll->is_local));
+    pack(out, tally->latest.begin <= tally->earliest_end && !(part->flags & PART_FILE) &&
+                  !(tally->roll && tally->roll->is_local));
     pack_signed(out, (uint64_t)latest.begin - part->begin);
     pack_signed(out, (uint64_t)tally->earliest_end - part->begin);
     pack(out, tally->present);
@@ -430,7 +447,8 @@ bool matching_next_meeting(struct matching *matching, const struct process *proc
         is_started(stop) ? (ticks)((uint64_t)unpack_signed(in) + stop->begin) : NOBODY.begin;
     meeting->sequence = seat.sequence;
     meeting->is_awaited = flags_of(stop, seat.rank) & PART_AWAITED;
-    meeting->may_wait = may_wait(stop, seat.rank);
+    meeting->may_wait = may_wait(stop, seat.rank) && (stop->call.role != ROLE_FILE_COLLECTIVE ||
+                                                      meeting->latest.process != NONE);
     meeting->must_wait = must_wait(matching->trace, process, stop, seat.rank);
     return true;
 }

@@ -64,8 +64,7 @@ struct process {
     bool is_recorded;
     bool is_helper; /* it runs beside the ranks, is a script, or serves the program that started it
                      */
-    uint32_t
-        forked_by; /* its parent, plus 1, if that runs the same program and there are no ranks */
+    uint32_t forked_by; /* its parent plus 1, if that runs the same program in a run of no ranks */
     uint32_t clock_before; /* it reads the clock of the process that has an id so much lower */
 
     /* Only on the worker that owns it. */

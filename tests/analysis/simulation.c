@@ -112,7 +112,16 @@ static void perform(struct call_tree *tree, struct rank *rank, const struct act 
         location_add(location, rank->now, EVENT_BURST, 0);
         location_enter(location, rank->now);
     }
+    if (act->meets)
+        location_add(location, rank->now, EVENT_COLLECTIVE_BEGIN, 0);
     run_for(rank, larger(0, act->until_ms * 1000000LL - rank->now), &path, 1);
+    if (act->meets) {
+        uint64_t bytes = act->megabytes * UINT64_C(1000000);
+        location_add(location, rank->now, EVENT_COLLECTIVE_END, location->collectives.count);
+        PUSH(location->collectives,
+             (struct collective){0, NONE, bytes, bytes, act->phase,
+                                 .role = act->phase ? ROLE_N_TO_N : ROLE_NONE});
+    }
     if (act->detail)
         location_add_detail(location, rank->now, (struct detail){act->detail, .flag = true});
     if (is_call)

@@ -30,6 +30,9 @@ struct act {
     const char *name;
     int until_ms;
     enum detail_kind detail; /* as the call ends, if any: on rank 0's window, and exclusive */
+    bool meets;              /* it is a part in a collective of all ranks */
+    enum collective_phase phase;
+    int megabytes;
 };
 
 /* The ranks leave a barrier at time 0. The last act has no name. */

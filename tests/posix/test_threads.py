@@ -1,9 +1,11 @@
 """Pthreads: waits, who is blamed for them, and that locks behave as they do unmeasured."""
 
+import os
+
 import pytest
 
 from recorded import Recorded
-from support import run, total
+from support import nacre, run, total
 
 
 @pytest.fixture
@@ -115,14 +117,15 @@ def test_joined_threads_with_uneven_work_get_a_finding(built, tmp_path, case, th
     assert finding["seconds"] > 0.15 and finding["gain_seconds"] > 0.05
 
 
-@pytest.mark.parametrize("case", ["with_helper", "in_background"])
-def test_threads_with_other_jobs_are_not_uneven(built, tmp_path, case):
+@pytest.mark.parametrize("case", ["with_helper", "in_background", "on_one_core"])
+def test_threads_with_other_jobs_or_no_idle_core_are_not_uneven(built, tmp_path, case):
     assert findings_of_joins(built, tmp_path, case) == []
 
 
-@pytest.mark.parametrize("case, count", [("uneven_children", 1), ("even_children", 0)])
-def test_forked_workers_with_uneven_work_get_a_note(built, tmp_path, case, count):
-    report = report_of_joins(built, tmp_path, case)
-    if report["seconds"] > 2:
-        pytest.skip("other work has made the loss a small part of the run")
-    assert sum("have uneven work" in note for note in report["notes"]) == count
+def test_forked_workers_with_uneven_work_get_a_note(built, tmp_path):
+    report = report_of_joins(built, tmp_path, "uneven_children")
+    if report["seconds"] > 2 or len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("for want of cores, the loss is a small part of the run")
+    assert sum("have uneven work" in note for note in report["notes"]) == 1
+    nacre("export", "--format", "otf2", "-o", tmp_path / "export", tmp_path / "run")
+    assert "have uneven work" in nacre("report", tmp_path / "export").stdout

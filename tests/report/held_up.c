@@ -22,9 +22,9 @@ static void send_to_napper(int count)
         nap();
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     } else {
-        usleep(NAP_US / 5);
+        usleep(NAP_US / 10);
         MPI_Send(sent, count, MPI_INT, 1, 0, MPI_COMM_WORLD);
-        usleep(NAP_US * 4 / 5);
+        usleep(NAP_US * 9 / 10);
     }
 }
 
@@ -32,7 +32,7 @@ static void reduce_with_napper(void)
 {
     MPI_Request request;
     if (rank == 0)
-        usleep(NAP_US / 5);
+        usleep(NAP_US / 10);
     MPI_Iallreduce(sent, received, COUNT, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
     if (rank == 1)
         nap();

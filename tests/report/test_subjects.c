@@ -1,6 +1,7 @@
 /* Which code is named for a sample or a blame, and what is said of it, in hand-made profiles. */
 #include "report/placement.h"
 #include "report/report.h"
+#include "report/summary.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -90,6 +91,19 @@ static void a_lock_or_an_absence_gains_no_more_than_its_own_waiting(void *unused
     assert_true(overview.findings.at[0].gain == 1 && overview.findings.at[1].gain == 2);
 }
 
+static void sharing_among_joined_threads_gains_what_each_would_be_given(void *unused)
+{
+    (void)unused;
+    struct trace *trace = sampled_trace();
+    struct profile profile = {.trace = trace, .planner = &gains_planner};
+    struct overview overview = {0};
+    PUSH(overview.findings,
+         (struct finding){FINDING_CODE, .seconds = 6, .wait = WAIT_JOIN, .victim_count = 2});
+    PUSH(profile.gains, 5);
+    gains_attach(&overview, &profile, subjects_find(trace));
+    assert_true(overview.findings.at->gain == 2);
+}
+
 /* Blame that is spread over a library's function rests on the samples of its callees too. */
 static void a_finding_counts_each_sample_once(void *unused)
 {
@@ -111,7 +125,7 @@ static void a_finding_counts_each_sample_once(void *unused)
     assert_true(overview.findings.count == 1 && overview.findings.at->samples == 250);
 }
 
-static void text_and_files_are_not_to_be_shared_out(void *unused)
+static void text_files_and_sleep_are_not_to_be_shared_out(void *unused)
 {
     (void)unused;
     static const struct {
@@ -121,6 +135,7 @@ static void text_and_files_are_not_to_be_shared_out(void *unused)
                  {"formatted_transfer", "/usr/lib/transfer.c", REMEDY_NO_TEXT},
                  {"unformatted_transfer", "/usr/lib/transfer.c", REMEDY_SHARE},
                  {"write", NULL, REMEDY_HIDE_IO},
+                 {"usleep", NULL, REMEDY_NO_SLEEP},
                  {"exp", "/usr/include/math.h", REMEDY_SHARE},
                  {"own_printf", "dump.c", REMEDY_SHARE}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -139,6 +154,11 @@ static void text_and_files_are_not_to_be_shared_out(void *unused)
         struct overview overview = overview_of_findings(&profile, subjects_find(trace));
         assert_int_equal(overview.findings.count, 1);
         assert_int_equal(overview.findings.at->remedy, cases[i].remedy);
+        char text[1000] = "";
+        FILE *out = fmemopen(text, sizeof text, "w");
+        print_finding(out, trace, overview.findings.at);
+        fclose(out);
+        assert_int_equal(!!strstr(text, "sleeps"), cases[i].remedy == REMEDY_NO_SLEEP);
     }
 }
 
@@ -181,6 +201,48 @@ static void a_recursion_is_one_finding(void *unused)
     assert_true(overview.findings.count == 1 && overview.findings.at->seconds == 4);
 }
 
+static void a_helper_that_only_wakes_now_and_then_lacks_no_core(void *unused)
+{
+    (void)unused;
+    for (int computes = 0; computes < 2; computes++) {
+        struct profile profile = {.trace = sampled_trace()};
+        PUSH(profile.locations, (struct profile_location){.end = 1, .is_participant = true});
+        PUSH(profile.locations,
+             (struct profile_location){.thread = 1,
+                                       .end = 1,
+                                       .cpu_seconds = computes ? 0.5 : 0.001,
+                                       .placement = {.cpus = {1}, .core_wait = 300000000}});
+        struct overview overview = overview_of_findings(&profile, subjects_find(profile.trace));
+        assert_int_equal(overview.troubles.count, computes);
+    }
+}
+
+/* A parent forks one child that computes for 0.9 s, and three that do for 0.3 s. */
+static const char *note_on_children(uint64_t cpus, double parent_seconds)
+{
+    struct trace *trace = sampled_trace();
+    struct profile profile = {.trace = trace};
+    PUSH(profile.locations, (struct profile_location){.end = 2, .cpu_seconds = parent_seconds});
+    for (uint32_t id = 1; id <= 4; id++) {
+        PUSH(trace->processes, (struct process){.id = id, .forked_by = 1});
+        PUSH(profile.locations,
+             (struct profile_location){id, .end = 2, .cpu_seconds = id == 1 ? 0.9 : 0.3,
+                                       .placement.cpus = {cpus}});
+    }
+    struct overview overview = {.seconds = 2};
+    hints_find(&overview, &profile, subjects_find(trace));
+    return overview.notes.count ? strstr(overview.notes.at[0], "save") : "";
+}
+
+static void uneven_children_cost_what_their_cores_and_their_parent_idle(void *unused)
+{
+    (void)unused;
+    assert_string_equal(note_on_children(0xf, 0), "save up to 0.45 s.");
+    assert_string_equal(note_on_children(0x3, 0), "save up to 0.30 s.");
+    assert_string_equal(note_on_children(0x1, 0), "");
+    assert_string_equal(note_on_children(0xf, 2), "");
+}
+
 struct check {
     void (*run)(void *);
 };
@@ -208,8 +270,11 @@ int main(void)
         GUARDED(stubs_and_template_libraries_count_for_their_caller),
         GUARDED(a_hot_spot_has_a_line_though_code_without_one_takes_longer),
         GUARDED(a_lock_or_an_absence_gains_no_more_than_its_own_waiting),
-        GUARDED(text_and_files_are_not_to_be_shared_out),
+        GUARDED(text_files_and_sleep_are_not_to_be_shared_out),
         GUARDED(the_hottest_lines_are_the_programs),
+        GUARDED(a_helper_that_only_wakes_now_and_then_lacks_no_core),
+        GUARDED(uneven_children_cost_what_their_cores_and_their_parent_idle),
+        GUARDED(sharing_among_joined_threads_gains_what_each_would_be_given),
         GUARDED(a_recursion_is_one_finding),
         GUARDED(a_finding_counts_each_sample_once),
         GUARDED(a_worker_that_starts_late_is_absent_only_if_it_lacks_cpu_time)};

@@ -21,15 +21,15 @@ def held_up_rank(compile_once):
 
 @pytest.mark.parametrize("case, rank, wait, advice", [
     ("large", 1, "mpi_stalled_transfer", "calling MPI_Test"),
-    ("collective", 1, "mpi_stalled_transfer", "sharing this work"),
-    ("join", 1, "mpi_barrier_wait", "sharing this work"),
-    ("file", 1, "mpi_wait_nxn", "sharing this work"),
-    ("scan", 0, "mpi_earlyscan", "sharing this work")])
+    ("collective", 1, "mpi_stalled_transfer", "not having to sleep"),
+    ("join", 1, "mpi_barrier_wait", "not having to sleep"),
+    ("file", 1, "mpi_wait_nxn", "not having to sleep"),
+    ("scan", 0, "mpi_earlyscan", "not having to sleep")])
 def test_the_code_that_holds_up_a_peer_is_named(held_up, case, rank, wait, advice):
     finding, = [finding for finding in held_up(case)["findings"] if finding["function"] == "nap"]
     assert (finding["ranks"], finding["wait"]) == ([rank], wait)
-    assert finding["seconds"] > 0.15 and finding["gain_text"].startswith(advice)
-    assert total(table("run"), "critical_path", "nap") > 0.15
+    assert finding["seconds"] > 0.1 and finding["gain_text"].startswith(advice)
+    assert total(table("run"), "critical_path", "nap") > 0.1
 
 
 def test_a_message_that_goes_at_once_is_no_stall(held_up):

@@ -3,15 +3,19 @@
 #include "analysis/course.h"
 #include "analysis/patterns/pattern.h"
 
+#include <math.h>
+
 /* The stall must be so many times as long as the rest of the call, which does the moving. */
 enum { LEAST_STALL_TO_TRANSFER = 2 };
 
-/* A receiver may have been copying meanwhile, which is at least this quick. */
-static const double copied_bytes_a_second = 2e9;
+/* The call's data may have been on the move meanwhile, by the network card or a single copy. That
+ * is at least this quick, even into pages that are new. */
+static const double moved_bytes_a_second = 5e8;
 
 struct state {
     ticks late; /* the longest wait for a peer to start; this and the next count from the enter */
-    ticks stalled, copying;
+    ticks stalled;
+    double sent, received; /* bytes */
     uint32_t event;
     struct place cause;
 };
@@ -29,7 +33,7 @@ static void note_peer(struct replay *replay, struct state *state, ticks start, t
     }
 }
 
-static void note_message(struct replay *replay, void *state, const struct message *message)
+static void note_message(struct replay *replay, struct state *state, const struct message *message)
 {
     const struct far_end *far = &message->far;
     if (!message->is_matched)
@@ -40,19 +44,27 @@ static void note_message(struct replay *replay, void *state, const struct messag
               (struct place){far->place.process, far->place.thread, far->comeback.event});
 }
 
+static void note_send(struct replay *replay, void *context, const struct message *message)
+{
+    struct state *state = context;
+    state->sent += (double)message->bytes;
+    note_message(replay, state, message);
+}
+
 static void note_receive(struct replay *replay, void *context, const struct message *message)
 {
     struct state *state = context;
+    state->received += (double)message->bytes;
     note_message(replay, state, message);
-    if (message->is_matched && message->far.comeback.event)
-        state->copying += (ticks)((double)message->bytes / copied_bytes_a_second *
-                                  replay->analysis->trace->ticks_per_second);
 }
 
-static void note_collective(struct replay *replay, void *state, const struct collective *part,
+static void note_collective(struct replay *replay, void *context, const struct collective *part,
                             const struct meeting *meeting)
 {
-    (void)part;
+    struct state *state = context;
+    /* Its bytes are counted once for each member, but a tree moves them far less often. */
+    state->sent += (double)part->bytes_sent / meeting->present;
+    state->received += (double)part->bytes_received / meeting->present;
     note_peer(replay, state, meeting->latest_begin, meeting->last_back_time, meeting->last_back);
 }
 
@@ -63,7 +75,9 @@ static void count_wait(struct replay *replay, void *context)
     const struct call *call = &replay->call;
     ticks stall = state->stalled - state->late,
           transfer = call->leave - call->enter - state->stalled;
-    if (stall > state->late && stall > state->copying &&
+    double moving = fmax(state->sent, state->received) / moved_bytes_a_second *
+                    replay->analysis->trace->ticks_per_second;
+    if (stall > state->late && (double)stall > moving &&
         stall > LEAST_STALL_TO_TRANSFER * transfer) {
         struct place cause = state->cause;
         replay_add(replay, METRIC_STALLED_TRANSFER, state->stalled);
@@ -79,7 +93,7 @@ static void count_wait(struct replay *replay, void *context)
 
 const struct pattern stalled_transfer_pattern = {
     .state_size = sizeof(struct state),
-    .message = {[ON_SEND_FINISH] = note_message, [ON_RECEIVE_FINISH] = note_receive},
+    .message = {[ON_SEND_FINISH] = note_send, [ON_RECEIVE_FINISH] = note_receive},
     .collective_finish = note_collective,
     .call_end = count_wait,
 };

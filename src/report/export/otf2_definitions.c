@@ -190,6 +190,7 @@ static void define_dialect(struct defining *defining)
         TEXT_PROPERTY(LocationGroup, id, PROPERTY_PROGRAM,
                       process->program ? process->program : "");
         NUMBER_PROPERTY(LocationGroup, id, PROPERTY_HELPER, process->is_helper);
+        NUMBER_PROPERTY(LocationGroup, id, PROPERTY_FORKED_BY, process->forked_by);
         NUMBER_PROPERTY(LocationGroup, id, PROPERTY_MAIN,
                         id && id == defining->trace->main_process);
         NUMBER_PROPERTY(LocationGroup, id, PROPERTY_ABSENT, !process->is_recorded);

@@ -22,14 +22,15 @@ enum dialect_property {
     PROPERTY_WORKER, /* and these three a location's */
     PROPERTY_CUT,
     PROPERTY_CPU_NS,
-    PROPERTY_MAIN, /* a location group's */
+    PROPERTY_MAIN, /* these two a location group's */
+    PROPERTY_FORKED_BY,
     PROPERTY_COUNT
 };
 
 static const char *const dialect_properties[PROPERTY_COUNT] = {
     "NACRE::MODULE", "NACRE::FRAME_KIND", "NACRE::PROGRAM", "NACRE::HELPER",
     "NACRE::ABSENT", "NACRE::FATE",       "NACRE::NOTE",    "NACRE::WORKER",
-    "NACRE::CUT",    "NACRE::CPU_NS",     "NACRE::MAIN"};
+    "NACRE::CUT",    "NACRE::CPU_NS",     "NACRE::MAIN",    "NACRE::FORKED_BY"};
 
 /* Attributes, by their ids. All are 64-bit numbers. */
 enum dialect_attribute {

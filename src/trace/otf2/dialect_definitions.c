@@ -150,6 +150,8 @@ void dialect_resolve(struct archive *archive)
     EACH (process, archive->trace->processes) {
         process->program = text_property(archive, PROPERTY_PROGRAM, process->id);
         process->is_helper = dialect_property(archive, PROPERTY_HELPER, process->id, 1);
+        process->forked_by = dialect_property(archive, PROPERTY_FORKED_BY, process->id,
+                                              archive->trace->processes.count);
         if (dialect_property(archive, PROPERTY_MAIN, process->id, 1))
             archive->trace->main_process = process->id;
         process->is_recorded &= !dialect_property(archive, PROPERTY_ABSENT, process->id, 1);

@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,7 +11,7 @@ static atomic_int stops;
 
 static APART void extra(void)
 {
-    usleep(300000);
+    usleep(450000);
 }
 
 /* The extra work comes first, so that it is not what runs while the other thread is gone. */
@@ -73,31 +74,39 @@ static void in_background(void)
     pthread_join(thread, NULL);
 }
 
-static void fork_two(double second_seconds)
+static void *compute_briefly(void *unused)
+{
+    compute(0.02);
+    return unused;
+}
+
+/* The core is busy until the last thread ends. */
+static void on_one_core(void)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(sched_getcpu(), &cpus);
+    CHECK(sched_setaffinity(0, sizeof cpus, &cpus) == 0);
+    pthread_t first = start(work, NULL), second = start(compute_briefly, NULL);
+    pthread_join(first, NULL);
+    pthread_join(second, NULL);
+}
+
+static void uneven_children(void)
 {
     for (int i = 0; i < 2; i++)
         if (fork() == 0) {
-            compute(i ? second_seconds : 0.15);
+            compute(i ? 0.6 : 0.1);
             exit(0);
         }
     while (wait(NULL) > 0)
         continue;
 }
 
-static void uneven_children(void)
-{
-    fork_two(0.65);
-}
-
-static void even_children(void)
-{
-    fork_two(0.15);
-}
-
 int main(int argc, char **argv)
 {
     (void)argc;
     return run_case(argv[1],
-                    (struct test_case[]){CASE(uneven_children) CASE(even_children) CASE(
-                        uneven) CASE(creator_is_last) CASE(with_helper) CASE(in_background){0}});
+                    (struct test_case[]){CASE(uneven_children) CASE(on_one_core) CASE(uneven) CASE(
+                        creator_is_last) CASE(with_helper) CASE(in_background){0}});
 }
