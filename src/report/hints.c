@@ -156,21 +156,23 @@ static void note_siblings_of(struct overview *overview, const struct profile *pr
     uint32_t forked_by = trace->processes.at[busiest].forked_by;
     seconds_array workers = {0};
     struct placement cpus = {0};
+    double gone = 0;
     for (uint32_t id = 0; id < trace->processes.count; id++)
         if (trace->processes.at[id].forked_by == forked_by &&
             fabs(lives[id].begin - most->begin) <= most_stagger * (most->end - most->begin) &&
             lives[id].cpu >= fmax(least_worker_seconds, least_of_busiest * most->cpu)) {
             PUSH(workers, lives[id].cpu);
+            gone += most->end - lives[id].end;
             placement_add_cpus(&cpus, &lives[id].cpus);
         }
     SORT(workers, by_most);
-    /* No core is idle while there are more workers than cores, and a parent that is busy itself
-     * has not been held up. */
+    /* Nothing is lost while there are more workers than cores, or the parent is busy itself, or
+     * the others are still there. */
     size_t cores = placement_count_cpus(&cpus);
     size_t at_once = cores && cores < workers.count ? cores : workers.count;
-    double gain =
-        at_once < 2 ? 0
-                    : fmin(most->cpu - mean_of_first(workers, at_once), lives[forked_by - 1].idle);
+    double gain = at_once < 2 ? 0
+                              : fmin(most->cpu - mean_of_first(workers, at_once),
+                                     fmin(lives[forked_by - 1].idle, gone / (double)workers.count));
     if (gain > much_of_run * overview->seconds)
         PUSH(overview->notes,
              heap_printf("Child processes that start together have uneven work: the average one "

@@ -203,7 +203,8 @@ void print_findings(FILE *out, const struct trace *trace, const struct overview 
 {
     bool has_ranks = trace->rank_count > 1 && overview->mpi_calls > 0;
     if (overview->findings.count)
-        fprintf(out, "\nWhy %s wait\n", has_ranks ? "ranks" : "threads");
+        fprintf(out, "\nWhy %s wait\n",
+                has_ranks || overview->findings.at->wait < WAIT_OMP_BARRIER ? "ranks" : "threads");
     else if (has_ranks && overview->uses[USE_WAITING] >= little_waiting * overview->working &&
              overview->uses[USE_WAITING] >=
                  much_beside_transfer * overview->uses[USE_COMMUNICATING])

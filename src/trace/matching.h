@@ -39,7 +39,7 @@ struct meeting {
     uint32_t communicator, rank;
     struct place latest; /* the end of the awaited member that began last; process NONE if none */
     ticks latest_begin;  /* the root's for 1-to-N, and among the lower ranks for a scan */
-    ticks earliest_end;
+    ticks earliest_end;  /* in a file's collective, the end of the latest */
     struct place last_back; /* the last comeback of the others, if it is non-blocking; or NONE */
     ticks last_back_time;
     uint32_t sequence;         /* among the communicator's */

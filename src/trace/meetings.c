@@ -378,7 +378,9 @@ static bool pack_reply(packet *out, const struct tally *tally, const struct part
     pack(out, tally->latest.begin <= tally->earliest_end && !(part->flags & PART_FILE) &&
                   !(tally->roll && tally->roll->is_local));
     pack_signed(out, (uint64_t)latest.begin - part->begin);
-    pack_signed(out, (uint64_t)tally->earliest_end - part->begin);
+    bool is_of_file = tally->roll && (part->flags & PART_FILE);
+    pack_signed(out, (uint64_t)(is_of_file ? tally->roll->latest_end : tally->earliest_end) -
+                         part->begin);
     pack(out, tally->present);
     pack(out, tally->awaited);
     if (part->flags & PART_STARTED) {

@@ -160,6 +160,20 @@ static void a_rank_that_writes_on_its_own_has_not_waited(void **state)
     check_writing_until(1500, 0);
 }
 
+static void io_that_outlasts_the_last_ranks_is_blamed_for_the_next_wait(void **state)
+{
+    (void)state;
+    check((struct scene){{{0, "solve", .until_ms = 300},
+                          {0, "MPI_File_close", 400, .meets = true},
+                          {0, "MPI_Barrier", 500, .meets = true},
+                          {1, "MPI_File_close", 500, .meets = true},
+                          {1, "MPI_Barrier", 500, .meets = true},
+                          {2, "MPI_File_close", 400, .meets = true},
+                          {2, "solve", .until_ms = 500},
+                          {2, "MPI_Barrier", 500, .meets = true}},
+                         {{METRIC_DELAY_BARRIER, 1, "MPI_File_close", 100}}});
+}
+
 static void check_exchange_of(int megabytes, int stall_ms)
 {
     check((struct scene){{{0, "MPI_Ialltoall", 1, 0, true, COLLECTIVE_STARTS, megabytes},
@@ -189,6 +203,7 @@ int main(void)
         cmocka_unit_test(the_longer_of_a_calls_two_waits_names_the_cause),
         cmocka_unit_test(a_target_with_no_more_work_than_the_origin_is_to_call_mpi),
         cmocka_unit_test(a_rank_that_writes_on_its_own_has_not_waited),
+        cmocka_unit_test(io_that_outlasts_the_last_ranks_is_blamed_for_the_next_wait),
         cmocka_unit_test(data_that_may_have_been_moving_all_along_has_not_stalled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -94,7 +94,8 @@ def test_computing_between_polls_is_not_waiting(recording, case, work):
 def test_a_loop_that_goes_on_without_an_answer_is_not_waiting(recording):
     rows = [row for row in recording(0).rows if "working_loop" in row.path and row.rank == 0]
     on_cpu = total(rows, "time") - total(rows, "time", "[off CPU]")
-    assert total(rows, "mpi_latesender", "MPI_Test") < 0.2 * on_cpu
+    # A poll may lose its core before the samples have shown what the loop does.
+    assert total(rows, "mpi_latesender", "MPI_Test") < 0.2 * on_cpu + 0.1
     assert total(rows, "time", "tiny_step") > 0.3 * on_cpu
 
 

@@ -218,16 +218,16 @@ static void a_helper_that_only_wakes_now_and_then_lacks_no_core(void *unused)
 }
 
 /* A parent forks one child that computes for 0.9 s, and three that do for 0.3 s. */
-static const char *note_on_children(uint64_t cpus, double parent_seconds)
+static const char *note_on_children(uint64_t cpus, double parent_seconds, double others_end)
 {
     struct trace *trace = sampled_trace();
     struct profile profile = {.trace = trace};
     PUSH(profile.locations, (struct profile_location){.end = 2, .cpu_seconds = parent_seconds});
     for (uint32_t id = 1; id <= 4; id++) {
         PUSH(trace->processes, (struct process){.id = id, .forked_by = 1});
-        PUSH(profile.locations,
-             (struct profile_location){id, .end = 2, .cpu_seconds = id == 1 ? 0.9 : 0.3,
-                                       .placement.cpus = {cpus}});
+        PUSH(profile.locations, (struct profile_location){id, .end = id == 1 ? 2 : others_end,
+                                                          .cpu_seconds = id == 1 ? 0.9 : 0.3,
+                                                          .placement.cpus = {cpus}});
     }
     struct overview overview = {.seconds = 2};
     hints_find(&overview, &profile, subjects_find(trace));
@@ -237,10 +237,11 @@ static const char *note_on_children(uint64_t cpus, double parent_seconds)
 static void uneven_children_cost_what_their_cores_and_their_parent_idle(void *unused)
 {
     (void)unused;
-    assert_string_equal(note_on_children(0xf, 0), "save up to 0.45 s.");
-    assert_string_equal(note_on_children(0x3, 0), "save up to 0.30 s.");
-    assert_string_equal(note_on_children(0x1, 0), "");
-    assert_string_equal(note_on_children(0xf, 2), "");
+    assert_string_equal(note_on_children(0xf, 0, 1), "save up to 0.45 s.");
+    assert_string_equal(note_on_children(0x3, 0, 1), "save up to 0.30 s.");
+    assert_string_equal(note_on_children(0x1, 0, 1), "");
+    assert_string_equal(note_on_children(0xf, 2, 1), "");
+    assert_string_equal(note_on_children(0xf, 0, 2), "");
 }
 
 struct check {

@@ -42,8 +42,11 @@ static void find_wait(struct replay *replay, const struct collective *part,
         if (receives && stop->begin < latest) {
             replay_wait(replay, stop->event, operation->kind, smaller(latest, end) - stop->begin,
                         meeting->latest);
-            replay_point(replay, stop->event, SCOPE_PROCESS, meeting->latest.process, 0);
-            replay_far_point(replay, meeting->latest, SCOPE_PROCESS, 0);
+            /* The one of the two whose I/O goes on for longer is late for what follows. */
+            ticks lag = operation->role == ROLE_FILE_COLLECTIVE ? end - first_end : 0;
+            replay_point(replay, stop->event, SCOPE_PROCESS, meeting->latest.process,
+                         larger(0, lag));
+            replay_far_point(replay, meeting->latest, SCOPE_PROCESS, larger(0, -lag));
         }
         return;
     }
