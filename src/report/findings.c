@@ -84,6 +84,8 @@ static uint32_t add_blame(struct grouping *grouping, const struct blame *blame)
     finding->chore_seconds[subject.chore] += blame->seconds;
     if (blame->kind == WAIT_LATE_SENDER)
         finding->sender_seconds += blame->seconds;
+    if (blame->kind == WAIT_STALLED || blame->kind == WAIT_TARGET)
+        finding->stall_seconds += blame->seconds;
     candidate->seconds_each += blame->seconds / blame->victim_count;
 
     double line = *ENTRY(grouping->lines, id, subject.path) += blame->seconds;

@@ -18,6 +18,13 @@ static const double least_share_of_blame = 0.25;
 static const double most_excess_in_turns = 1.25, least_waiting_in_turns = 0.4;
 static const double least_for_senders = 1.0 / 3;
 
+/* A rank that a stall has held up makes its peer wait in turn, often for the same function. */
+static const double least_for_stalls = 0.25;
+
+/* Calls of MPI are the smaller change, and so are advised if they gain this much of what sharing
+ * would. A sleep that is left out gains at least as much, but is seldom there for nothing. */
+static const double least_beside_other_remedy = 0.9, least_beside_no_sleep = 0.5;
+
 struct planning {
     const struct profile *profile;
     const struct finding *finding;
@@ -264,16 +271,17 @@ static struct scenario scenario_of(const struct profile *profile, const struct s
 
 static bool is_stall(const struct finding *finding)
 {
-    return (finding->wait == WAIT_STALLED || finding->wait == WAIT_TARGET) &&
+    return finding->stall_seconds > least_for_stalls * finding->seconds &&
            finding->kind <= FINDING_EVERYTHING;
 }
 
-/* A peer that has more work than the others would be waited for all the same. A sleep that is left
- * out gains at least what calls of MPI in it would, but is seldom there for nothing. */
+/* A peer that has more work than the others would be waited for all the same. */
 static void weigh_progress(struct finding *finding, double gain_of_all_stalls)
 {
     double gain = fmin(gain_of_all_stalls, finding->seconds);
-    if (gain > finding->gain / (finding->remedy == REMEDY_NO_SLEEP ? 2 : 1)) {
+    double least =
+        finding->remedy == REMEDY_NO_SLEEP ? least_beside_no_sleep : least_beside_other_remedy;
+    if (gain > least * finding->gain) {
         finding->remedy = REMEDY_PROGRESS;
         finding->gain = gain;
     }

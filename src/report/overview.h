@@ -86,7 +86,8 @@ struct finding {
     enum finding_kind kind;
     struct subject subject; /* with the line that has most blame */
     double seconds, direct_seconds;
-    double chore_seconds[CHORE_COUNT], sender_seconds; /* parts of it; the latter is late senders */
+    double chore_seconds[CHORE_COUNT];    /* parts of it, as the next two are */
+    double sender_seconds, stall_seconds; /* for late senders; for peers to call MPI again */
     double samples;
     id_array processes; /* those that cause most of it, sorted */
     id_array threads;   /* likewise, in any of those; empty unless threads wait for threads */

@@ -132,12 +132,14 @@ static void a_target_with_no_more_work_than_the_origin_is_to_call_mpi(void **sta
     (void)state;
     run_guarded(check_advice,
                 (struct act[]){{0, "solve", .until_ms = 400},
-                               {0, "MPI_Iprobe", .until_ms = 401},
+                               {0, "MPI_Barrier", 710, .meets = true},
                                {1, "solve", .until_ms = 99},
                                {1, "MPI_Win_lock", 100, .detail = DETAIL_WINDOW_LOCK},
                                {1, "MPI_Win_unlock", 402, .detail = DETAIL_WINDOW_UNLOCK},
-                               {1, "solve", .until_ms = 703},
+                               {1, "solve", .until_ms = 709},
+                               {1, "MPI_Barrier", 710, .meets = true},
                                {2, "solve", .until_ms = 400},
+                               {2, "MPI_Barrier", 710, .meets = true},
                                {0}});
 }
 
