@@ -6,7 +6,8 @@ static void find_wait(struct replay *replay, const struct collective *part,
                       const struct meeting *meeting)
 {
     const struct stop *stop = replay->stop;
-    if (replay->call.role != ROLE_SCAN || !meeting || !(part->bytes_sent || part->bytes_received))
+    if (replay->call.role != ROLE_SCAN || !meeting || !(part->bytes_sent || part->bytes_received) ||
+        meeting->latest_begin <= stop->begin)
         return;
     ticks length = smaller(meeting->latest_begin, stop->time) - stop->begin;
     replay_add(replay, METRIC_EARLY_SCAN, length);

@@ -78,7 +78,7 @@ static void count_wait(struct replay *replay, void *context)
     double moving = fmax(state->sent, state->received) / moved_bytes_a_second *
                     replay->analysis->trace->ticks_per_second;
     if (stall > state->late && (double)stall > moving &&
-        stall > LEAST_STALL_TO_TRANSFER * transfer) {
+        stall / LEAST_STALL_TO_TRANSFER > transfer) {
         struct place cause = state->cause;
         replay_add(replay, METRIC_STALLED_TRANSFER, state->stalled);
         replay_wait(replay, state->event, WAIT_STALLED, state->stalled, cause);

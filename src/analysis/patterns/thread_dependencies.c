@@ -39,7 +39,7 @@ static void lead_critical_path(struct timeline *timeline, uint32_t event, struct
 
 static bool was_awaited(const struct location *joined, const struct call *join)
 {
-    return (joined->end - join->enter) * LEAST_JOINED_SHARE > joined->end - event_time(joined, 0);
+    return joined->end - join->enter > (joined->end - event_time(joined, 0)) / LEAST_JOINED_SHARE;
 }
 
 static void tie_life(const struct trace *trace, struct timeline *timeline, uint32_t event,
