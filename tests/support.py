@@ -19,8 +19,9 @@ LONG = os.environ.get("NACRE_LONG") == "1"
 DAMAGE_TRIALS = int(os.environ.get("NACRE_DAMAGE_TRIALS", 15))
 
 ONE_HOST = dict(re.findall(r"(?m)^(\w+)=(.*)", (ROOT / "scripts/one-host.env").read_text()))
+# Open MPI would choose ob1 itself, but only after 0.2 s of looking for network cards.
 ENVIRONMENT = dict(os.environ, **ONE_HOST, OMPI_MCA_rmaps_base_oversubscribe="1",
-                   OMP_NUM_THREADS="1")
+                   OMPI_MCA_pml="ob1", OMP_NUM_THREADS="1")
 
 Row = collections.namedtuple("Row", "metric path rank thread value")
 
