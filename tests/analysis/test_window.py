@@ -86,6 +86,10 @@ def test_the_report_says_that_it_is_a_window(late):
     assert "window" not in nacre("report", late).stdout.splitlines()[0].split(": ")[-1]
 
 
+def test_ranks_are_called_ranks_in_a_window_where_no_call_starts(late):
+    assert "Why ranks wait" in nacre("report", late, *window(1500, 2500)).stdout
+
+
 @pytest.mark.parametrize("options, status, words", [
     (["--from", 2, "--to", 1], 2, "is empty"),
     (["--to", 0], 2, "is empty"),

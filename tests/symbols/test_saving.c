@@ -1,8 +1,10 @@
 /* A run outlives its binaries, and copes with whatever has become of its own files. */
 #include "support.h"
+#include "symbols/extract.h"
 
 #include <dlfcn.h>
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -82,6 +84,22 @@ static void a_changed_file_is_not_mistaken_for_the_one_that_ran(void **state)
     key_of(key, "program");
     shell("touch -d yesterday program");
     assert_refused(SAVED, key, "program", "changed");
+}
+
+static void a_file_that_is_overwritten_while_it_is_saved_gives_no_copy(void **state)
+{
+    (void)state;
+    char key[MODULE_KEY_SIZE];
+    key_of(key, LIBRARY);
+    shell("cp '" LIBRARY "' library.so && touch -d yesterday library.so");
+    struct elf_file module;
+    assert_true(extract_open(&module, key, "library.so", &error));
+    shell("cp '" SAMPLES "/library_rebuilt.so' library.so");
+    int fd = open("copy", O_RDWR | O_CREAT, 0600);
+    assert_false(extract_write(&module, key, "library.so", fd));
+    assert_int_equal(errno, ESTALE);
+    close(fd);
+    elf_file_close(&module);
 }
 
 static void paths_that_are_no_modules_are_refused(void **state)
@@ -221,6 +239,7 @@ int main(void)
         SCRATCH_TEST(a_saved_program_may_be_rebuilt_and_its_run_moved),
         SCRATCH_TEST(an_unsaved_program_is_read_in_place),
         SCRATCH_TEST(a_changed_file_is_not_mistaken_for_the_one_that_ran),
+        SCRATCH_TEST(a_file_that_is_overwritten_while_it_is_saved_gives_no_copy),
         SCRATCH_TEST(paths_that_are_no_modules_are_refused),
         SCRATCH_TEST(a_key_cannot_lead_out_of_the_folder),
         SCRATCH_TEST(a_failed_save_leaves_nothing_behind),
