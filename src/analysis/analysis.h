@@ -26,6 +26,7 @@ struct pool {
     uint32_t family;        /* pools with the same calls and family lend each other samples */
     uint32_t samples;
     double worth; /* as many evenly weighted samples would be as precise */
+    double blind; /* the part of its time that the samples have missed, beyond what chance does */
     struct shares shares;
 };
 
@@ -130,7 +131,8 @@ struct analysis {
         *timelines;         /* by process and thread, for the processes that this worker owns */
     uint32_t outside_calls; /* a path */
     ARRAY(struct pool) pools;
-    double *variances; /* as in the profile */
+    double *variances; /* these two as in the profile */
+    double blind_share;
     ARRAY(struct cost) costs;
     struct efficiency efficiency;
     file_array files;

@@ -110,7 +110,20 @@ static void add_counts(const struct call_tree *tree, node_table *nodes, const co
     }
 }
 
-static node_table build_tree(const struct blame_guide *guide, const sum_table *excess)
+/* Any sampled node may owe its whole excess to time that the samples have missed, on either side.
+ */
+static double unseen_time(const struct analysis *analysis, const sum_table *excess)
+{
+    double unseen = 0;
+    EACH (time, excess->values) {
+        const struct pool *pool = pool_of(analysis, KEY_OF(*excess, time).a);
+        unseen += pool ? pool->blind * fabs(*time) : 0;
+    }
+    return unseen;
+}
+
+static node_table build_tree(const struct blame_guide *guide, const sum_table *excess,
+                             double unseen)
 {
     const struct analysis *analysis = guide->analysis;
     const struct call_tree *tree = &analysis->trace->tree;
@@ -133,6 +146,7 @@ static node_table build_tree(const struct blame_guide *guide, const sum_table *e
     }
     for (uint32_t i = 1; i < nodes.values.count; i++) {
         struct node *node = &nodes.values.at[i];
+        node->variance += node->variance > 0 ? unseen * unseen / 4 : 0;
         enum layer layer = node->layer;
         uint32_t path = node->path;
         go_up(tree, &layer, &path);
@@ -214,7 +228,7 @@ static double hand_down(struct node *nodes, struct node *parent)
 /* What no child stands out for goes to all the lines of a function's own code alike, or stays with
  * a function, which takes it as a whole. */
 static void place_rest(const struct call_tree *tree, struct node *nodes, struct node *parent,
-                       double rest, culprit_array *culprits)
+                       double rest, double unseen, culprit_array *culprits)
 {
     if (parent->layer == LAYER_OWN_CODE) {
         EACH_CHILD (line, nodes, parent)
@@ -226,7 +240,7 @@ static void place_rest(const struct call_tree *tree, struct node *nodes, struct 
         EACH_CHILD (child, nodes, parent)
             if (!largest || child->time > largest->time)
                 largest = child;
-        if (!largest || (parent != nodes && largest->time < nearly_all * parent->time))
+        if (!largest || (parent != nodes && largest->time - unseen < nearly_all * parent->time))
             break;
         if (largest->layer == LAYER_OWN_CODE) {
             largest->blame += rest;
@@ -241,7 +255,8 @@ static void place_rest(const struct call_tree *tree, struct node *nodes, struct 
 culprit_array blame_find(const struct blame_guide *guide, const sum_table *excess, double total)
 {
     culprit_array culprits = {0};
-    node_table table = build_tree(guide, excess);
+    double unseen = unseen_time(guide->analysis, excess);
+    node_table table = build_tree(guide, excess, unseen);
     struct node *nodes = table.values.at;
     id_array order = in_descending_order(nodes);
     gather_evidence(nodes, order);
@@ -256,7 +271,7 @@ culprit_array blame_find(const struct blame_guide *guide, const sum_table *exces
         }
         double rest = hand_down(nodes, node);
         if (rest > 0)
-            place_rest(&guide->analysis->trace->tree, nodes, node, rest, &culprits);
+            place_rest(&guide->analysis->trace->tree, nodes, node, rest, unseen, &culprits);
     }
     RELEASE(order);
     TABLE_RELEASE(table);

@@ -169,6 +169,7 @@ struct profile *profile_gather(struct analysis *analysis)
     profile->trace = trace;
     profile->chronicle = chronicle;
     profile->variances = analysis->variances;
+    profile->blind_share = analysis->blind_share;
     profile->files = analysis->files;
     profile->sde = analysis->sde;
     profile->efficiency = analysis->efficiency;

@@ -96,6 +96,7 @@ struct profile {
     /* By path, in squared samples: how far sampling may have put its function's time off. Those of
      * a function's lines add up. NULL if the trace is not sampled. */
     const double *variances;
+    double blind_share; /* of the computation: what the samples have missed, beyond chance */
     const struct planner *planner;
     ARRAY(double) gains; /* by the planner's scenario: the seconds that the run would save */
 };

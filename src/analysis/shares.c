@@ -36,24 +36,53 @@ static int by_pool_and_phase(const void *left, const void *right)
     return a->phase != b->phase ? COMPARE(a->phase, b->phase) : COMPARE(a->path, b->path);
 }
 
-/* Kolmogorov and Smirnov's test, at about 10%, of whether the phases are uneven. */
-static bool is_crowded(const struct hit *hits, uint32_t count)
+static int by_place(const void *left, const void *right)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        double gap = fabs(hits[i].phase - (i + 0.5) / count) - hits[i].slack;
-        if (gap > 1.2 / sqrt(count))
+    return COMPARE(((const struct hit *)left)->place, ((const struct hit *)right)->place);
+}
+
+/* How uneven the phases may look though the clock met every part alike. A sample that falls in the
+ * kernel comes when the thread is back, and none falls in time off the CPU. Both leave a gap in the
+ * phases that is not to be filled, and both put samples off the beat. */
+static double slack_of(const struct exposure *exposure, const struct hit *hits, uint32_t count)
+{
+    double off_beat = 0;
+    for (uint32_t i = 0; i < count; i++)
+        off_beat += hits[i].is_off_beat;
+    return exposure->doubt / fmax(1, exposure->time) + off_beat / fmax(1, count);
+}
+
+/* Kolmogorov and Smirnov's test, at about 10%, of whether the phases are uneven. */
+static bool is_crowded(const struct hit *hits, uint32_t count, double slack)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (fabs(hits[i].phase - (i + 0.5) / count) - slack > 1.2 / sqrt(count))
             return true;
-    }
     return false;
+}
+
+/* The widest stretch without a sample, less what chance leaves in one pool of 150. */
+static double blindness_of(const struct exposure *exposure, struct hit *hits, uint32_t count,
+                           double slack)
+{
+    double due = fmax(1, fmax(count, exposure->samples));
+    double excused = slack + (log(due) + 5) / due;
+    if (excused >= 1 || count == 0)
+        return fmax(0, 1 - excused);
+    array_sort(hits, count, sizeof *hits, by_place);
+    double widest = 0, before = hits[count - 1].place - 1;
+    for (uint32_t i = 0; i < count; before = hits[i++].place)
+        widest = fmax(widest, hits[i].place - before);
+    return fmax(0, widest - excused);
 }
 
 /* Steps of a steady length can keep time with the sampling clock, so that samples crowd into one
  * part of each burst. Then a few samples at a time stand for the stretch of the burst around them.
  */
-static void weigh_hits(struct pool *pool, const struct hit *hits, share_table *shares)
+static void weigh_hits(struct pool *pool, const struct hit *hits, double slack, share_table *shares)
 {
     size_t groups =
-        is_crowded(hits, pool->samples) ? larger(1, pool->samples / SAMPLES_A_STRETCH) : 1;
+        is_crowded(hits, pool->samples, slack) ? larger(1, pool->samples / SAMPLES_A_STRETCH) : 1;
     double from = 0, squares = 0;
     for (size_t group = 0, first = 0; group < groups; group++) {
         size_t end = (group + 1) * pool->samples / groups;
@@ -69,11 +98,11 @@ static void weigh_hits(struct pool *pool, const struct hit *hits, share_table *s
 
 /* How many times wider the variance is than with samples at random phases. Steps that keep time
  * with the clock are hit at the same few phases again and again, and leave wide gaps. */
-static double bunching_of(const struct hit *hits, uint32_t count)
+static double bunching_of(const struct hit *hits, uint32_t count, double slack)
 {
     double squares = 0, before = hits[count - 1].phase - 1;
     for (uint32_t i = 0; i < count; before = hits[i++].phase)
-        squares += (hits[i].phase - before) * (hits[i].phase - before);
+        squares += pow(fmax(0, hits[i].phase - before - slack), 2);
     return fmax(1, count * squares / 2);
 }
 
@@ -81,7 +110,7 @@ static double bunching_of(const struct hit *hits, uint32_t count)
  * function that stays for many samples is uncertain only where it comes and goes; unless its loop
  * keeps time with the clock, for which some of the binomial is kept. */
 static void add_variances(const struct call_tree *tree, const struct pool *pool,
-                          const struct hit *hits, sum_table *variances)
+                          const struct hit *hits, double slack, sum_table *variances)
 {
     static const double least_of_binomial = 0.1, per_stay = 2;
     struct presence {
@@ -96,7 +125,7 @@ static void add_variances(const struct call_tree *tree, const struct pool *pool,
         function->count++;
         function->stays += i == 0 || plain != tree->paths.at[hits[i - 1].path].plain;
     }
-    double widening = fmax(pool->samples / pool->worth, bunching_of(hits, pool->samples));
+    double widening = fmax(pool->samples / pool->worth, bunching_of(hits, pool->samples, slack));
     EACH (function, functions.values) {
         double variance = widening * function->count * (1 - function->count / (pool->samples + 1));
         if (hits->is_in_long_burst)
@@ -106,15 +135,21 @@ static void add_variances(const struct call_tree *tree, const struct pool *pool,
     TABLE_RELEASE(functions);
 }
 
-struct share *shares_weigh(const struct call_tree *tree, struct pool *pools, hit_array *hits,
-                           sum_table *variances)
+struct share *shares_weigh(const struct call_tree *tree, struct pool *pools,
+                           exposure_array exposures, hit_array *hits, sum_table *variances)
 {
     SORT(*hits, by_pool_and_phase);
     share_table shares = {0};
-    for (size_t first = 0; first < hits->count;) {
-        struct pool *pool = &pools[hits->at[first].pool];
-        weigh_hits(pool, &hits->at[first], &shares);
-        add_variances(tree, pool, &hits->at[first], variances);
+    size_t first = 0;
+    EACH (exposure, exposures) {
+        struct pool *pool = &pools[exposure->pool];
+        struct hit *own = pool->samples ? &hits->at[first] : NULL;
+        double slack = slack_of(exposure, own, pool->samples);
+        if (own) {
+            weigh_hits(pool, own, slack, &shares);
+            add_variances(tree, pool, own, slack, variances);
+        }
+        pool->blind = blindness_of(exposure, own, pool->samples, slack);
         first += pool->samples;
     }
     return shares_hand_out(pools, &shares);

@@ -3,7 +3,7 @@
 #include "report/words.h"
 
 enum { MOST_NOTES = 8 };
-static const double tolerable_partial = 0.001, shown_share = 0.02;
+static const double tolerable_partial = 0.001, tolerable_blind = 0.1, shown_share = 0.02;
 
 static const struct {
     const char *one, *many, *rest;
@@ -148,6 +148,12 @@ void notes_find_gaps(struct overview *overview, const struct profile *profile)
         PUSH(overview->notes, "This is a profile without a trace, so waits are not analysed: they "
                               "count as the time of the calls that hold them.");
     notes_find_unread(overview, trace);
+    if (profile->blind_share > tolerable_blind)
+        PUSH(overview->notes,
+             heap_printf("No sample reached %s of the computing, as when steps keep time with the "
+                         "sampling clock, so its split among functions is a guess. Record again "
+                         "with another rate, such as --rate 997.",
+                         words_share(profile->blind_share, 1)));
     note_stops(overview, profile);
     note_rows(overview, profile);
 }

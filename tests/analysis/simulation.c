@@ -9,6 +9,8 @@ static const ticks period_ns = 4000000;
 struct rank {
     struct location *location;
     ticks now, next_sample, sample_cost_ns;
+    ticks off_cpu;
+    bool is_in_kernel;
 };
 
 unsigned short seed[3];
@@ -18,11 +20,20 @@ static void run_for(struct rank *rank, ticks length, const uint32_t *lines, int 
     for (; rank->next_sample < rank->now + length; rank->next_sample += period_ns) {
         struct location *location = rank->location;
         length += line_count > 1 ? rank->sample_cost_ns : 0;
-        location_add(location, rank->next_sample, EVENT_SAMPLE, location->samples.count);
+        ticks time = rank->is_in_kernel ? rank->now + length : rank->next_sample;
+        location_add(location, time, EVENT_SAMPLE, location->samples.count);
         PUSH(location->samples,
-             (struct sample){lines[nrand48(seed) % line_count], .cpu = rank->next_sample});
+             (struct sample){lines[nrand48(seed) % line_count], .cpu = time - rank->off_cpu});
     }
-    rank->location->cpu = rank->now += length;
+    rank->now += length;
+    rank->location->cpu = rank->now - rank->off_cpu;
+}
+
+static void block_for(struct rank *rank, ticks length)
+{
+    rank->off_cpu += length;
+    for (rank->now += length; rank->next_sample < rank->now;)
+        rank->next_sample += period_ns;
 }
 
 static void meet(struct rank *ranks, int count, uint32_t barrier)
@@ -83,18 +94,25 @@ struct trace *simulate(const struct program *program)
     }
     uint32_t barrier = call_tree_named_child(
         &trace->tree, add_line(&trace->tree, PATH_ROOT, "main", 99), "MPI_Barrier");
+    call_tree_named_child(&trace->tree, call_tree_named_child(&trace->tree, PATH_ROOT, "main"),
+                          NAME_OFF_CPU);
+    call_tree_named_child(&trace->tree, PATH_ROOT, NAME_OFF_CPU);
     ranks[0].sample_cost_ns = ranks[1].sample_cost_ns = program->sample_cost_ns;
     meet(ranks, 2, barrier);
     for (int step = 0; step < program->steps || (double)ranks->now < program->seconds * 1e9;
          step++) {
         for (int rank = 0; rank < 2; rank++)
-            for (int function = 0; function < program->functions; function++) {
+            for (int turn = 0; turn < program->functions; turn++) {
+                int function =
+                    (turn + program->functions - program->culprit_after) % program->functions;
                 bool strikes =
                     rank == 1 && step % (program->culprit_every ? program->culprit_every : 1) == 0;
                 double time = function == CULPRIT ? program->culprit_ns[strikes] : program->each_ns;
                 time *= (1 + rank * program->slowdown) *
                         (1 + program->jitter * (2 * erand48(seed) - 1));
+                ranks[rank].is_in_kernel = function == CULPRIT && program->culprit_is_kernel;
                 run_for(&ranks[rank], (ticks)time, lines[function], LINES);
+                block_for(&ranks[rank], function == CULPRIT ? program->blocked_ns : 0);
             }
         meet(ranks, 2, barrier);
     }

@@ -1,5 +1,6 @@
 /* Blame from samples, on simulated runs whose cause is known. Each test tries many seeds. */
 #include "analysis/profile.h"
+#include "report/overview.h"
 #include "simulation.h"
 
 #include <setjmp.h>
@@ -13,6 +14,7 @@ enum { SEEDS = 40 };
 /* Where the blame went. */
 struct verdict {
     double total, on_culprit, on_others, spread;
+    bool owns_to_blindness; /* in a note */
 };
 
 struct trial {
@@ -24,6 +26,10 @@ static void judge(void *context)
 {
     struct trial *trial = context;
     const struct profile *profile = analyse(simulate(trial->program), NULL, NULL);
+    struct overview gaps = {0};
+    notes_find_gaps(&gaps, profile);
+    EACH (note, gaps.notes)
+        trial->verdict.owns_to_blindness |= strstr(*note, "No sample reached") != NULL;
     EACH (row, profile->rows) {
         if (row->metric != METRIC_DELAY_BARRIER)
             continue;
@@ -54,6 +60,7 @@ static int count_misses(struct program program)
     for (int number = 0; number < SEEDS; number++) {
         struct verdict verdict = try_seed(&program, number);
         misses += verdict.on_culprit < 0.75 * verdict.total;
+        assert_false(verdict.owns_to_blindness);
     }
     return misses;
 }
@@ -67,6 +74,18 @@ static int count_false_alarms(struct program program)
         alarms += verdict.spread < 0.75 * verdict.total;
     }
     return alarms;
+}
+
+/* In how many runs innocent functions do, or the culprit is missed without a word. */
+static int count_wrongs(struct program program)
+{
+    int wrongs = 0;
+    for (int number = 0; number < SEEDS; number++) {
+        struct verdict verdict = try_seed(&program, number);
+        wrongs += verdict.on_others > 0.25 * verdict.total ||
+                  (verdict.on_culprit < 0.75 * verdict.total && !verdict.owns_to_blindness);
+    }
+    return wrongs;
 }
 
 static void a_short_cause_is_told_from_the_hot_spot(void **state)
@@ -100,6 +119,45 @@ static void steps_that_keep_time_with_the_clock_mislead_nobody(void **state)
     assert_int_equal(count_misses(program), 0);
 }
 
+static void code_that_no_sample_reaches_leaves_no_blame_on_the_rest(void **state)
+{
+    (void)state;
+    /* One step, two steps, and a cycle of three unlike steps take a period. */
+    static const struct program programs[] = {
+        {3, 1.4e6, {0, 1.199e6}, .jitter = 0.002, .seconds = 1.5},
+        {3, 1.4e6, {0, 1.203e6}, .jitter = 0.002, .seconds = 1.5},
+        {2, 1.2e6, {0, 0.799e6}, .jitter = 0.002, .seconds = 1.5},
+        {2, 0.8e6, {0, 1.597e6}, .culprit_every = 3, .jitter = 0.002, .seconds = 1.5}};
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        assert_int_equal(count_wrongs(programs[i]), 0);
+}
+
+static void a_system_call_keeps_the_time_for_which_it_holds_samples_up(void **state)
+{
+    (void)state;
+    static const double lengths_ns[] = {0.15e6, 0.7e6, 9e6};
+    for (size_t i = 0; i < COUNT_OF(lengths_ns); i++) {
+        struct program program = {3,
+                                  0.45e6,
+                                  {0, lengths_ns[i]},
+                                  .culprit_after = 1,
+                                  .culprit_is_kernel = true,
+                                  .jitter = 0.1,
+                                  .seconds = 4};
+        assert_int_equal(count_misses(program), 0);
+    }
+}
+
+static void blocking_on_all_ranks_is_not_blamed_on_the_one_that_never_waits(void **state)
+{
+    (void)state;
+    static const struct program programs[] = {
+        {2, 1e6, {0.1e6, 0.4e6}, .blocked_ns = 500000, .jitter = 0.1, .seconds = 4},
+        {2, 2e6, {0.2e6, 0.7e6}, .blocked_ns = 5000000, .jitter = 0.1, .seconds = 6}};
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        assert_int_equal(count_misses(programs[i]), 0);
+}
+
 static void a_sample_that_lengthens_its_burst_stays_with_the_others(void **state)
 {
     (void)state;
@@ -131,6 +189,9 @@ int main(void)
         cmocka_unit_test(one_function_of_dozens_is_found),
         cmocka_unit_test(a_cause_that_strikes_now_and_then_is_found),
         cmocka_unit_test(steps_that_keep_time_with_the_clock_mislead_nobody),
+        cmocka_unit_test(code_that_no_sample_reaches_leaves_no_blame_on_the_rest),
+        cmocka_unit_test(a_system_call_keeps_the_time_for_which_it_holds_samples_up),
+        cmocka_unit_test(blocking_on_all_ranks_is_not_blamed_on_the_one_that_never_waits),
         cmocka_unit_test(a_sample_that_lengthens_its_burst_stays_with_the_others),
         cmocka_unit_test(a_rank_that_does_more_of_everything_has_no_culprit),
         cmocka_unit_test(noise_alone_has_no_culprit),
