@@ -31,5 +31,5 @@ enum control_mark {
     MARK_MISSED_FINISH,           /* request, peer, tag, 1 if it was cancelled */
     MARK_MISSED_WINDOWS,          /* 0, 0, 0, how many calls on windows */
     MARK_RATE,                    /* nanoseconds between samples, 1 if more were asked for */
-    MARK_KERNEL_TICKS,            /* how many samples were lost before the one that follows */
+    MARK_KERNEL_TICKS, /* how many samples were lost before the next; whether in its path */
 };

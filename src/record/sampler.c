@@ -44,7 +44,8 @@ static void write_sample(struct thread *thread, uint32_t path)
     polls_flush(thread);
     uint64_t ticks = clock_ticks();
     if (periods > 1)
-        log_write_mark(&thread->writer, 0, MARK_KERNEL_TICKS, 1, (uint64_t[]){periods - 1});
+        log_write_mark(&thread->writer, 0, MARK_KERNEL_TICKS, 2,
+                       (uint64_t[]){periods - 1, !thread->trigger.task_clock});
     if (!log_write_sample(&thread->writer, ticks, cpu_ns, path))
         recorder_drop_sample();
     if (sde_is_in_use)

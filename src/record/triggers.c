@@ -17,9 +17,17 @@ enum {
     /* The task clock's signals queue up while they are blocked, and a full queue ends the program
      * with SIGIO. So a clock sends no more than this, and is renewed by those that arrive. */
     TASK_CLOCK_SIGNALS = 512,
+    /* Stolen time and brief turns on the CPU make the ticks drift from a count of signals. */
+    SIGNALS_BETWEEN_CHECKS = 64,
+    AT_ONCE_NS = 10000,
 };
 
+/* The calling thread's CPU time by the ticks that have met it: the kernel's CPUCLOCK_PROF. A timer
+ * on this clock would skip every other tick on a core with `nohz_full`. */
+static const clockid_t ticked_clock = -4;
+
 static uint64_t asked_period_ns;
+static uint64_t timer_gap_ns; /* from one of its signals to the next */
 static bool wants_task_clock;
 
 /* Its address tells our timers' signals from the program's. */
@@ -28,7 +36,11 @@ static char timer_mark;
 bool triggers_choose(uint64_t period_ns)
 {
     asked_period_ns = period_ns;
-    return wants_task_clock = period_ns && period_ns < kernel_tick_ns();
+    timer_gap_ns = kernel_tick_ns();
+    wants_task_clock = period_ns && period_ns < timer_gap_ns;
+    if (period_ns > timer_gap_ns)
+        timer_gap_ns = period_ns;
+    return wants_task_clock;
 }
 
 bool trigger_has_sent(const siginfo_t *info)
@@ -58,6 +70,7 @@ static void start_timer(struct trigger *trigger)
         trigger->timer = NO_TIMER;
         warn_of_error("sample a thread", errno);
     }
+    trigger->ticked_ns = clock_ns(ticked_clock);
     /* The first expiry is at once, or a short thread would never be hit. */
     set_timer(trigger, 1);
 }
@@ -80,7 +93,7 @@ static void write_rate(struct thread *thread)
 {
     bool is_refused = wants_task_clock && !thread->trigger.task_clock;
     log_write_mark(&thread->writer, 0, MARK_RATE, 2,
-                   (uint64_t[]){is_refused ? kernel_tick_ns() : asked_period_ns, is_refused});
+                   (uint64_t[]){is_refused ? timer_gap_ns : asked_period_ns, is_refused});
 }
 
 void trigger_begin_thread(struct thread *thread)
@@ -125,11 +138,32 @@ static void renew(struct thread *thread)
     errno = saved_errno;
 }
 
+/* One signal follows a system call, however many ticks it lasted. The CPU time since the last
+ * signal is only a hint of that, as it also grows in a thread that runs between the ticks. */
+static uint64_t count_timer_periods(struct trigger *trigger, uint64_t cpu_ns)
+{
+    uint64_t gap_ns = cpu_ns - trigger->cpu_ns;
+    trigger->cpu_ns = cpu_ns;
+    if (gap_ns < AT_ONCE_NS)
+        return 0;
+    trigger->ticked_ns += timer_gap_ns;
+    bool is_late = gap_ns > timer_gap_ns + timer_gap_ns / 8;
+    if (!is_late && --trigger->signals_left > 0)
+        return 1;
+    trigger->signals_left = SIGNALS_BETWEEN_CHECKS;
+    uint64_t expected_ns = trigger->ticked_ns;
+    trigger->ticked_ns = clock_ns(ticked_clock);
+    if (!is_late || trigger->ticked_ns < expected_ns)
+        return 1;
+    uint64_t missed_ns = trigger->ticked_ns - expected_ns + timer_gap_ns / 2;
+    return 1 + (missed_ns < gap_ns ? missed_ns : gap_ns) / timer_gap_ns;
+}
+
 uint64_t trigger_count_periods(struct thread *thread, uint64_t ticks, uint64_t cpu_ns)
 {
     struct trigger *trigger = &thread->trigger;
     if (!trigger->task_clock)
-        return 1;
+        return count_timer_periods(trigger, cpu_ns);
     if (--trigger->signals_left <= 0)
         renew(thread);
     double periods = (double)(cpu_ns - trigger->cpu_ns) / (double)asked_period_ns;

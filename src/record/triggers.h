@@ -9,8 +9,9 @@
 struct trigger {
     int timer;
     void *task_clock;       /* or NULL */
-    int signals_left;       /* before the task clock is renewed */
+    int signals_left;       /* before the task clock is renewed, or the timer's count checked */
     uint64_t cpu_ns, ticks; /* of the last signal */
+    uint64_t ticked_ns;     /* the CPU time that the timer's signals have stood for */
     uint64_t rest_until_ns; /* on the CPU clock */
 };
 
@@ -28,7 +29,7 @@ void trigger_resume(struct thread *thread);
 
 /* For a held thread, once a signal. Returns how many periods it stands for: 0 if it was held back
  * and follows another at once, and more than 1 if some since the thread's last event ended in the
- * kernel. */
+ * kernel. The timer's all ended in the system call or fault that the signal follows. */
 uint64_t trigger_count_periods(struct thread *thread, uint64_t ticks, uint64_t cpu_ns);
 
 /* Takes a sample, unless the last was so slow that the program has not yet had as long to itself.

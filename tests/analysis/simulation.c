@@ -36,6 +36,14 @@ static void block_for(struct rank *rank, ticks length)
         rank->next_sample += period_ns;
 }
 
+static void call_for(struct rank *rank, ticks length, uint32_t path)
+{
+    location_add(rank->location, rank->now, EVENT_BURST, 0);
+    location_enter(rank->location, rank->now);
+    run_for(rank, length, &path, 1);
+    location_leave(rank->location, rank->now, path);
+}
+
 static void meet(struct rank *ranks, int count, uint32_t barrier)
 {
     ticks end = 0;
@@ -94,6 +102,8 @@ struct trace *simulate(const struct program *program)
     }
     uint32_t barrier = call_tree_named_child(
         &trace->tree, add_line(&trace->tree, PATH_ROOT, "main", 99), "MPI_Barrier");
+    uint32_t write =
+        call_tree_named_child(&trace->tree, add_line(&trace->tree, PATH_ROOT, "main", 98), "write");
     call_tree_named_child(&trace->tree, call_tree_named_child(&trace->tree, PATH_ROOT, "main"),
                           NAME_OFF_CPU);
     call_tree_named_child(&trace->tree, PATH_ROOT, NAME_OFF_CPU);
@@ -114,6 +124,9 @@ struct trace *simulate(const struct program *program)
                 run_for(&ranks[rank], (ticks)time, lines[function], LINES);
                 block_for(&ranks[rank], function == CULPRIT ? program->blocked_ns : 0);
             }
+        for (int rank = 0; rank < 2; rank++)
+            if (program->write_ns[rank])
+                call_for(&ranks[rank], program->write_ns[rank], write);
         meet(ranks, 2, barrier);
     }
     for (int rank = 0; rank < 2; rank++)

@@ -3,6 +3,7 @@
 #include "report/overview.h"
 #include "simulation.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@ enum { SEEDS = 40 };
 /* Where the blame went. */
 struct verdict {
     double total, on_culprit, on_others, spread;
+    double off_cpu_seconds;
     bool owns_to_blindness; /* in a note */
 };
 
@@ -31,9 +33,11 @@ static void judge(void *context)
     EACH (note, gaps.notes)
         trial->verdict.owns_to_blindness |= strstr(*note, "No sample reached") != NULL;
     EACH (row, profile->rows) {
+        const char *name = call_tree_name(&profile->trace->tree, row->path);
+        if (row->metric == METRIC_TIME && strcmp(name, NAME_OFF_CPU) == 0)
+            trial->verdict.off_cpu_seconds += row->value;
         if (row->metric != METRIC_DELAY_BARRIER)
             continue;
-        const char *name = call_tree_name(&profile->trace->tree, row->path);
         trial->verdict.total += row->value;
         *(name[0] == 'c'   ? &trial->verdict.on_culprit
           : name[0] == 'f' ? &trial->verdict.on_others
@@ -158,6 +162,16 @@ static void blocking_on_all_ranks_is_not_blamed_on_the_one_that_never_waits(void
         assert_int_equal(count_misses(programs[i]), 0);
 }
 
+static void a_write_that_never_blocks_takes_no_time_off_the_cpu(void **state)
+{
+    (void)state;
+    struct program program = {
+        2, 1e6, .steps = 2000, .blocked_ns = 300000, .write_ns = {400000, 900000}, .jitter = 0.1};
+    double blocked = 2 * program.steps * (double)program.blocked_ns / 1e9;
+    for (int number = 0; number < SEEDS; number++)
+        assert_true(fabs(try_seed(&program, number).off_cpu_seconds - blocked) < 0.05 * blocked);
+}
+
 static void a_sample_that_lengthens_its_burst_stays_with_the_others(void **state)
 {
     (void)state;
@@ -192,6 +206,7 @@ int main(void)
         cmocka_unit_test(code_that_no_sample_reaches_leaves_no_blame_on_the_rest),
         cmocka_unit_test(a_system_call_keeps_the_time_for_which_it_holds_samples_up),
         cmocka_unit_test(blocking_on_all_ranks_is_not_blamed_on_the_one_that_never_waits),
+        cmocka_unit_test(a_write_that_never_blocks_takes_no_time_off_the_cpu),
         cmocka_unit_test(a_sample_that_lengthens_its_burst_stays_with_the_others),
         cmocka_unit_test(a_rank_that_does_more_of_everything_has_no_culprit),
         cmocka_unit_test(noise_alone_has_no_culprit),

@@ -163,6 +163,15 @@ def test_a_high_rate_charges_its_lost_ticks_to_the_kernel(regions):
     assert total(rows, "time", under="work") < 0.06 + total(rows, "time", under="[kernel]") / 2
 
 
+@MODES
+def test_a_system_call_gets_a_sample_for_each_tick_that_it_lasts(regions, options):
+    result, rows = record(*options, regions, "long_in_kernel")
+    in_calls = total(rows, "samples", under="fill_pages")
+    share = in_calls / (in_calls + total(rows, "samples", under="work"))
+    assert share == pytest.approx(float(result.stdout), abs=0.25)
+    assert not any("[kernel]" in row.path for row in rows)
+
+
 def test_a_low_rate_gives_few_samples(regions):
     _, rows = record("--rate", 20, regions, "nested")
     assert 2 <= total(rows, "samples") <= 8

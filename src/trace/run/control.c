@@ -55,7 +55,7 @@ static void add_kernel_ticks(struct reading *reading, ticks time, struct sample 
     struct control_reading *control = &reading->control;
     struct location *location = reading->location;
     uint32_t path = sample.path;
-    if (!reading->in_call) {
+    if (!reading->in_call && !control->ticks_have_its_path) {
         bool follows_sample = control->mode == MODE_PROFILING ||
                               event_kind(location, event_before_readings(location)) == EVENT_SAMPLE;
         uint32_t before = follows_sample ? control->last_sample_path : reading->call_path;
@@ -220,6 +220,7 @@ static void take(struct reading *reading, void *state, const struct log_record *
     if (record->mark.kind == MARK_KERNEL_TICKS) {
         reading->control.kernel_ticks =
             numbers[0] < MOST_KERNEL_TICKS ? numbers[0] : MOST_KERNEL_TICKS;
+        reading->control.ticks_have_its_path = numbers[1] != 0;
     } else if (record->mark.kind == MARK_RATE) {
         reading->control.period_ns =
             numbers[0] < (uint64_t)longest_period_ns ? (ticks)numbers[0] : longest_period_ns;

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -132,17 +133,27 @@ static void killed(void)
 }
 
 /* Nearly all of its time is one system call after another. */
-__attribute__((noinline)) static void fill_pages(void)
+__attribute__((noinline)) static void fill_pages(size_t bytes)
 {
-    enum { BYTES = 16 << 20 };
     for (double end = cpu_ms() + 100; cpu_ms() < end;)
-        munmap(mmap(NULL, BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_POPULATE, -1, 0), BYTES);
+        munmap(mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_POPULATE, -1, 0), bytes);
 }
 
 static void in_kernel(void)
 {
-    fill_pages();
+    fill_pages(16 << 20);
     work();
+}
+
+/* Each system call lasts many ticks. Prints their share of the CPU time. */
+static void long_in_kernel(void)
+{
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    double start = cpu_ms();
+    fill_pages(256 << 20);
+    double filled = cpu_ms();
+    work();
+    printf("%f\n", (filled - start) / (cpu_ms() - start));
 }
 
 int main(int argc, char **argv)
@@ -156,5 +167,6 @@ int main(int argc, char **argv)
     CASE(late);
     CASE(killed);
     CASE(in_kernel);
+    CASE(long_in_kernel);
     return 0;
 }
