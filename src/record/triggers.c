@@ -19,7 +19,6 @@ enum {
     TASK_CLOCK_SIGNALS = 512,
     /* Stolen time and brief turns on the CPU make the ticks drift from a count of signals. */
     SIGNALS_BETWEEN_CHECKS = 64,
-    AT_ONCE_NS = 10000,
 };
 
 /* The calling thread's CPU time by the ticks that have met it: the kernel's CPUCLOCK_PROF. A timer
@@ -140,14 +139,14 @@ static void renew(struct thread *thread)
 
 /* One signal follows a system call, however many ticks it lasted. The CPU time since the last
  * signal is only a hint of that, as it also grows in a thread that runs between the ticks. */
-static uint64_t count_timer_periods(struct trigger *trigger, uint64_t cpu_ns)
+static uint64_t count_timer_periods(struct thread *thread, uint64_t cpu_ns)
 {
+    struct trigger *trigger = &thread->trigger;
     uint64_t gap_ns = cpu_ns - trigger->cpu_ns;
     trigger->cpu_ns = cpu_ns;
-    if (gap_ns < AT_ONCE_NS)
-        return 0;
     trigger->ticked_ns += timer_gap_ns;
-    bool is_late = gap_ns > timer_gap_ns + timer_gap_ns / 8;
+    /* Signals that were put off while the thread was busy each have a turn of their own. */
+    bool is_late = !thread->busy && gap_ns > timer_gap_ns + timer_gap_ns / 8;
     if (!is_late && --trigger->signals_left > 0)
         return 1;
     trigger->signals_left = SIGNALS_BETWEEN_CHECKS;
@@ -163,7 +162,7 @@ uint64_t trigger_count_periods(struct thread *thread, uint64_t ticks, uint64_t c
 {
     struct trigger *trigger = &thread->trigger;
     if (!trigger->task_clock)
-        return count_timer_periods(trigger, cpu_ns);
+        return count_timer_periods(thread, cpu_ns);
     if (--trigger->signals_left <= 0)
         renew(thread);
     double periods = (double)(cpu_ns - trigger->cpu_ns) / (double)asked_period_ns;

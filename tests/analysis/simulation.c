@@ -125,8 +125,10 @@ struct trace *simulate(const struct program *program)
                 block_for(&ranks[rank], function == CULPRIT ? program->blocked_ns : 0);
             }
         for (int rank = 0; rank < 2; rank++)
-            if (program->write_ns[rank])
+            if (program->write_ns[rank]) {
                 call_for(&ranks[rank], program->write_ns[rank], write);
+                block_for(&ranks[rank], program->blocked_late_ns);
+            }
         meet(ranks, 2, barrier);
     }
     for (int rank = 0; rank < 2; rank++)

@@ -17,7 +17,8 @@ struct program {
     int culprit_after;      /* so many of the other functions */
     bool culprit_is_kernel; /* a system call, whose samples come when it returns */
     ticks blocked_ns;       /* after the culprit, off the CPU and in no recorded call */
-    ticks write_ns[2]; /* on the CPU, in a call that ends each step: on rank 0, and on rank 1 */
+    ticks write_ns[2];     /* on the CPU, in a call that ends each step: on rank 0, and on rank 1 */
+    ticks blocked_late_ns; /* as blocked_ns, but after that call */
     double jitter, seconds; /* each function's time varies by this share */
 };
 

@@ -15,7 +15,7 @@ enum { SEEDS = 40 };
 /* Where the blame went. */
 struct verdict {
     double total, on_culprit, on_others, spread;
-    double off_cpu_seconds;
+    double off_cpu_seconds, other_seconds;
     bool owns_to_blindness; /* in a note */
 };
 
@@ -36,6 +36,8 @@ static void judge(void *context)
         const char *name = call_tree_name(&profile->trace->tree, row->path);
         if (row->metric == METRIC_TIME && strcmp(name, NAME_OFF_CPU) == 0)
             trial->verdict.off_cpu_seconds += row->value;
+        if (row->metric == METRIC_TIME && name[0] == 'f')
+            trial->verdict.other_seconds += row->value;
         if (row->metric != METRIC_DELAY_BARRIER)
             continue;
         trial->verdict.total += row->value;
@@ -172,6 +174,20 @@ static void a_write_that_never_blocks_takes_no_time_off_the_cpu(void **state)
         assert_true(fabs(try_seed(&program, number).off_cpu_seconds - blocked) < 0.05 * blocked);
 }
 
+static void a_long_burst_loses_no_time_to_a_short_one_that_blocks(void **state)
+{
+    (void)state;
+    struct program program = {2,
+                              0.7e6,
+                              .steps = 2000,
+                              .write_ns = {20000, 50000},
+                              .blocked_late_ns = 300000,
+                              .jitter = 0.1};
+    double computed = 2 * program.steps * program.each_ns / 1e9;
+    for (int number = 0; number < SEEDS; number++)
+        assert_true(fabs(try_seed(&program, number).other_seconds - computed) < 0.05 * computed);
+}
+
 static void a_sample_that_lengthens_its_burst_stays_with_the_others(void **state)
 {
     (void)state;
@@ -207,6 +223,7 @@ int main(void)
         cmocka_unit_test(a_system_call_keeps_the_time_for_which_it_holds_samples_up),
         cmocka_unit_test(blocking_on_all_ranks_is_not_blamed_on_the_one_that_never_waits),
         cmocka_unit_test(a_write_that_never_blocks_takes_no_time_off_the_cpu),
+        cmocka_unit_test(a_long_burst_loses_no_time_to_a_short_one_that_blocks),
         cmocka_unit_test(a_sample_that_lengthens_its_burst_stays_with_the_others),
         cmocka_unit_test(a_rank_that_does_more_of_everything_has_no_culprit),
         cmocka_unit_test(noise_alone_has_no_culprit),

@@ -1,5 +1,7 @@
 """Reads, writes and other blocking calls: their bytes, their files, and the program's behaviour."""
 
+import statistics
+
 import pytest
 
 from recorded import PROGRAMS, Recorded
@@ -109,6 +111,17 @@ def test_the_work_between_folded_writes_is_blamed_where_it_is_done(text_output, 
     computing = sum(row.value for row in rows if (row.metric, row.rank) == ("time", 0) and not any(
         frame in ("write", "[off CPU]") or frame.startswith("MPI_") for frame in row.path))
     assert total(rows, "delay_barrier", "format_row") > 0.6 * computing > 0
+
+
+def test_the_work_in_a_brief_flood_stays_out_of_what_follows_it(text_output):
+    events = [(float(event[0]), *event[3:5]) for event in text_output(rows=3).events
+              if event[1:3] == ["0", "0"] and event[3] in ("enter", "leave")]
+    barriers = [at for at, (_, kind, path) in enumerate(events)
+                if kind == "enter" and path.endswith("MPI_Barrier")]
+    steps = [events[end][0] - events[start + 1][0] for start, end in zip(barriers, barriers[1:])]
+    # The program does nothing between its last write and the barrier.
+    lasts = [events[at][0] - events[at - 1][0] for at in barriers]
+    assert statistics.median(lasts) < 0.08 * statistics.median(steps)
 
 
 def test_a_command_that_one_rank_runs_is_uneven_work(text_output):

@@ -6,7 +6,8 @@
 #include "trace/run/openmp_paths.h"
 #include "trace/run/spins.h"
 
-static const double least_parted_ns = 20000;
+/* Less between a run's polls is the wrappers' own time. */
+static const double least_parted_ns = 200;
 
 static void add_sample(struct reading *reading, const struct log_record *record)
 {
@@ -86,8 +87,7 @@ static void add_polls(struct reading *reading, const struct log_record *polls, t
         from = to;
     }
     /* The last poll parts that computation from what follows, which may be quite other work. */
-    if (polls->polls.count > 1 &&
-        (1 - share) * (double)(leave - reading->enter) > least_parted_ns) {
+    if ((1 - share) * (double)(leave - reading->enter) > least_parted_ns) {
         add_enter(location, leave);
         location_add_detail(location, leave, (struct detail){DETAIL_VISITS, .value = 0});
         location_leave(location, leave, reading->call_path);

@@ -24,7 +24,7 @@ APART static void print_numbers(int file)
 {
     for (int row = 0; row < ROWS; row++) {
         CHECK(write(file, text, format_row()) > 0);
-        if (row % 250 == 249)
+        if (row % 250 == 249 || row == ROWS - 1)
             CHECK(write(file, "\n", 1) == 1);
     }
 }
