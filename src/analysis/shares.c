@@ -116,18 +116,24 @@ static void add_variances(const struct call_tree *tree, const struct pool *pool,
     struct presence {
         uint32_t path;
         double count, stays;
+        double squares; /* of the weights: hits at one instant are one sample */
     };
     TABLE(struct presence) functions = {0};
-    for (uint32_t i = 0; i < pool->samples; i++) {
+    for (uint32_t i = 0, weight = 0; i < pool->samples; i++) {
+        bool is_again =
+            i > 0 && hits[i].phase == hits[i - 1].phase && hits[i].path == hits[i - 1].path;
+        weight = is_again ? weight + 1 : 1;
         uint32_t plain = tree->paths.at[hits[i].path].plain;
         struct presence *function = ENTRY(functions, plain, 0);
         function->path = hits[i].path;
         function->count++;
+        function->squares += 2.0 * weight - 1;
         function->stays += i == 0 || plain != tree->paths.at[hits[i - 1].path].plain;
     }
     double widening = fmax(pool->samples / pool->worth, bunching_of(hits, pool->samples, slack));
     EACH (function, functions.values) {
-        double variance = widening * function->count * (1 - function->count / (pool->samples + 1));
+        double variance =
+            widening * function->squares * (1 - function->count / (pool->samples + 1));
         if (hits->is_in_long_burst)
             variance = fmin(variance, least_of_binomial * variance + per_stay * function->stays);
         *ENTRY(*variances, function->path, 0) += variance;

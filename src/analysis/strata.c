@@ -26,6 +26,7 @@ struct stratum {
 struct sorting {
     const struct call_tree *tree;
     struct timeline *timeline;
+    double grain;
     TABLE(struct stratum) strata;
     exposure_array exposures; /* of the pools that the strata are merged into */
     hit_array hits;
@@ -42,12 +43,31 @@ static uint32_t size_class(ticks length)
     return 4 * bits + ((length >> (bits - 2)) & 3);
 }
 
+/* At a high rate, a tick in the kernel counts as many samples and tells no more than one. Returns
+ * how many the average sample of the thread's own code is one of. */
+static double grain_of(const struct call_tree *tree, const struct location *location)
+{
+    const struct sample *samples = location->samples.at;
+    double squares = 0, count = 0;
+    for (size_t i = 0, weight = 0; i < location->samples.count; i++) {
+        if (tree->paths.at[samples[i].path].role != ROLE_NONE)
+            continue;
+        weight = i > 0 && samples[i].cpu == samples[i - 1].cpu ? weight + 1 : 1;
+        squares += 2 * (double)weight - 1;
+        count++;
+    }
+    return count ? squares / count : 1;
+}
+
 static void sort_burst(struct sorting *sorting, uint32_t event, struct stratum key, ticks length,
                        ticks off_cpu)
 {
     struct timeline *timeline = sorting->timeline;
     key.samples = sorting->hits.count - sorting->first_hit;
-    bool is_long = key.samples >= ENOUGH_SAMPLES;
+    /* A tick that is counted as many samples does not make a burst long. */
+    bool is_long = key.samples >= ENOUGH_SAMPLES * sorting->grain &&
+                   2 * (double)length * (double)timeline->location->samples.count >=
+                       (double)key.samples * (double)timeline->location->cpu;
     struct stratum *stratum = ENTRY(sorting->strata, pair(key.before, key.after),
                                     is_long ? pair(1, event) : key.size_class);
     uint32_t number = stratum - sorting->strata.values.at;
@@ -164,28 +184,30 @@ static int by_class_longest_first(const void *left, const void *right)
 
 typedef ARRAY(struct stratum *) stratum_order;
 
-/* A sample makes its burst a little longer, which can carry it over the edge of a stratum. So
- * strata are kept apart only if their lengths really differ, and the shorter ones have kept their
- * samples. */
-static bool differs(const struct stratum *longer, const struct stratum *shorter)
-{
-    return longer->time / longer->count >= 1.12 * shorter->time / shorter->count;
-}
-
 static bool lies_apart(const struct stratum *longer, const struct stratum *shorter)
 {
     return longer->time / longer->count - shorter->time / shorter->count >
            4 * longest_sample_lag_ns;
 }
 
+/* A sample makes its burst a little longer, which can carry it over the edge of a stratum. So
+ * strata are kept apart only if their lengths really differ, and the shorter ones have kept their
+ * samples. Where samples are of unlike weights, none may have been carried over. */
+static bool differs(const struct stratum *longer, const struct stratum *shorter, double grain)
+{
+    return longer->time / longer->count >= 1.12 * shorter->time / shorter->count &&
+           (grain < 1.5 || lies_apart(longer, shorter));
+}
+
 static bool has_its_samples(double samples, double time, double class_samples, double class_time)
 {
-    return samples >= ENOUGH_SAMPLES && samples * class_time >= 0.6 * class_samples * time;
+    return samples * class_time >= 0.6 * class_samples * time;
 }
 
 /* Merges the strata of each class, from long to short, until each pool has enough samples. */
-static void merge_strata(stratum_order order, pool_array *pools)
+static void merge_strata(stratum_order order, double grain, pool_array *pools)
 {
+    double enough_samples = ENOUGH_SAMPLES * grain;
     for (size_t first = 0, end; first < order.count; first = end) {
         const struct stratum *head = order.at[first];
         uint32_t left = head->samples;
@@ -199,9 +221,9 @@ static void merge_strata(stratum_order order, pool_array *pools)
             time += order.at[i]->time;
         double time_left = time;
         for (size_t i = first; i < end; time_left -= order.at[i++]->time) {
-            if (i == first ||
-                (LAST(*pools).samples >= ENOUGH_SAMPLES && differs(order.at[i - 1], order.at[i]) &&
-                 has_its_samples(left, time_left, samples, time)))
+            if (i == first || (LAST(*pools).samples >= enough_samples && left >= enough_samples &&
+                               differs(order.at[i - 1], order.at[i], grain) &&
+                               has_its_samples(left, time_left, samples, time)))
                 PUSH(*pools, (struct pool){.before = head->before, .after = head->after});
             order.at[i]->pool = pools->count - 1;
             LAST(*pools).samples += order.at[i]->samples;
@@ -251,14 +273,14 @@ static void place_hits(struct sorting *sorting, size_t first_pool)
 struct pooling strata_pool(const struct call_tree *tree, struct timeline *timeline,
                            pool_array *pools)
 {
-    struct sorting sorting = {tree, .timeline = timeline};
+    struct sorting sorting = {tree, timeline, .grain = grain_of(tree, timeline->location)};
     sort_bursts(&sorting);
     stratum_order order = {0};
     EACH (stratum, sorting.strata.values)
         PUSH(order, stratum);
     SORT(order, by_class_longest_first);
     size_t first_pool = pools->count;
-    merge_strata(order, pools);
+    merge_strata(order, sorting.grain, pools);
     lay_out_strata(&sorting, order);
     RELEASE(order);
     EACH (burst, timeline->bursts)

@@ -31,5 +31,11 @@ enum control_mark {
     MARK_MISSED_FINISH,           /* request, peer, tag, 1 if it was cancelled */
     MARK_MISSED_WINDOWS,          /* 0, 0, 0, how many calls on windows */
     MARK_RATE,                    /* nanoseconds between samples, 1 if more were asked for */
-    MARK_KERNEL_TICKS, /* how many samples were lost before the next; whether in its path */
+    MARK_KERNEL_TICKS,            /* how many more samples the next stands for, and their place */
+};
+
+enum kernel_ticks_place {
+    KERNEL_TICKS_BETWEEN,   /* somewhere since the last event, in an unknown path */
+    KERNEL_TICKS_BEFORE_IT, /* in the system call or fault that the next sample follows */
+    KERNEL_TICKS_WITH_IT,   /* they and the next sample are one tick or more, met in the kernel */
 };

@@ -32,8 +32,8 @@ static bool prepare_record(struct thread *thread, uint64_t periods)
 static void write_sample(struct thread *thread, uint32_t path)
 {
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t periods = trigger_count_periods(thread, clock_ticks(), cpu_ns);
-    if (!prepare_record(thread, periods))
+    struct periods periods = trigger_count_periods(thread, cpu_ns);
+    if (!prepare_record(thread, periods.count))
         return;
     if (call_enter(thread)) {
         path = LOG_NONE;
@@ -43,9 +43,9 @@ static void write_sample(struct thread *thread, uint32_t path)
     }
     polls_flush(thread);
     uint64_t ticks = clock_ticks();
-    if (periods > 1)
+    if (periods.count > 1 || periods.place == KERNEL_TICKS_WITH_IT)
         log_write_mark(&thread->writer, 0, MARK_KERNEL_TICKS, 2,
-                       (uint64_t[]){periods - 1, !thread->trigger.task_clock});
+                       (uint64_t[]){periods.count - 1, periods.place});
     if (!log_write_sample(&thread->writer, ticks, cpu_ns, path))
         recorder_drop_sample();
     if (sde_is_in_use)
@@ -127,7 +127,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
     }
     restart_if_interrupted(context);
     struct thread *thread = current_thread;
-    if (!thread || (is_overflow && !counters_note_overflow(thread, info, context)))
+    if (!thread || !(is_overflow ? counters_note_overflow(thread, info, context)
+                                 : trigger_is_for_sample(thread, info)))
         return;
     if (thread->busy) {
         thread->deferred_samples++;

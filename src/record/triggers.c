@@ -22,8 +22,9 @@ enum {
 };
 
 /* The calling thread's CPU time by the ticks that have met it: the kernel's CPUCLOCK_PROF. A timer
- * on this clock would skip every other tick on a core with `nohz_full`. */
-static const clockid_t ticked_clock = -4;
+ * on this clock would skip every other tick on a core with `nohz_full`. CPUCLOCK_VIRT is the part
+ * outside the kernel. */
+static const clockid_t ticked_clock = -4, ticked_user_clock = -3;
 
 static uint64_t asked_period_ns;
 static uint64_t timer_gap_ns; /* from one of its signals to the next */
@@ -49,6 +50,24 @@ bool trigger_has_sent(const siginfo_t *info)
     return wants_task_clock && (info->si_code == POLL_IN || info->si_code == POLL_HUP);
 }
 
+static uint64_t ticked_ns_of(const struct trigger *trigger)
+{
+    uint64_t user_ns = trigger->task_clock ? clock_ns(ticked_user_clock) : 0;
+    return clock_ns(ticked_clock) - user_ns;
+}
+
+bool trigger_is_for_sample(struct thread *thread, const siginfo_t *info)
+{
+    struct trigger *trigger = &thread->trigger;
+    if (!trigger->task_clock || info->si_code != SI_TIMER)
+        return true;
+    uint64_t before_ns = trigger->ticked_ns;
+    trigger->ticked_ns = ticked_ns_of(trigger);
+    if (!thread->busy && trigger->ticked_ns > before_ns)
+        trigger->kernel_ns += trigger->ticked_ns - before_ns;
+    return !thread->busy && trigger->kernel_ns >= asked_period_ns;
+}
+
 /* These are system calls because an older glibc keeps its timer functions in another library. */
 static void set_timer(const struct trigger *trigger, long first_ns)
 {
@@ -69,38 +88,36 @@ static void start_timer(struct trigger *trigger)
         trigger->timer = NO_TIMER;
         warn_of_error("sample a thread", errno);
     }
-    trigger->ticked_ns = clock_ns(ticked_clock);
+    trigger->ticked_ns = ticked_ns_of(trigger);
     /* The first expiry is at once, or a short thread would never be hit. */
     set_timer(trigger, 1);
 }
 
 /* A thread that has once been refused the task clock keeps to its timer. */
-static void start(struct trigger *trigger)
+static void start_task_clock(struct trigger *trigger)
 {
     void *old = trigger->task_clock;
     trigger->task_clock = NULL;
-    if (wants_task_clock && trigger->timer == NO_TIMER)
+    if (wants_task_clock && !trigger->is_refused)
         trigger->task_clock =
             task_clock_start(asked_period_ns, SAMPLING_SIGNAL, TASK_CLOCK_SIGNALS);
     task_clock_stop(old);
     trigger->signals_left = TASK_CLOCK_SIGNALS / 2;
-    if (!trigger->task_clock)
-        start_timer(trigger);
+    trigger->is_refused = wants_task_clock && !trigger->task_clock;
 }
 
 static void write_rate(struct thread *thread)
 {
-    bool is_refused = wants_task_clock && !thread->trigger.task_clock;
+    bool is_refused = thread->trigger.is_refused;
     log_write_mark(&thread->writer, 0, MARK_RATE, 2,
                    (uint64_t[]){is_refused ? timer_gap_ns : asked_period_ns, is_refused});
 }
 
 void trigger_begin_thread(struct thread *thread)
 {
-    thread->trigger = (struct trigger){
-        .timer = NO_TIMER, .cpu_ns = thread->writer.cpu_ns, .ticks = thread->writer.ticks};
+    thread->trigger = (struct trigger){.timer = NO_TIMER, .cpu_ns = thread->writer.cpu_ns};
     thread_hold(thread);
-    start(&thread->trigger);
+    trigger_resume(thread);
     if (asked_period_ns)
         write_rate(thread);
     thread->deferred_samples = 0; /* they would have no path */
@@ -117,7 +134,8 @@ void trigger_pause(struct thread *thread)
 
 void trigger_resume(struct thread *thread)
 {
-    start(&thread->trigger);
+    start_task_clock(&thread->trigger);
+    start_timer(&thread->trigger);
 }
 
 void trigger_end_thread(struct thread *thread)
@@ -131,9 +149,11 @@ void trigger_end_thread(struct thread *thread)
 static void renew(struct thread *thread)
 {
     int saved_errno = errno;
-    start(&thread->trigger);
-    if (!thread->trigger.task_clock)
+    start_task_clock(&thread->trigger);
+    if (thread->trigger.is_refused) {
+        start_timer(&thread->trigger);
         write_rate(thread);
+    }
     errno = saved_errno;
 }
 
@@ -151,34 +171,28 @@ static uint64_t count_timer_periods(struct thread *thread, uint64_t cpu_ns)
         return 1;
     trigger->signals_left = SIGNALS_BETWEEN_CHECKS;
     uint64_t expected_ns = trigger->ticked_ns;
-    trigger->ticked_ns = clock_ns(ticked_clock);
+    trigger->ticked_ns = ticked_ns_of(trigger);
     if (!is_late || trigger->ticked_ns < expected_ns)
         return 1;
     uint64_t missed_ns = trigger->ticked_ns - expected_ns + timer_gap_ns / 2;
     return 1 + (missed_ns < gap_ns ? missed_ns : gap_ns) / timer_gap_ns;
 }
 
-uint64_t trigger_count_periods(struct thread *thread, uint64_t ticks, uint64_t cpu_ns)
+struct periods trigger_count_periods(struct thread *thread, uint64_t cpu_ns)
 {
     struct trigger *trigger = &thread->trigger;
     if (!trigger->task_clock)
-        return count_timer_periods(thread, cpu_ns);
+        return (struct periods){count_timer_periods(thread, cpu_ns), KERNEL_TICKS_BEFORE_IT};
+    uint64_t gap_ns = cpu_ns - trigger->cpu_ns, in_kernel = trigger->kernel_ns / asked_period_ns;
+    trigger->kernel_ns %= asked_period_ns;
+    if (in_kernel)
+        return (struct periods){in_kernel, KERNEL_TICKS_WITH_IT};
     if (--trigger->signals_left <= 0)
         renew(thread);
-    double periods = (double)(cpu_ns - trigger->cpu_ns) / (double)asked_period_ns;
-    if (periods < 0.25)
-        return 0;
-    uint64_t event_ticks = thread->control.event_ticks;
-    log_step(&event_ticks, thread->writer.ticks);
-    log_step(&event_ticks, thread->polls.end_ticks);
-    if (thread->call_state != CALL_NONE)
-        log_step(&event_ticks, thread->enter_ticks);
-    uint64_t since_signal = log_step(&trigger->ticks, ticks);
-    uint64_t since_event = log_step(&event_ticks, ticks);
-    if (since_event < since_signal)
-        periods *= (double)since_event / (double)since_signal;
+    if (gap_ns < asked_period_ns / 4)
+        return (struct periods){0};
     trigger->cpu_ns = cpu_ns;
-    return periods < 1.5 ? 1 : (uint64_t)(periods + 0.5);
+    return (struct periods){.count = 1};
 }
 
 void trigger_pace(struct thread *thread, void (*sample)(void *), void *context)
@@ -186,7 +200,7 @@ void trigger_pace(struct thread *thread, void (*sample)(void *), void *context)
     struct trigger *trigger = &thread->trigger;
     uint64_t start_ns = trigger->task_clock ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : UINT64_MAX;
     if (start_ns < trigger->rest_until_ns) {
-        trigger_count_periods(thread, clock_ticks(), start_ns);
+        trigger_count_periods(thread, start_ns);
         return;
     }
     sample(context);

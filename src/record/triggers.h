@@ -1,6 +1,9 @@
-/* What sends a thread its samples: a timer on its CPU time, or above the kernel's tick perf's task
- * clock. Each function but the first is for the calling thread. */
+/* What sends a thread its samples: a timer on its CPU time. Above the kernel's tick it is perf's
+ * task clock, which is blind in the kernel, and the timer samples only that. Each function but the
+ * first is for the calling thread. */
 #pragma once
+
+#include "format/control_marks.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -8,10 +11,13 @@
 
 struct trigger {
     int timer;
-    void *task_clock;       /* or NULL */
-    int signals_left;       /* before the task clock is renewed, or the timer's count checked */
-    uint64_t cpu_ns, ticks; /* of the last signal */
-    uint64_t ticked_ns;     /* the CPU time that the timer's signals have stood for */
+    void *task_clock; /* or NULL */
+    int signals_left; /* before the task clock is renewed, or the timer's count checked */
+    bool is_refused;  /* the task clock, that is */
+    uint64_t cpu_ns;  /* of the last signal */
+    /* The CPU time that the timer has accounted for; beside the task clock, the system time. */
+    uint64_t ticked_ns;
+    uint64_t kernel_ns;     /* system time that is yet to become samples */
     uint64_t rest_until_ns; /* on the CPU clock */
 };
 
@@ -27,10 +33,18 @@ void trigger_end_thread(struct thread *thread);
 void trigger_pause(struct thread *thread);
 void trigger_resume(struct thread *thread);
 
-/* For a held thread, once a signal. Returns how many periods it stands for: 0 if it was held back
- * and follows another at once, and more than 1 if some since the thread's last event ended in the
- * kernel. The timer's all ended in the system call or fault that the signal follows. */
-uint64_t trigger_count_periods(struct thread *thread, uint64_t ticks, uint64_t cpu_ns);
+/* Whether one of its signals calls for a sample. Beside the task clock, the timer's do only if the
+ * tick has met the thread in the kernel. */
+bool trigger_is_for_sample(struct thread *thread, const siginfo_t *info);
+
+/* What a sample stands for. The count is 0 if it was held back and follows another at once. */
+struct periods {
+    uint64_t count;
+    enum kernel_ticks_place place;
+};
+
+/* For a held thread, once a sample. */
+struct periods trigger_count_periods(struct thread *thread, uint64_t cpu_ns);
 
 /* Takes a sample, unless the last was so slow that the program has not yet had as long to itself.
  * At a high rate, deep stacks would otherwise leave it no time at all. */

@@ -164,6 +164,13 @@ def test_a_high_rate_charges_its_lost_ticks_to_the_kernel(regions):
 
 
 @MODES
+def test_a_high_rate_finds_system_calls_that_are_briefer_than_its_period(regions, options):
+    result, rows = record(*options, "--rate", 2000, regions, "briefly_in_kernel")
+    filling = total(rows, "samples", under="fill_few_pages")
+    assert filling / total(rows, "samples") == pytest.approx(float(result.stdout), abs=0.25)
+
+
+@MODES
 def test_a_system_call_gets_a_sample_for_each_tick_that_it_lasts(regions, options):
     result, rows = record(*options, regions, "long_in_kernel")
     in_calls = total(rows, "samples", under="fill_pages")

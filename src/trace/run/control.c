@@ -49,19 +49,21 @@ void control_add_edge(struct reading *reading, ticks time, uint32_t region)
     location_leave(reading->location, time, reading->call_path);
 }
 
-/* The samples that fell due in the kernel lie evenly between the last event and this sample. */
+/* The samples that fell due in the kernel lie evenly between the last event and this sample, unless
+ * they only add to its weight. */
 static void add_kernel_ticks(struct reading *reading, ticks time, struct sample sample)
 {
     struct control_reading *control = &reading->control;
     struct location *location = reading->location;
     uint32_t path = sample.path;
-    if (!reading->in_call && !control->ticks_have_its_path) {
+    if (!reading->in_call && control->kernel_place == KERNEL_TICKS_BETWEEN) {
         bool follows_sample = control->mode == MODE_PROFILING ||
                               event_kind(location, event_before_readings(location)) == EVENT_SAMPLE;
         uint32_t before = follows_sample ? control->last_sample_path : reading->call_path;
         path = raw_path(reading, before, RAW_KERNEL, path);
     }
-    ticks parts = (ticks)control->kernel_ticks + 1, from = location->end;
+    ticks parts = (ticks)control->kernel_ticks + 1;
+    ticks from = control->kernel_place == KERNEL_TICKS_WITH_IT ? time : location->end;
     ticks step = larger(0, time - from) / parts;
     /* Where the two clocks drift apart, the readings must not suggest an absence. */
     ticks cpu_step = smaller(step, (sample.cpu - location->cpu) / parts);
@@ -78,9 +80,11 @@ void control_add_sample(struct reading *reading, ticks time, struct sample sampl
     struct control_reading *control = &reading->control;
     if (control->mode == MODE_STOPPED)
         return;
+    if (control->kernel_place == KERNEL_TICKS_WITH_IT && !reading->in_call)
+        sample.path = raw_path(reading, sample.path, RAW_KERNEL, sample.path);
     if (control->kernel_ticks)
         add_kernel_ticks(reading, time, sample);
-    control->kernel_ticks = 0;
+    control->kernel_ticks = control->kernel_place = 0;
     control->last_sample_path = sample.path;
     if (control->mode == MODE_PROFILING)
         profile_add_sample(reading, sample.path);
@@ -220,7 +224,7 @@ static void take(struct reading *reading, void *state, const struct log_record *
     if (record->mark.kind == MARK_KERNEL_TICKS) {
         reading->control.kernel_ticks =
             numbers[0] < MOST_KERNEL_TICKS ? numbers[0] : MOST_KERNEL_TICKS;
-        reading->control.ticks_have_its_path = numbers[1] != 0;
+        reading->control.kernel_place = numbers[1];
     } else if (record->mark.kind == MARK_RATE) {
         reading->control.period_ns =
             numbers[0] < (uint64_t)longest_period_ns ? (ticks)numbers[0] : longest_period_ns;
@@ -235,7 +239,7 @@ const struct mark_reader control_marks = {.state_size = 1, .take = take};
 void control_begin_thread(struct control_reading *control)
 {
     control->region = NONE;
-    control->kernel_ticks = 0;
+    control->kernel_ticks = control->kernel_place = 0;
     control->last_sample_path = LOG_PATH_PARTIAL;
 }
 

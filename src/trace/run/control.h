@@ -26,7 +26,7 @@ struct control_reading {
     id_array scopes; /* regions, by the stream's numbers less 1 */
     ticks period_ns; /* 0 by default */
     uint64_t kernel_ticks;
-    bool ticks_have_its_path; /* that of the sample which follows them */
+    uint64_t kernel_place; /* an enum kernel_ticks_place, if the log is sound */
     uint32_t last_sample_path;
     bool has_missed_windows; /* their synchronisations can no longer be matched */
     struct profile_piece piece;

@@ -156,6 +156,28 @@ static void long_in_kernel(void)
     printf("%f\n", (filled - start) / (cpu_ms() - start));
 }
 
+__attribute__((noinline)) static void fill_few_pages(size_t bytes)
+{
+    munmap(mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_POPULATE, -1, 0), bytes);
+    __asm__ volatile(""); /* no tail call */
+}
+
+/* Each step is shorter than a sampling period, and partly in the kernel. Prints that part. */
+static void briefly_in_kernel(void)
+{
+    double start = wall_seconds(), filling = 0;
+    for (size_t step = 0; wall_seconds() < start + 0.6; step++) {
+        nacre_region_begin("step");
+        for (volatile int i = 0; i < 20000;)
+            i = i + 1;
+        double before = wall_seconds();
+        fill_few_pages((50 + step * 37 % 101) << 12);
+        filling += wall_seconds() - before;
+        nacre_region_end();
+    }
+    printf("%f\n", filling / (wall_seconds() - start));
+}
+
 int main(int argc, char **argv)
 {
     CASE(work);
@@ -168,5 +190,6 @@ int main(int argc, char **argv)
     CASE(killed);
     CASE(in_kernel);
     CASE(long_in_kernel);
+    CASE(briefly_in_kernel);
     return 0;
 }
