@@ -149,14 +149,15 @@ struct share *shares_weigh(const struct call_tree *tree, struct pool *pools,
     size_t first = 0;
     EACH (exposure, exposures) {
         struct pool *pool = &pools[exposure->pool];
-        struct hit *own = pool->samples ? &hits->at[first] : NULL;
-        double slack = slack_of(exposure, own, pool->samples);
-        if (own) {
+        uint32_t count = pool->samples;
+        struct hit *own = count ? &hits->at[first] : NULL;
+        double slack = slack_of(exposure, own, count);
+        if (count) {
             weigh_hits(pool, own, slack, &shares);
             add_variances(tree, pool, own, slack, variances);
         }
-        pool->blind = blindness_of(exposure, own, pool->samples, slack);
-        first += pool->samples;
+        pool->blind = blindness_of(exposure, own, count, slack);
+        first += count;
     }
     return shares_hand_out(pools, &shares);
 }

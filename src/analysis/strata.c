@@ -170,6 +170,7 @@ static void sort_bursts(struct sorting *sorting)
             bursts++;
         }
     }
+    sorting->hits.count = sorting->first_hit;
     RELEASE(absences);
 }
 
@@ -259,9 +260,12 @@ static void lay_out_strata(struct sorting *sorting, stratum_order order)
             (double)location->samples.count * fmin(1, exposure->time / fmax(1, location->cpu));
 }
 
-static void place_hits(struct sorting *sorting, size_t first_pool)
+static void place_in_pools(struct sorting *sorting, size_t first_pool)
 {
-    sorting->hits.count = sorting->first_hit;
+    if (!sorting->strata.values.at)
+        return;
+    EACH (burst, sorting->timeline->bursts)
+        burst->pool = sorting->strata.values.at[burst->pool].pool;
     EACH (hit, sorting->hits) {
         const struct stratum *stratum = &sorting->strata.values.at[hit->pool];
         hit->pool = stratum->pool;
@@ -283,9 +287,7 @@ struct pooling strata_pool(const struct call_tree *tree, struct timeline *timeli
     merge_strata(order, sorting.grain, pools);
     lay_out_strata(&sorting, order);
     RELEASE(order);
-    EACH (burst, timeline->bursts)
-        burst->pool = sorting.strata.values.at[burst->pool].pool;
-    place_hits(&sorting, first_pool);
+    place_in_pools(&sorting, first_pool);
     TABLE_RELEASE(sorting.strata);
     return (struct pooling){sorting.exposures, sorting.hits};
 }
