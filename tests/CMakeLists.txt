@@ -11,20 +11,23 @@ function(nacre_unit_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-# nacre_command_test(NAME file.py [ALONE] [TIMED]): pytest cases that use the command as a user
-# would. ALONE is for ranks that spin, and for tests that another's load would disturb. TIMED ones
-# run alone too, and spend most of their time gathering samples, so CI does not repeat them under
-# the sanitizers.
+# nacre_command_test(NAME file.py [ALONE] [ONCE] [SLOW]): pytest cases that use the command as a
+# user would. ALONE is for ranks that spin, and for tests that another's load would disturb. CI does
+# not repeat those marked ONCE under the sanitizers: they mostly gather samples, or try only the
+# recorder, which is never sanitized. SLOW ones start first, so that no core idles at the end.
 function(nacre_command_test name file)
-  cmake_parse_arguments(ARG "ALONE;TIMED" "" "" ${ARGN})
+  cmake_parse_arguments(ARG "ALONE;ONCE;SLOW" "" "" ${ARGN})
   add_test(NAME ${name} COMMAND ${PYTEST} -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600
     ENVIRONMENT "NACRE_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
-  if(ARG_ALONE OR ARG_TIMED)
+  if(ARG_ALONE)
     set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
   endif()
-  if(ARG_TIMED)
-    set_tests_properties(${name} PROPERTIES LABELS timed)
+  if(ARG_ONCE)
+    set_tests_properties(${name} PROPERTIES LABELS once)
+  endif()
+  if(ARG_SLOW)
+    set_tests_properties(${name} PROPERTIES COST 1000)
   endif()
 endfunction()
 

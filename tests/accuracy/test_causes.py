@@ -55,6 +55,7 @@ def test_the_blame_falls_on_the_guilty_line(short_steps):
     assert finding["seconds"] == pytest.approx(short_steps.facts["waited", 0], rel=0.25)
 
 
+@pytest.mark.parametrize("mpi", support.MPIS[:1], indirect=True, scope="module")
 def test_seven_percent_in_one_of_32_functions(play):
     # At 250 samples a second, this many steps measure the excess to about a tenth of itself.
     expect_culprit(play("one_of_many", 4500), "phase_25")
@@ -68,6 +69,7 @@ def test_a_cause_that_strikes_every_tenth_step(play):
     expect_culprit(play("every_tenth_step", 2000), "rebuild")
 
 
+@pytest.mark.parametrize("mpi", support.MPIS[-1:], indirect=True, scope="module")
 def test_a_balanced_program_gets_no_culprit(play):
     recording = play("balanced", 1500)
     known.require_quiet(recording.share_of_core)

@@ -1,3 +1,3 @@
 nacre_unit_test(blame SOURCES test_blame.c simulation.c LIBRARIES nacre_report)
 nacre_unit_test(causes SOURCES test_causes.c simulation.c LIBRARIES nacre_report)
-nacre_command_test(analysis . ALONE)
+nacre_command_test(analysis . SLOW)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -72,19 +71,15 @@ def test_an_agent_reaches_every_host(on_two_hosts):
 
 
 def test_a_slow_host_is_named_and_no_code(on_two_hosts):
-    # A run that is disturbed may have a second finding.
-    for _ in range(2):
-        shutil.rmtree("run", ignore_errors=True)
-        on_two_hosts("openmpi", "outside", 12, 100, "slow")
-        summary = report()
-        blamed = [finding for finding in summary["findings"] if finding["function"] is not None]
-        if not blamed:
-            break
+    on_two_hosts("openmpi", "outside", 12, 100, "slow")
+    summary = report()
     [slow] = [trouble for trouble in summary["placement"] if trouble["kind"] == "slow_host"]
     assert (slow["host"], slow["ranks"]) == ("b", [1])
     assert slow["factor"] == pytest.approx(2, rel=0.25)
     assert summary["findings"][0]["kind"] == "slow_host"
-    assert not blamed
+    # A virtual machine may really take a rank off its CPU.
+    assert not [finding for finding in summary["findings"]
+                if finding["function"] is not None and finding["kind"] != "off_cpu"]
 
 
 def test_one_slow_function_is_not_put_down_to_its_host(on_two_hosts):

@@ -1,5 +1,5 @@
 nacre_command_test(record_contract test_contract.py)
-nacre_command_test(record_hazards test_hazards.py)
+nacre_command_test(record_hazards test_hazards.py ONCE)
 nacre_command_test(record_mpi test_mpi.py)
 nacre_command_test(record_mpi_waits test_mpi_waits.py ALONE)
 nacre_command_test(record_mpi_jobs test_mpi_jobs.py ALONE)

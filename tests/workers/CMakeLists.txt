@@ -1,1 +1,1 @@
-nacre_command_test(workers .)
+nacre_command_test(workers . SLOW)
