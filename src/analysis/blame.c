@@ -12,6 +12,7 @@ struct count {
     uint32_t path; /* of those in the node, the one that the heaviest share went through */
     uint32_t samples;
     double heaviest, part; /* that share's part of the pool, and the node's */
+    double squares;        /* of its samples' parts, which are large for ticks in the kernel */
 };
 
 typedef TABLE(struct count) count_table;
@@ -64,9 +65,11 @@ static void count_share(const struct call_tree *tree, count_table *counts, struc
     do {
         struct count *count = ENTRY(*counts, layer, id_in_layer(tree, layer, path));
         if (share.part >= count->heaviest)
-            *count = (struct count){layer, path, count->samples, share.part, count->part};
+            *count = (struct count){layer,      path,        count->samples,
+                                    share.part, count->part, count->squares};
         count->samples += share.count;
         count->part += share.part;
+        count->squares += share.count ? share.part * share.part / share.count : 0;
     } while (go_up(tree, &layer, &path));
 }
 
@@ -104,9 +107,13 @@ static void add_counts(const struct call_tree *tree, node_table *nodes, const co
             node->time += time * count->part;
             node->samples += count->samples;
         }
-        /* The binomial variance, with one more sample that might have fallen elsewhere. */
+        /* The variance of a share of weighted samples, which is binomial if the weights are even,
+         * with one more sample that might have fallen elsewhere. */
+        double part = count->part;
         if (worth > 0)
-            node->variance += time * time * count->part * (1 / worth - count->part / (worth + 1));
+            node->variance += time * time *
+                              fmax(0, count->squares * (1 - 2 * part) +
+                                          part * part * (2 / worth - 1 / (worth + 1)));
     }
 }
 

@@ -4,9 +4,9 @@
  * absence makes its piece long.
  *
  * The thread's samples as a whole correct this in two ways. Cached I/O does not block, and MPI and
- * OpenMP usually wait by spinning: such calls leave to the pieces what those can hold, if they have
- * the samples to show for it. And code that is then left with far too few samples for its time
- * must be what blocks, so it takes its usual part first. */
+ * OpenMP usually wait by spinning: such calls leave an absence to the pieces where those can hold
+ * it, if they have the samples to show for it. And code that is then left with far too few samples
+ * for its time must be what blocks, so it takes its usual part first. */
 #include "analysis/off_cpu.h"
 
 #include <math.h>
@@ -206,13 +206,14 @@ static double period_of(const struct location *location)
 }
 
 /* Returns whether any code lacks samples by four standard deviations. */
-static bool find_blocking(struct character *character, const struct location *location)
+static bool find_blocking(struct character *character, const struct location *location,
+                          double grain)
 {
     double period = period_of(location);
     bool is_found = false;
     EACH (habit, character->habits.values) {
         double lack = habit->on_cpu - habit->samples * period;
-        if (matters(lack, location) && lack > 4 * sqrt(period * habit->on_cpu)) {
+        if (matters(lack, location) && lack > 4 * sqrt(grain * period * habit->on_cpu)) {
             habit->blocked_share = (habit->blocked + lack) / (habit->blocked + habit->on_cpu);
             is_found = true;
         }
@@ -234,7 +235,8 @@ static void search_again(struct search *search, const struct call_tree *tree,
     *search = search_location(tree, location, search->character);
 }
 
-absence_array off_cpu_find(const struct call_tree *tree, const struct location *location)
+absence_array off_cpu_find(const struct call_tree *tree, const struct location *location,
+                           double grain)
 {
     struct character character = {0};
     struct search search = search_location(tree, location, &character);
@@ -247,7 +249,7 @@ absence_array off_cpu_find(const struct call_tree *tree, const struct location *
         character.is_learning = true;
         search_again(&search, tree, location);
         character.is_learning = false;
-        character.has_habits = find_blocking(&character, location);
+        character.has_habits = find_blocking(&character, location, grain);
         if (character.has_habits)
             search_again(&search, tree, location);
     }

@@ -12,5 +12,7 @@ struct absence {
 
 typedef ARRAY(struct absence) absence_array;
 
-/* In order. One burst may have several. */
-absence_array off_cpu_find(const struct call_tree *tree, const struct location *location);
+/* In order. One burst may have several. The average sample is one of `grain` at the same instant.
+ */
+absence_array off_cpu_find(const struct call_tree *tree, const struct location *location,
+                           double grain);

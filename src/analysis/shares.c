@@ -78,22 +78,27 @@ static double blindness_of(const struct exposure *exposure, struct hit *hits, ui
 
 /* Steps of a steady length can keep time with the sampling clock, so that samples crowd into one
  * part of each burst. Then a few samples at a time stand for the stretch of the burst around them.
- */
-static void weigh_hits(struct pool *pool, const struct hit *hits, double slack, share_table *shares)
+ * Returns how many times wider that makes the variance. */
+static double weigh_hits(struct pool *pool, const struct hit *hits, double slack,
+                         share_table *shares)
 {
     size_t groups =
         is_crowded(hits, pool->samples, slack) ? larger(1, pool->samples / SAMPLES_A_STRETCH) : 1;
-    double from = 0, squares = 0;
+    double from = 0, squares = 0, unevenness = 0;
     for (size_t group = 0, first = 0; group < groups; group++) {
         size_t end = (group + 1) * pool->samples / groups;
         double to = end == pool->samples ? 1 : (hits[end - 1].phase + hits[end].phase) / 2;
         double each = (to - from) / (double)(end - first);
-        squares += each * (to - from);
-        for (; first < end; first++)
-            shares_count(shares, hits->pool, (struct share){hits[first].path, 1, each});
+        unevenness += each * (to - from) * pool->samples;
+        for (; first < end; first++) {
+            const struct hit *hit = &hits[first];
+            squares += each * each * hit->square;
+            shares_count(shares, hit->pool, (struct share){hit->path, hit->square == 1, each});
+        }
         from = to;
     }
     pool->worth = 1 / squares;
+    return unevenness;
 }
 
 /* How many times wider the variance is than with samples at random phases. Steps that keep time
@@ -110,32 +115,30 @@ static double bunching_of(const struct hit *hits, uint32_t count, double slack)
  * function that stays for many samples is uncertain only where it comes and goes; unless its loop
  * keeps time with the clock, for which some of the binomial is kept. */
 static void add_variances(const struct call_tree *tree, const struct pool *pool,
-                          const struct hit *hits, double slack, sum_table *variances)
+                          const struct hit *hits, double widening, sum_table *variances)
 {
     static const double least_of_binomial = 0.1, per_stay = 2;
     struct presence {
         uint32_t path;
         double count, stays;
-        double squares; /* of the weights: hits at one instant are one sample */
+        double squares; /* of the weights */
     };
     TABLE(struct presence) functions = {0};
-    for (uint32_t i = 0, weight = 0; i < pool->samples; i++) {
-        bool is_again =
-            i > 0 && hits[i].phase == hits[i - 1].phase && hits[i].path == hits[i - 1].path;
-        weight = is_again ? weight + 1 : 1;
+    for (uint32_t i = 0; i < pool->samples; i++) {
         uint32_t plain = tree->paths.at[hits[i].path].plain;
         struct presence *function = ENTRY(functions, plain, 0);
         function->path = hits[i].path;
         function->count++;
-        function->squares += 2.0 * weight - 1;
+        function->squares += hits[i].square;
         function->stays += i == 0 || plain != tree->paths.at[hits[i - 1].path].plain;
     }
-    double widening = fmax(pool->samples / pool->worth, bunching_of(hits, pool->samples, slack));
     EACH (function, functions.values) {
         double variance =
             widening * function->squares * (1 - function->count / (pool->samples + 1));
+        double weight = function->squares / function->count;
         if (hits->is_in_long_burst)
-            variance = fmin(variance, least_of_binomial * variance + per_stay * function->stays);
+            variance = fmin(variance, least_of_binomial * variance +
+                                          per_stay * function->stays * weight * weight);
         *ENTRY(*variances, function->path, 0) += variance;
     }
     TABLE_RELEASE(functions);
@@ -153,8 +156,11 @@ struct share *shares_weigh(const struct call_tree *tree, struct pool *pools,
         struct hit *own = count ? &hits->at[first] : NULL;
         double slack = slack_of(exposure, own, count);
         if (count) {
-            weigh_hits(pool, own, slack, &shares);
-            add_variances(tree, pool, own, slack, variances);
+            double unevenness = weigh_hits(pool, own, slack, &shares);
+            /* A pool may have missed its heavy samples by chance. */
+            pool->worth = fmin(pool->worth, count / exposure->grain);
+            add_variances(tree, pool, own, fmax(unevenness, bunching_of(own, count, slack)),
+                          variances);
         }
         pool->blind = blindness_of(exposure, own, count, slack);
         first += count;

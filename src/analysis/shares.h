@@ -10,6 +10,9 @@ struct hit {
     uint32_t path;
     double phase; /* how far through its burst, from 0 to 1 */
     double place; /* the same in its pool's time, where bursts of unlike lengths lie end to end */
+    /* Hits at one instant are one sample of that weight. They have 1, 3, 5 and so on here, which
+     * sum to its square. */
+    uint32_t square;
     bool is_in_long_burst;
     bool is_off_beat; /* the clock's even pace did not hold around it */
 };
@@ -20,6 +23,7 @@ struct exposure {
     double time;    /* on the CPU */
     double doubt;   /* the time by which phases may be off, summed over the bursts */
     double samples; /* that so much time usually gets */
+    double grain;   /* of so many, the thread's average sample is one at the same instant */
 };
 
 typedef ARRAY(struct hit) hit_array;

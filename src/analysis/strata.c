@@ -115,6 +115,14 @@ static bool keeps_beat(struct beat *beat, ticks now)
            (double)llabs(interval - usual) <= longest_sample_lag_ns;
 }
 
+static void add_hit(struct sorting *sorting, struct hit hit)
+{
+    bool is_again = sorting->hits.count > sorting->first_hit &&
+                    LAST(sorting->hits).phase == hit.phase && LAST(sorting->hits).path == hit.path;
+    hit.square = is_again ? LAST(sorting->hits).square + 2 : 1;
+    PUSH(sorting->hits, hit);
+}
+
 /* Quick calls that took turns are stored one path after another, each with a share of the time
  * between them, and all the samples come after the last. So the bursts that follow such calls are
  * of one class, named for the first. */
@@ -122,7 +130,7 @@ static void sort_bursts(struct sorting *sorting)
 {
     const struct location *location = sorting->timeline->location;
     const struct path *paths = sorting->tree->paths.at;
-    absence_array absences = off_cpu_find(sorting->tree, location);
+    absence_array absences = off_cpu_find(sorting->tree, location, sorting->grain);
     uint32_t before = PATH_ROOT, first_folded = PATH_ROOT, bursts = 0;
     bool in_call = false;
     size_t absence = 0;
@@ -134,9 +142,10 @@ static void sort_bursts(struct sorting *sorting)
             ticks now = event_time(location, event);
             bool is_off_beat = !keeps_beat(&beat, now);
             if (!in_call)
-                PUSH(sorting->hits,
-                     (struct hit){NONE, location->samples.at[event_reference(location, event)].path,
-                                  .phase = (double)(now - start), .is_off_beat = is_off_beat});
+                add_hit(sorting,
+                        (struct hit){NONE,
+                                     location->samples.at[event_reference(location, event)].path,
+                                     .phase = (double)(now - start), .is_off_beat = is_off_beat});
         } else if (kind == EVENT_LEAVE) {
             before = event_reference(location, event);
             start = event_time(location, event);
@@ -240,7 +249,8 @@ static void lay_out_strata(struct sorting *sorting, stratum_order order)
 {
     for (size_t first = 0, end; first < order.count; first = end) {
         if (first == 0 || order.at[first]->pool != order.at[first - 1]->pool)
-            PUSH(sorting->exposures, (struct exposure){.pool = order.at[first]->pool});
+            PUSH(sorting->exposures,
+                 (struct exposure){.pool = order.at[first]->pool, .grain = sorting->grain});
         struct exposure *exposure = &LAST(sorting->exposures);
         double from = exposure->time;
         for (end = first; end < order.count && order.at[end]->pool == exposure->pool &&

@@ -31,7 +31,7 @@ enum control_mark {
     MARK_MISSED_FINISH,           /* request, peer, tag, 1 if it was cancelled */
     MARK_MISSED_WINDOWS,          /* 0, 0, 0, how many calls on windows */
     MARK_RATE,                    /* nanoseconds between samples, 1 if more were asked for */
-    MARK_KERNEL_TICKS,            /* how many more samples the next stands for, and their place */
+    MARK_KERNEL_TICKS,            /* how many more samples the next stands for; place; ticks */
 };
 
 enum kernel_ticks_place {

@@ -44,8 +44,8 @@ static void write_sample(struct thread *thread, uint32_t path)
     polls_flush(thread);
     uint64_t ticks = clock_ticks();
     if (periods.count > 1 || periods.place == KERNEL_TICKS_WITH_IT)
-        log_write_mark(&thread->writer, 0, MARK_KERNEL_TICKS, 2,
-                       (uint64_t[]){periods.count - 1, periods.place});
+        log_write_mark(&thread->writer, 0, MARK_KERNEL_TICKS, 3,
+                       (uint64_t[]){periods.count - 1, periods.place, periods.ticks});
     if (!log_write_sample(&thread->writer, ticks, cpu_ns, path))
         recorder_drop_sample();
     if (sde_is_in_use)
@@ -128,7 +128,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     restart_if_interrupted(context);
     struct thread *thread = current_thread;
     if (!thread || !(is_overflow ? counters_note_overflow(thread, info, context)
-                                 : trigger_is_for_sample(thread, info)))
+                                 : trigger_is_for_sample(thread, info, context)))
         return;
     if (thread->busy) {
         thread->deferred_samples++;

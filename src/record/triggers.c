@@ -2,6 +2,7 @@
 
 #include "launch/task_clock.h"
 #include "record/calls.h"
+#include "record/processor.h"
 #include "record/signals.h"
 #include "record/warning.h"
 
@@ -50,22 +51,34 @@ bool trigger_has_sent(const siginfo_t *info)
     return wants_task_clock && (info->si_code == POLL_IN || info->si_code == POLL_HUP);
 }
 
-static uint64_t ticked_ns_of(const struct trigger *trigger)
+static uint64_t system_ns_now(void)
 {
-    uint64_t user_ns = trigger->task_clock ? clock_ns(ticked_user_clock) : 0;
+    uint64_t user_ns = clock_ns(ticked_user_clock);
     return clock_ns(ticked_clock) - user_ns;
 }
 
-bool trigger_is_for_sample(struct thread *thread, const siginfo_t *info)
+/* A tick that met the taking of a sample is delivered before the program has got any further. */
+static bool has_met_sampler(const struct trigger *trigger, const ucontext_t *context)
+{
+    return processor_fingerprint(context) == trigger->fingerprint &&
+           clock_ns(CLOCK_THREAD_CPUTIME_ID) - trigger->cpu_ns < asked_period_ns;
+}
+
+bool trigger_is_for_sample(struct thread *thread, const siginfo_t *info, const ucontext_t *context)
 {
     struct trigger *trigger = &thread->trigger;
-    if (!trigger->task_clock || info->si_code != SI_TIMER)
+    if (!trigger->task_clock)
         return true;
-    uint64_t before_ns = trigger->ticked_ns;
-    trigger->ticked_ns = ticked_ns_of(trigger);
-    if (!thread->busy && trigger->ticked_ns > before_ns)
-        trigger->kernel_ns += trigger->ticked_ns - before_ns;
-    return !thread->busy && trigger->kernel_ns >= asked_period_ns;
+    if (info->si_code != SI_TIMER) {
+        trigger->fingerprint = processor_fingerprint(context);
+        return true;
+    }
+    uint64_t before_ns = trigger->system_ns;
+    trigger->system_ns = system_ns_now();
+    if (thread->busy || trigger->system_ns <= before_ns || has_met_sampler(trigger, context))
+        return false;
+    trigger->kernel_ns += trigger->system_ns - before_ns;
+    return trigger->kernel_ns >= asked_period_ns;
 }
 
 /* These are system calls because an older glibc keeps its timer functions in another library. */
@@ -88,7 +101,8 @@ static void start_timer(struct trigger *trigger)
         trigger->timer = NO_TIMER;
         warn_of_error("sample a thread", errno);
     }
-    trigger->ticked_ns = ticked_ns_of(trigger);
+    trigger->ticked_ns = clock_ns(ticked_clock);
+    trigger->system_ns = system_ns_now();
     /* The first expiry is at once, or a short thread would never be hit. */
     set_timer(trigger, 1);
 }
@@ -170,11 +184,16 @@ static uint64_t count_timer_periods(struct thread *thread, uint64_t cpu_ns)
     if (!is_late && --trigger->signals_left > 0)
         return 1;
     trigger->signals_left = SIGNALS_BETWEEN_CHECKS;
-    uint64_t expected_ns = trigger->ticked_ns;
-    trigger->ticked_ns = ticked_ns_of(trigger);
-    if (!is_late || trigger->ticked_ns < expected_ns)
+    uint64_t expected_ns = trigger->ticked_ns, system_before_ns = trigger->system_ns;
+    trigger->system_ns = system_ns_now();
+    trigger->ticked_ns = clock_ns(ticked_clock);
+    if (!is_late || trigger->ticked_ns < expected_ns || trigger->system_ns < system_before_ns)
         return 1;
-    uint64_t missed_ns = trigger->ticked_ns - expected_ns + timer_gap_ns / 2;
+    /* Ticks outside the kernel were missed because a handler of the program blocked the signal. */
+    uint64_t missed_ns = trigger->ticked_ns - expected_ns;
+    if (missed_ns > trigger->system_ns - system_before_ns)
+        missed_ns = trigger->system_ns - system_before_ns;
+    missed_ns += timer_gap_ns / 2;
     return 1 + (missed_ns < gap_ns ? missed_ns : gap_ns) / timer_gap_ns;
 }
 
@@ -182,11 +201,13 @@ struct periods trigger_count_periods(struct thread *thread, uint64_t cpu_ns)
 {
     struct trigger *trigger = &thread->trigger;
     if (!trigger->task_clock)
-        return (struct periods){count_timer_periods(thread, cpu_ns), KERNEL_TICKS_BEFORE_IT};
+        return (struct periods){count_timer_periods(thread, cpu_ns),
+                                .place = KERNEL_TICKS_BEFORE_IT};
     uint64_t gap_ns = cpu_ns - trigger->cpu_ns, in_kernel = trigger->kernel_ns / asked_period_ns;
     trigger->kernel_ns %= asked_period_ns;
     if (in_kernel)
-        return (struct periods){in_kernel, KERNEL_TICKS_WITH_IT};
+        return (struct periods){in_kernel, KERNEL_TICKS_WITH_IT,
+                                (in_kernel * asked_period_ns + timer_gap_ns / 2) / timer_gap_ns};
     if (--trigger->signals_left <= 0)
         renew(thread);
     if (gap_ns < asked_period_ns / 4)

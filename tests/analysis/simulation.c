@@ -10,6 +10,7 @@ struct rank {
     struct location *location;
     ticks now, next_sample, sample_cost_ns;
     ticks off_cpu;
+    int samples_a_tick, periods;
     bool is_in_kernel;
 };
 
@@ -17,13 +18,17 @@ unsigned short seed[3];
 
 static void run_for(struct rank *rank, ticks length, const uint32_t *lines, int line_count)
 {
-    for (; rank->next_sample < rank->now + length; rank->next_sample += period_ns) {
+    int parts = larger(1, rank->samples_a_tick);
+    for (; rank->next_sample < rank->now + length; rank->next_sample += period_ns / parts) {
         struct location *location = rank->location;
         length += line_count > 1 ? rank->sample_cost_ns : 0;
         ticks time = rank->is_in_kernel ? rank->now + length : rank->next_sample;
-        location_add(location, time, EVENT_SAMPLE, location->samples.count);
-        PUSH(location->samples,
-             (struct sample){lines[nrand48(seed) % line_count], .cpu = time - rank->off_cpu});
+        struct sample sample = {lines[nrand48(seed) % line_count], .cpu = time - rank->off_cpu};
+        bool is_tick = rank->periods++ % parts == 0;
+        for (int copies = rank->is_in_kernel ? is_tick * parts : 1; copies > 0; copies--) {
+            location_add(location, time, EVENT_SAMPLE, location->samples.count);
+            PUSH(location->samples, sample);
+        }
     }
     rank->now += length;
     rank->location->cpu = rank->now - rank->off_cpu;
@@ -108,6 +113,7 @@ struct trace *simulate(const struct program *program)
                           NAME_OFF_CPU);
     call_tree_named_child(&trace->tree, PATH_ROOT, NAME_OFF_CPU);
     ranks[0].sample_cost_ns = ranks[1].sample_cost_ns = program->sample_cost_ns;
+    ranks[0].samples_a_tick = ranks[1].samples_a_tick = program->samples_a_tick;
     meet(ranks, 2, barrier);
     for (int step = 0; step < program->steps || (double)ranks->now < program->seconds * 1e9;
          step++) {

@@ -14,6 +14,7 @@ struct program {
     int culprit_every;    /* steps */
     int steps;            /* in place of the seconds */
     ticks sample_cost_ns;
+    int samples_a_tick;     /* at a high rate; the kernel is then seen by the tick alone */
     int culprit_after;      /* so many of the other functions */
     bool culprit_is_kernel; /* a system call, whose samples come when it returns */
     ticks blocked_ns;       /* after the culprit, off the CPU and in no recorded call */

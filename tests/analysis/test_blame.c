@@ -212,6 +212,25 @@ static void noise_alone_has_no_culprit(void **state)
     assert_in_range(count_false_alarms(program), 0, SEEDS / 10);
 }
 
+static void a_tick_in_the_kernel_is_one_sample_at_any_rate(void **state)
+{
+    (void)state;
+    /* The system call is as long on both ranks, and a small part of what varies. */
+    struct program program = {3,
+                              0.3e6,
+                              {0.1e6, 0.1e6},
+                              .samples_a_tick = 40,
+                              .culprit_is_kernel = true,
+                              .jitter = 0.2,
+                              .seconds = 0.5};
+    int alarms = 0;
+    for (int number = 0; number < SEEDS; number++) {
+        struct verdict verdict = try_seed(&program, number);
+        alarms += verdict.on_culprit > 0.25 * verdict.total;
+    }
+    assert_in_range(alarms, 0, SEEDS / 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +246,7 @@ int main(void)
         cmocka_unit_test(a_sample_that_lengthens_its_burst_stays_with_the_others),
         cmocka_unit_test(a_rank_that_does_more_of_everything_has_no_culprit),
         cmocka_unit_test(noise_alone_has_no_culprit),
+        cmocka_unit_test(a_tick_in_the_kernel_is_one_sample_at_any_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -179,6 +179,18 @@ def test_a_system_call_gets_a_sample_for_each_tick_that_it_lasts(regions, option
     assert not any("[kernel]" in row.path for row in rows)
 
 
+def test_the_samplers_own_time_in_the_kernel_is_not_the_programs(regions):
+    _, rows = record("--rate", 9973, regions, "long_work")
+    rows = [row for row in rows if "long_work" in row.path]
+    assert total(rows, "samples", under="[kernel]") < 0.1 * total(rows, "samples")
+
+
+def test_a_handler_that_blocks_samples_leaves_none_on_what_it_interrupted(regions):
+    _, rows = record(regions, "in_handler")
+    assert total(rows, "samples", under="raise") <= 4
+    assert total(rows, "samples", under="work") > 0
+
+
 def test_a_low_rate_gives_few_samples(regions):
     _, rows = record("--rate", 20, regions, "nested")
     assert 2 <= total(rows, "samples") <= 8

@@ -51,7 +51,7 @@ def check_churn(folder, python, seconds):
     samples = [row for row in rows if row.metric == "samples" and row.thread != DAEMON]
     count = sum(row.value for row in samples)
     partial = sum(row.value for row in samples if row.path[0].name == "[partial]")
-    assert sum(row.value for row in samples if "churn" in names(row)) > count / 3
+    assert sum(row.value for row in samples if "churn" in names(row)) > count / 10
     return partial, count
 
 

@@ -49,8 +49,8 @@ void control_add_edge(struct reading *reading, ticks time, uint32_t region)
     location_leave(reading->location, time, reading->call_path);
 }
 
-/* The samples that fell due in the kernel lie evenly between the last event and this sample, unless
- * they only add to its weight. */
+/* The samples that fell due in the kernel lie evenly between the last event and this sample: one at
+ * a time, or at a high rate a tick's worth. */
 static void add_kernel_ticks(struct reading *reading, ticks time, struct sample sample)
 {
     struct control_reading *control = &reading->control;
@@ -62,17 +62,19 @@ static void add_kernel_ticks(struct reading *reading, ticks time, struct sample 
         uint32_t before = follows_sample ? control->last_sample_path : reading->call_path;
         path = raw_path(reading, before, RAW_KERNEL, path);
     }
-    ticks parts = (ticks)control->kernel_ticks + 1;
-    ticks from = control->kernel_place == KERNEL_TICKS_WITH_IT ? time : location->end;
-    ticks step = larger(0, time - from) / parts;
+    ticks parts = (ticks)control->kernel_ticks + 1, from = location->end;
+    ticks instants = control->kernel_instants ? smaller(parts, control->kernel_instants) : parts;
+    ticks step = larger(0, time - from) / instants;
     /* Where the two clocks drift apart, the readings must not suggest an absence. */
-    ticks cpu_step = smaller(step, (sample.cpu - location->cpu) / parts);
-    for (ticks i = 1; i < parts; i++)
+    ticks cpu_step = smaller(step, (sample.cpu - location->cpu) / instants);
+    for (ticks left = parts - 1; left > 0; left--) {
+        ticks back = left * instants / parts;
         if (control->mode == MODE_PROFILING)
             profile_add_sample(reading, path);
         else
-            location_add_sample(location, from + i * step,
-                                (struct sample){path, .cpu = sample.cpu - (parts - i) * cpu_step});
+            location_add_sample(location, time - back * step,
+                                (struct sample){path, .cpu = sample.cpu - back * cpu_step});
+    }
 }
 
 void control_add_sample(struct reading *reading, ticks time, struct sample sample)
@@ -84,6 +86,7 @@ void control_add_sample(struct reading *reading, ticks time, struct sample sampl
         sample.path = raw_path(reading, sample.path, RAW_KERNEL, sample.path);
     if (control->kernel_ticks)
         add_kernel_ticks(reading, time, sample);
+    control->last_sample_copies = control->mode == MODE_TRACING ? control->kernel_ticks : 0;
     control->kernel_ticks = control->kernel_place = 0;
     control->last_sample_path = sample.path;
     if (control->mode == MODE_PROFILING)
@@ -225,6 +228,7 @@ static void take(struct reading *reading, void *state, const struct log_record *
         reading->control.kernel_ticks =
             numbers[0] < MOST_KERNEL_TICKS ? numbers[0] : MOST_KERNEL_TICKS;
         reading->control.kernel_place = numbers[1];
+        reading->control.kernel_instants = numbers[2];
     } else if (record->mark.kind == MARK_RATE) {
         reading->control.period_ns =
             numbers[0] < (uint64_t)longest_period_ns ? (ticks)numbers[0] : longest_period_ns;

@@ -26,9 +26,11 @@ struct control_reading {
     id_array scopes; /* regions, by the stream's numbers less 1 */
     ticks period_ns; /* 0 by default */
     uint64_t kernel_ticks;
-    uint64_t kernel_place; /* an enum kernel_ticks_place, if the log is sound */
+    uint64_t kernel_place;    /* an enum kernel_ticks_place, if the log is sound */
+    uint32_t kernel_instants; /* that they and the next sample fell on; 0 if each has its own */
     uint32_t last_sample_path;
-    bool has_missed_windows; /* their synchronisations can no longer be matched */
+    uint32_t last_sample_copies; /* further samples that came with it */
+    bool has_missed_windows;     /* their synchronisations can no longer be matched */
     struct profile_piece piece;
 };
 

@@ -55,6 +55,15 @@ static void add_enter(struct location *location, ticks time)
     location_enter(location, time);
 }
 
+/* One of the held records, with the mark before it that gives its weight. */
+static void add_held_sample(struct reading *reading, const struct log_record *sample)
+{
+    if (sample > reading->held.at && sample[-1].kind == LOG_MARK &&
+        sample[-1].mark.kind == MARK_KERNEL_TICKS)
+        add_mark(reading, &sample[-1]);
+    add_sample(reading, sample);
+}
+
 /* A run of polls holds the computation between them too. From each sample to the next it becomes a
  * call, with the polls' share of the time, and then a burst. */
 static void add_polls(struct reading *reading, const struct log_record *polls, ticks leave)
@@ -77,12 +86,12 @@ static void add_polls(struct reading *reading, const struct log_record *polls, t
                  record->mark.kind / MARKS_A_FAMILY == MARKS_OF_SDE / MARKS_A_FAMILY))
                 add_mark(reading, record);
         if (opening)
-            add_sample(reading, opening);
+            add_held_sample(reading, opening);
         location_leave(location, share < 1 ? from + (ticks)(share * (double)(to - from)) : to,
                        reading->call_path);
         opening = sample && sample->sample.path == LOG_NONE ? sample : NULL;
         if (sample && !opening)
-            add_sample(reading, sample);
+            add_held_sample(reading, sample);
         count = 0;
         from = to;
     }

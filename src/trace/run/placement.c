@@ -9,12 +9,17 @@ static void take_cpus(struct placement *placement, uint64_t word, uint64_t bits)
         placement->cpus[word] = bits;
 }
 
-static void take_switches(struct location *location, uint64_t so_far)
+/* A sample's copies share its switches, from the first on, as they share its absence. */
+static void take_switches(struct reading *reading, uint64_t so_far)
 {
+    struct location *location = reading->location;
     if (so_far <= location->placement.switches || so_far > UINT32_MAX)
         return;
-    if (location->samples.count)
-        LAST(location->samples).switches += so_far - location->placement.switches;
+    size_t parts = smaller(location->samples.count, reading->control.last_sample_copies + 1);
+    for (size_t i = 0; i < parts; i++)
+        location->samples.at[location->samples.count - 1 - i].switches +=
+            (so_far - location->placement.switches + i) / parts;
+    reading->control.last_sample_copies = 0;
     location->placement.switches = so_far;
 }
 
@@ -60,7 +65,7 @@ static void take(struct reading *reading, void *state, const struct log_record *
         take_cpus(&location->placement, numbers[0], numbers[1]);
         break;
     case MARK_SWITCHES:
-        take_switches(location, numbers[0]);
+        take_switches(reading, numbers[0]);
         break;
     case MARK_CORE_WAIT:
         location->placement.core_wait = larger(0, (ticks)numbers[0]);

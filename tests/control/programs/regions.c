@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 DEFINE_WORK(work, 60)
+DEFINE_WORK(long_work, 600)
 DEFINE_WORK(hidden_work, 60)
 DEFINE_WORK(brief_work, 0.2)
 
@@ -178,9 +179,28 @@ static void briefly_in_kernel(void)
     printf("%f\n", filling / (wall_seconds() - start));
 }
 
+static void on_alarm(int number)
+{
+    (void)number;
+    hidden_work();
+}
+
+/* The handler computes with every signal blocked. */
+static void in_handler(void)
+{
+    struct sigaction action;
+    memset(&action, 0, sizeof action);
+    action.sa_handler = on_alarm;
+    sigfillset(&action.sa_mask);
+    sigaction(SIGALRM, &action, NULL);
+    raise(SIGALRM);
+    work();
+}
+
 int main(int argc, char **argv)
 {
     CASE(work);
+    CASE(long_work);
     CASE(nested);
     CASE(short_regions);
     CASE(odd_names);
@@ -191,5 +211,6 @@ int main(int argc, char **argv)
     CASE(in_kernel);
     CASE(long_in_kernel);
     CASE(briefly_in_kernel);
+    CASE(in_handler);
     return 0;
 }
