@@ -19,8 +19,8 @@ def mpi(request):
 def play(mpi, tmp_path_factory):
     """Records a scene of programs/causes.c, whose steps take about 2 ms."""
     program = known.build(mpi, "causes.c", tmp_path_factory.mktemp(mpi))
-    return lambda scene, steps: known.record_undisturbed(
-        tmp_path_factory.mktemp(scene), mpi, program, scene, steps)
+    return lambda scene, steps: known.Recording(
+        tmp_path_factory.mktemp(scene) / "run", mpi, 2, program, scene, steps)
 
 
 @pytest.fixture(scope="module")
