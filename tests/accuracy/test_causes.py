@@ -8,6 +8,9 @@ import known
 import support
 
 LEAST_SHARE = 0.75
+# For long scenes, which try the statistics and not the MPI.
+ONE_MPI, OTHER_MPI = (pytest.mark.parametrize("mpi", mpis, indirect=True, scope="module")
+                      for mpis in (support.MPIS[:1], support.MPIS[-1:]))
 
 
 @pytest.fixture(scope="module", params=support.MPIS)
@@ -55,21 +58,23 @@ def test_the_blame_falls_on_the_guilty_line(short_steps):
     assert finding["seconds"] == pytest.approx(short_steps.facts["waited", 0], rel=0.25)
 
 
-@pytest.mark.parametrize("mpi", support.MPIS[:1], indirect=True, scope="module")
+@ONE_MPI
 def test_seven_percent_in_one_of_32_functions(play):
     # At 250 samples a second, this many steps measure the excess to about a tenth of itself.
     expect_culprit(play("one_of_many", 4500), "phase_25")
 
 
+@OTHER_MPI
 def test_page_faults(play):
     expect_culprit(play("page_faults", 1200), "fill_scratch")
 
 
+@ONE_MPI
 def test_a_cause_that_strikes_every_tenth_step(play):
     expect_culprit(play("every_tenth_step", 2000), "rebuild")
 
 
-@pytest.mark.parametrize("mpi", support.MPIS[-1:], indirect=True, scope="module")
+@OTHER_MPI
 def test_a_balanced_program_gets_no_culprit(play):
     recording = play("balanced", 1500)
     known.require_quiet(recording.share_of_core)
