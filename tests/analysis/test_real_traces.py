@@ -15,7 +15,7 @@ def count_records(anchor):
 
 
 @pytest.mark.skipif(not TRACES, reason=f"no traces in {REFERENCE}")
-@pytest.mark.parametrize("anchor", TRACES, ids=lambda anchor: anchor.parent.name)
+@pytest.mark.parametrize("anchor", TRACES, ids=[anchor.parent.name for anchor in TRACES])
 def test_a_real_trace_opens_whole(anchor):
     records = count_records(anchor)
     rows = table(anchor.parent)

@@ -41,7 +41,7 @@ SOME = KNOWN if support.LONG else KNOWN[:1] + KNOWN[1:][-1:]
 
 
 def each(pythons):
-    return pytest.mark.parametrize("python", pythons, ids=lambda python: str(python.path))
+    return pytest.mark.parametrize("python", pythons, ids=[str(python.path) for python in pythons])
 
 
 @functools.lru_cache(maxsize=None)
