@@ -24,7 +24,7 @@ struct joining {
 static uint32_t surely_running(const struct call_tree *tree, uint32_t before, uint32_t after)
 {
     const struct path *paths = tree->paths.at;
-    uint32_t path = call_tree_shared(tree, paths[before].parent, paths[after].parent);
+    uint32_t path = call_tree_unreturned(tree, paths[before].parent, paths[after].parent);
     /* The name of a runtime's lock belongs to the wait under it. */
     if (paths[before].role == ROLE_RUNTIME_LOCK && path == paths[before].parent)
         path = paths[path].parent;
@@ -49,21 +49,6 @@ static uint32_t off_cpu_path_of(const struct joining *joining, const struct pool
     }
     return call_tree_find(tree, call_tree_find_whole(tree, path),
                           (struct frame){.name = joining->off_cpu_name});
-}
-
-static void place_absences(const struct joining *joining, struct timeline *timeline,
-                           const struct pool *pools)
-{
-    TABLE(uint32_t) paths = {0}; /* by pool */
-    EACH (burst, timeline->bursts) {
-        if (!burst->off_cpu)
-            continue;
-        uint32_t *path = ENTRY(paths, burst->pool, 0);
-        if (*path == PATH_ROOT)
-            *path = off_cpu_path_of(joining, &pools[burst->pool]);
-        burst->off_cpu_path = *path;
-    }
-    TABLE_RELEASE(paths);
 }
 
 /* A thread that makes no call has nothing to be known by. But the threads that one process starts
@@ -108,7 +93,6 @@ static void pool_location(struct joining *joining, struct timeline *timeline,
     struct pool *pools = harvest->pools.at;
     struct share *block =
         shares_weigh(tree, pools, pooling.exposures, &pooling.hits, &harvest->variances);
-    place_absences(joining, timeline, pools);
     EACH (exposure, pooling.exposures) {
         const struct pool *pool = &pools[exposure->pool];
         pack_pool(&joining->pools[timeline->process], pool, family_of(timeline, pool));
@@ -211,6 +195,28 @@ static void lend_samples(struct joining *joining)
     TABLE_RELEASE(joining->classes);
 }
 
+/* Points each burst to its pool among the analysis's, which may be a borrowed one, and finds the
+ * path of its time off the CPU by that. */
+static void place_bursts(const struct joining *joining, size_t first_class)
+{
+    struct analysis *analysis = joining->analysis;
+    struct trace *trace = analysis->trace;
+    uint32_t *off_cpu_paths = NEW(uint32_t, analysis->pools.count);
+    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
+        EACH_TIMELINE (timeline, analysis, &trace->processes.at[id])
+            EACH (burst, timeline->bursts) {
+                uint32_t place = joining->places.at[joining->first_pool[id] + burst->pool];
+                burst->pool = place < CLASS_POOL ? place : first_class + (place - CLASS_POOL);
+                if (!burst->off_cpu)
+                    continue;
+                uint32_t *path = &off_cpu_paths[burst->pool];
+                if (*path == PATH_ROOT)
+                    *path = off_cpu_path_of(joining, &analysis->pools.at[burst->pool]);
+                burst->off_cpu_path = *path;
+            }
+    heap_free(off_cpu_paths);
+}
+
 void bursts_join(struct analysis *analysis)
 {
     struct trace *trace = analysis->trace;
@@ -230,12 +236,7 @@ void bursts_join(struct analysis *analysis)
 
     size_t first_class = analysis->pools.count;
     lend_samples(&joining);
-    for (uint32_t id = trace->first_owned; id < trace->end_owned; id++)
-        EACH_TIMELINE (timeline, analysis, &trace->processes.at[id])
-            EACH (burst, timeline->bursts) {
-                uint32_t place = joining.places.at[joining.first_pool[id] + burst->pool];
-                burst->pool = place < CLASS_POOL ? place : first_class + (place - CLASS_POOL);
-            }
+    place_bursts(&joining, first_class);
     RELEASE(joining.places);
     heap_free(joining.first_pool);
 }

@@ -223,6 +223,15 @@ uint32_t call_tree_shared(const struct call_tree *tree, uint32_t a, uint32_t b)
     return a;
 }
 
+uint32_t call_tree_unreturned(const struct call_tree *tree, uint32_t a, uint32_t b)
+{
+    const uint32_t *parents = tree->parents.at;
+    a = call_tree_shared(tree, a, b);
+    for (b = call_tree_shared(tree, b, a); parents[a] != parents[b]; b = parents[b])
+        a = parents[a];
+    return a;
+}
+
 void call_tree_pack(const struct call_tree *tree, packet *out)
 {
     pack(out, tree->strings.texts.count);

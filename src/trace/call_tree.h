@@ -101,6 +101,10 @@ uint32_t call_tree_find_whole(const struct call_tree *tree, uint32_t path);
 /* The longest beginning of both that names the same functions, as a beginning of `a`. */
 uint32_t call_tree_shared(const struct call_tree *tree, uint32_t a, uint32_t b);
 
+/* The same up to the first frame whose line differs: what that frame called has returned on the way
+ * from one path to the other, even if it was called again. */
+uint32_t call_tree_unreturned(const struct call_tree *tree, uint32_t a, uint32_t b);
+
 void call_tree_pack(const struct call_tree *tree, packet *out);
 
 /* Adds the paths of a packed tree. Returns their ids here, by their ids there. */

@@ -48,9 +48,11 @@ def test_a_line_stands_for_all_that_it_calls(record):
     assert "'naps.c'" in nacre("predict", run, "--without", "nap.c:1", status=1).stderr
 
 
-def test_time_off_the_cpu_between_two_calls_of_a_function_is_not_its_own(tmp_path):
-    program = compile_program("cc", SOURCE.with_name("steps.c"), tmp_path / "steps")
-    nacre("record", "-o", tmp_path / "run", program)
+@pytest.mark.parametrize("pattern", ["loop", "threads", "lines"])
+def test_time_off_the_cpu_between_two_calls_of_a_function_is_not_its_own(pattern, compile_once,
+                                                                         tmp_path):
+    program = compile_once("cc", SOURCE.with_name("steps.c"), "-pthread")
+    nacre("record", "-o", tmp_path / "run", program, pattern)
     away = [row for row in table(tmp_path / "run") if row.path[-1] == "[off CPU]"]
     assert total(away, "time") > 0.15 and total(away, "time", under="exchange") == 0
 

@@ -96,7 +96,7 @@ static uint32_t with_regions(struct call_tree *tree, const struct run_process *p
 /* Under the deepest function that ran throughout; failing that, the outermost one. */
 static uint32_t kernel_between(struct call_tree *tree, uint32_t before, uint32_t after)
 {
-    uint32_t path = call_tree_shared(tree, after, before);
+    uint32_t path = call_tree_unreturned(tree, after, before);
     if (path == PATH_ROOT)
         for (path = after; tree->paths.at[path].parent != PATH_ROOT;)
             path = tree->paths.at[path].parent;
