@@ -20,6 +20,16 @@ struct joining {
     double time, blind_time; /* of all pools */
 };
 
+/* Whether an outermost function runs before or after the thread's own. */
+static bool is_prologue_or_epilogue(const char *function)
+{
+    static const char *const starts[] = {"_dl_", "_GLOBAL__", "__libc_", "__nptl_", "__call_tls_"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncmp(function, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return strcmp(function, "exit") == 0;
+}
+
 /* The deepest function that was surely running between two calls; PATH_ROOT if none is known. */
 static uint32_t surely_running(const struct call_tree *tree, uint32_t before, uint32_t after)
 {
@@ -29,24 +39,28 @@ static uint32_t surely_running(const struct call_tree *tree, uint32_t before, ui
     if (paths[before].role == ROLE_RUNTIME_LOCK && path == paths[before].parent)
         path = paths[path].parent;
     if (before == PATH_ROOT || after == PATH_ROOT) {
-        path = paths[before == PATH_ROOT ? after : before].parent;
-        while (paths[path].parent != PATH_ROOT)
-            path = paths[path].parent;
+        path = call_tree_outermost(tree, paths[before == PATH_ROOT ? after : before].parent);
+        path = is_prologue_or_epilogue(call_tree_name(tree, path)) ? PATH_ROOT : path;
     }
     return call_tree_find_whole(tree, path);
 }
 
 /* Time off the CPU goes under the deepest function that holds its pool's two calls and samples: one
- * that makes both calls may well have returned in between. */
+ * that makes both calls may well have returned in between. Samples under another outermost function
+ * count only if all are, as after a call that a constructor made. */
 static uint32_t off_cpu_path_of(const struct joining *joining, const struct pool *pool)
 {
     const struct call_tree *tree = &joining->analysis->trace->tree;
     uint32_t path = surely_running(tree, pool->before, pool->after);
+    bool is_hit = false, is_missed = false;
     EACH (share, pool->shares) {
         uint32_t shared = call_tree_shared(tree, path, share->path);
-        /* A partial stack shares nothing, and tells nothing. */
+        const char *top = call_tree_name(tree, call_tree_outermost(tree, share->path));
+        is_hit |= shared != PATH_ROOT;
+        is_missed |= shared == PATH_ROOT && strcmp(top, NAME_PARTIAL) != 0;
         path = shared == PATH_ROOT ? path : shared;
     }
+    path = is_missed && !is_hit ? PATH_ROOT : path;
     return call_tree_find(tree, call_tree_find_whole(tree, path),
                           (struct frame){.name = joining->off_cpu_name});
 }

@@ -18,8 +18,7 @@ static bool is_own_process(struct thread *thread)
 {
     thread_hold(thread);
     bool is_own = recorder_active();
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->busy = false;
+    thread_let_go(thread);
     return is_own;
 }
 

@@ -185,8 +185,7 @@ static void end_thread(void *unused)
     unseen_end_thread(cpu_ns);
     clock_keep_anchored(ticks);
     __atomic_store_n(&thread->is_alive, false, __ATOMIC_RELEASE);
-    thread->deferred_samples = 0;
-    thread_release(thread);
+    thread_release_unsampled(thread);
     thread_discard(thread);
 }
 
@@ -241,7 +240,7 @@ bool threads_note_end(void)
         control_end_thread(thread);
         polls_flush(thread);
         placement_end(thread);
-        thread_release(thread);
+        thread_release_unsampled(thread);
     }
     threads_visit(note_end, &is_in_mpi);
     return is_in_mpi;
@@ -254,6 +253,5 @@ void thread_write_deferred_samples(struct thread *thread)
     for (uint32_t count = __atomic_exchange_n(&thread->deferred_samples, 0, __ATOMIC_RELAXED);
          count > 0; count--)
         sampler_write(thread, thread->site ? thread->site->path : LOG_PATH_PARTIAL);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->busy = false;
+    thread_let_go(thread);
 }

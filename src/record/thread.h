@@ -126,13 +126,26 @@ static inline struct thread *thread_hold_current(void)
 
 void thread_write_deferred_samples(struct thread *thread);
 
-static inline void thread_release(struct thread *thread)
+/* Any samples that it put off wait for the next release. */
+static inline void thread_let_go(struct thread *thread)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     thread->busy = false;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static inline void thread_release(struct thread *thread)
+{
+    thread_let_go(thread);
     if (__builtin_expect(thread->deferred_samples, 0))
         thread_write_deferred_samples(thread);
+}
+
+/* After work on a thread's beginning or end, whose samples belong to no call. */
+static inline void thread_release_unsampled(struct thread *thread)
+{
+    thread_let_go(thread);
+    thread->deferred_samples = 0;
 }
 
 static inline bool thread_stack_holds(const struct thread *thread, uintptr_t address)

@@ -134,8 +134,7 @@ void trigger_begin_thread(struct thread *thread)
     trigger_resume(thread);
     if (asked_period_ns)
         write_rate(thread);
-    thread->deferred_samples = 0; /* they would have no path */
-    thread_release(thread);
+    thread_release_unsampled(thread);
 }
 
 void trigger_pause(struct thread *thread)

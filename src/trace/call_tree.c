@@ -211,6 +211,13 @@ uint32_t call_tree_find_whole(const struct call_tree *tree, uint32_t path)
     return call_tree_find(tree, tree->parents.at[path], whole_frame(tree->paths.at[path].frame));
 }
 
+uint32_t call_tree_outermost(const struct call_tree *tree, uint32_t path)
+{
+    while (tree->parents.at[path] != PATH_ROOT)
+        path = tree->parents.at[path];
+    return path;
+}
+
 uint32_t call_tree_shared(const struct call_tree *tree, uint32_t a, uint32_t b)
 {
     const struct path *paths = tree->paths.at;

@@ -57,6 +57,31 @@ def test_time_off_the_cpu_between_two_calls_of_a_function_is_not_its_own(pattern
     assert total(away, "time") > 0.15 and total(away, "time", under="exchange") == 0
 
 
+@pytest.mark.parametrize("caller, flags, arguments", [
+    ("exit", [], []), ("exit", [], ["computes"]), ("prepare", ["-DCONSTRUCTOR"], ["computes"])])
+def test_time_off_the_cpu_in_main_is_not_that_of_a_call_outside_it(caller, flags, arguments,
+                                                                   compile_once, tmp_path):
+    program = compile_once("cc", SOURCE.with_name("edges.c"), *flags)
+    nacre("record", "-o", tmp_path / "run", program, *arguments)
+    rows = table(tmp_path / "run")
+    assert total(rows, "visits", under=caller) == 1
+    assert total(rows, "time", under="[off CPU]") > 0.15
+    assert total([row for row in rows if "[off CPU]" in row.path], "time", under=caller) < 0.1
+
+
+def test_a_sample_in_the_recorders_last_work_is_not_the_last_calls(compile_once, tmp_path):
+    """That work is brief, so it takes many processes and a high rate to hit it."""
+    program = compile_once("cc", SOURCE.with_name("edges.c"), "-DCONSTRUCTOR")
+    nacre("record", "-o", tmp_path / "run", "--rate", 20000,
+          "sh", "-c", 'for i in $(seq 200); do "$0" & done; wait', program)
+    events = [line.split("\t") for line in nacre("dump", tmp_path / "run").stdout.splitlines()]
+    ends = {rank: float(time) for time, rank, _, event, _ in events if event == "end"}
+    assert sum(event[3:] == ["leave", "prepare;usleep"] for event in events) == 200
+    # The constructor has returned before main sleeps for 0.2 s.
+    assert not [time for time, rank, _, *what in events
+                if what == ["sample", "prepare"] and float(time) > ends[rank] - 0.19]
+
+
 def test_a_guess_is_owned_up_to(record):
     assert "guessed" in nacre("predict", record("condition"), "--without", "slow").stdout
     assert "guessed" not in nacre("predict", record("join"), "--without", "slow").stdout

@@ -98,8 +98,7 @@ static uint32_t kernel_between(struct call_tree *tree, uint32_t before, uint32_t
 {
     uint32_t path = call_tree_unreturned(tree, after, before);
     if (path == PATH_ROOT)
-        for (path = after; tree->paths.at[path].parent != PATH_ROOT;)
-            path = tree->paths.at[path].parent;
+        path = call_tree_outermost(tree, after);
     return call_tree_named_child(tree, path, NAME_KERNEL);
 }
 
