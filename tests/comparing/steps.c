@@ -3,6 +3,8 @@
  *   loop: computes and blocks in each step.
  *   threads: the same on one thread, while another only blocks, and so has no samples.
  *   lines: only blocks, and calls the function from two lines. */
+#include "../cpu_time.h"
+
 #include <pthread.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -17,11 +19,10 @@ __attribute__((noinline)) static void exchange(void)
     __asm__ volatile("");
 }
 
-/* It seldom reads the clock: on a crowded core, each reading may end its turn before a tick. */
 __attribute__((noinline)) static void compute(void)
 {
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;)
-        for (int i = 0; i < 20000000; i++)
+    FOR_CPU_SECONDS (0.02)
+        for (int i = 0; i < 20000; i++)
             __asm__ volatile("");
 }
 

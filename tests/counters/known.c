@@ -1,4 +1,6 @@
 /* Programs whose counts are known by construction. The argument chooses one. */
+#include "../cpu_time.h"
+
 #include <nacre/nacre.h>
 
 #include <fcntl.h>
@@ -9,7 +11,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -46,13 +47,9 @@ APART static void *touch_5000(void *unused)
 
 APART static void compute(long ns)
 {
-    struct timespec start, now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    do {
+    FOR_CPU_SECONDS ((double)ns / 1e9)
         for (volatile int i = 0; i < 20000; i++)
             continue;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    } while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec < ns);
 }
 
 /* Each phase is far shorter than the time between samples. */

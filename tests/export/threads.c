@@ -1,7 +1,8 @@
 /* Computes in an inlined function on two threads, which share a lock, and writes a file. */
+#include "../cpu_time.h"
+
 #include <fcntl.h>
 #include <pthread.h>
-#include <time.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -15,10 +16,8 @@ __attribute__((always_inline)) static inline void inner(void)
 __attribute__((noinline)) static void *outer(void *unused)
 {
     pthread_mutex_lock(&lock);
-    for (struct timespec used = {0}; used.tv_nsec < 60000000 && !used.tv_sec;) {
+    FOR_CPU_SECONDS (0.06)
         inner();
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    }
     pthread_mutex_unlock(&lock);
     return unused;
 }

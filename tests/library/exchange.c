@@ -1,6 +1,7 @@
 /* Rank 0 computes, and sends 24 bytes to rank 1. */
+#include "../cpu_time.h"
+
 #include <mpi.h>
-#include <time.h>
 
 int main(int argc, char **argv)
 {
@@ -9,7 +10,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (rank == 0) {
-        for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;)
+        FOR_CPU_SECONDS (0.1)
             values[0]++;
         MPI_Send(values, 3, MPI_DOUBLE, 1, 5, MPI_COMM_WORLD);
     } else {

@@ -1,4 +1,6 @@
 /* Publishes events whose values are known by construction. Its argument says which. */
+#include "../cpu_time.h"
+
 #include <float.h>
 #include <pthread.h>
 #include <sde_lib.h>
@@ -7,7 +9,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 #include <xmmintrin.h>
 
@@ -27,25 +28,10 @@ static void add_callback(const char *name, papi_sde_fptr_t callback, void *argum
     papi_sde_register_counter_cb(library, name, 0, PAPI_SDE_long_long, callback, argument);
 }
 
-/* Reads the CPU clock less often than the kernel ticks: on a crowded core each reading may end the
- * thread's turn, and then no sample would hit it. */
-static int has_time_until(clock_t end)
-{
-    static _Thread_local long last_look;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    long milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    if (milliseconds - last_look < 6)
-        return 1;
-    last_look = milliseconds;
-    return clock() < end;
-}
-
 /* A macro, so that its samples fall in the function that uses it. */
 #define COMPUTE(milliseconds, count)                                                               \
-    for (clock_t end = clock() + (milliseconds) * (CLOCKS_PER_SEC / 1000); has_time_until(end);    \
-         ++*(count))                                                                               \
-        for (volatile int i = 0; i < 50000; i++)                                                   \
+    FOR_CPU_SECONDS ((milliseconds) / 1e3)                                                         \
+        for (volatile int i = (++*(count), 0); i < 50000; i++)                                     \
     continue
 
 APART void bump(int times)

@@ -1,8 +1,9 @@
 /* The main thread waits for a lock while another computes. */
+#include "../cpu_time.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <time.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -14,7 +15,7 @@ static void *hold(void *unused)
     is_held = true;
     while (!is_wanted)
         usleep(1000);
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;)
+    FOR_CPU_SECONDS (0.05)
         continue;
     usleep(100000);
     pthread_mutex_unlock(&lock);

@@ -1,12 +1,13 @@
 /* Publishes a level that is -3 and then 7, and a count that grows. */
+#include "../cpu_time.h"
+
 #include <sde_lib.h>
-#include <time.h>
 
 static long long depth = -3, steps;
 
 static void spin(void)
 {
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;)
+    FOR_CPU_SECONDS (0.1)
         *(volatile long long *)&steps += 1;
 }
 

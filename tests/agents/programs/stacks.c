@@ -1,6 +1,7 @@
 /* Builds the stack that each argument describes, such as "red_run:f.g/blue_hidden/sleep". A step is
  * a function of runtime.c with its names, or one of the table below. The runtimes are loaded only
  * when they are first needed. */
+#include "../../cpu_time.h"
 #include "runtime.h"
 
 #include <dlfcn.h>
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 #ifdef WITH_MPI
 #include <mpi.h>
@@ -45,8 +45,7 @@ STEP do_sleep(const char *milliseconds, const char *rest)
 STEP do_burn(const char *milliseconds, const char *rest)
 {
     (void)rest;
-    clock_t end = clock() + strtol(milliseconds, NULL, 10) * (CLOCKS_PER_SEC / 1000);
-    while (clock() < end)
+    FOR_CPU_SECONDS (strtod(milliseconds, NULL) / 1e3)
         for (volatile int i = 0; i < 200000; i++)
             continue;
 }

@@ -1,5 +1,4 @@
 /* Uses nacre.h. The argument names the case. This is also valid C++. */
-#define WORK_STEP 10000000
 #include "../../record/programs/work.h"
 
 #include <nacre/nacre.h>
@@ -136,7 +135,7 @@ static void killed(void)
 /* Nearly all of its time is one system call after another. */
 __attribute__((noinline)) static void fill_pages(size_t bytes)
 {
-    for (double end = cpu_ms() + 100; cpu_ms() < end;)
+    FOR_CPU_SECONDS (0.1)
         munmap(mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_POPULATE, -1, 0), bytes);
 }
 
@@ -150,11 +149,11 @@ static void in_kernel(void)
 static void long_in_kernel(void)
 {
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-    double start = cpu_ms();
+    double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     fill_pages(256 << 20);
-    double filled = cpu_ms();
+    double filled = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     work();
-    printf("%f\n", (filled - start) / (cpu_ms() - start));
+    printf("%f\n", (filled - start) / (seconds_on(CLOCK_THREAD_CPUTIME_ID) - start));
 }
 
 __attribute__((noinline)) static void fill_few_pages(size_t bytes)

@@ -1,26 +1,20 @@
 /* Runs regions and tasks whose call paths are known, named by its argument. It is C and C++. Each
  * leaf sleeps once, which is an event, and computes, which is sampled. */
+#include "../../cpu_time.h"
+
 #include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
 #define STAY() __asm__ volatile("" ::: "memory") /* no call before it is a tail call */
 
-static double cpu_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 #define COMPUTE(seconds)                                                                           \
-    for (double end = cpu_seconds() + (seconds); cpu_seconds() < end;)                             \
+    FOR_CPU_SECONDS (seconds)                                                                      \
         for (int turn = 0; turn < 100000; turn++)                                                  \
     STAY()
 
@@ -147,7 +141,7 @@ NOINLINE static void recursive(void)
 /* Fetching a chunk takes far longer than its work. */
 NOINLINE static void chunks(void)
 {
-    for (double end = cpu_seconds() + 0.04; cpu_seconds() < end;) {
+    FOR_CPU_SECONDS (0.04) {
 #pragma omp parallel for schedule(monotonic : dynamic)
         for (int i = 0; i < 500000; i++)
             STAY();

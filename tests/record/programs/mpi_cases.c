@@ -1,6 +1,5 @@
 /* Small MPI programs for two ranks. The argument names the case. Built as a library, `run` is its
  * entry. */
-#define WORK_STEP 10000000
 #include "../../../include/nacre/nacre.h"
 #include "work.h"
 

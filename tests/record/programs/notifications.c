@@ -1,5 +1,4 @@
 /* Has libc start threads for callbacks. The argument names the case. */
-#define WORK_STEP 10000000
 #include "work.h"
 
 #include <aio.h>

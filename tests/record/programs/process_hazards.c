@@ -1,6 +1,5 @@
 /* Starts and ends threads and processes in every way, and takes away what a recorder might rely on.
  * The argument names the case. Each prints what it sees, and has `work` called somewhere. */
-#define WORK_STEP 10000000
 #include "work.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,5 @@
 /* Relies on the language's runtime and the loader, and brings its own malloc. The argument names
  * the case. Each prints what it sees, and calls `work`. */
-#define WORK_STEP 10000000
 #include "work.h"
 
 #include <atomic>

@@ -1,6 +1,5 @@
 /* Uses signals and stacks in ways that have broken profilers. The argument names the case. Each
  * prints what it sees, and calls `work`. */
-#define WORK_STEP 10000000
 #include "work.h"
 
 #include <errno.h>

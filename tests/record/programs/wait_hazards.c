@@ -1,6 +1,5 @@
 /* Waits in every way that a signal can cut short. The argument names the case. Each prints what it
  * sees, and calls `work`. */
-#define WORK_STEP 10000000
 #include "work.h"
 
 #include <errno.h>
