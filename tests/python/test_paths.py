@@ -180,8 +180,8 @@ def test_the_summary_counts_time_in_libraries_for_the_calling_line(tmp_path):
               "def standard(): sum(fractions.Fraction(1, i % 9 + 1) for i in range(1000))\n"
               "def stripped(): numpy.sort(numpy.arange(1e5)[::-1])\n"
               "for work in standard, stripped:\n"
-              "    end = time.thread_time() + 0.1\n"
-              "    while time.thread_time() < end: work()")
+              "    end = time.monotonic() + 0.2\n"
+              "    while time.monotonic() < end: work()")
     record(tmp_path, SYSTEM, "-c", script, env={"OPENBLAS_NUM_THREADS": "1"})
     report = support.nacre("report", tmp_path / "run").stdout
     computing = int(re.search(r"Computing (\d+)%", report)[1])  # less, on crowded cores

@@ -73,6 +73,17 @@ static const char *mark_of_body(const char *name)
     return NULL;
 }
 
+/* GCC may count the call that forks as part of whatever it inlined just before. The body's name
+ * tells which function really made it. */
+static uint32_t back_to_maker(const struct call_tree *tree, uint32_t path, uint32_t maker)
+{
+    const struct path *paths = tree->paths.at;
+    uint32_t at = path;
+    while (paths[at].frame.name != maker && paths[at].frame.kind == FRAME_INLINED)
+        at = paths[at].parent;
+    return paths[at].frame.name == maker ? at : path;
+}
+
 uint32_t openmp_child(struct call_tree *tree, uint32_t parent, struct frame frame,
                       bool is_nameless_body)
 {
@@ -84,6 +95,8 @@ uint32_t openmp_child(struct call_tree *tree, uint32_t parent, struct frame fram
         char *function = heap_printf("%.*s", (int)(mark - name), name);
         frame.name = strings_intern(&tree->strings, function);
         heap_free(function);
+        parent = back_to_maker(tree, parent, frame.name);
+        around = tree->paths.at[parent];
     } else if (around.frame.module == frame.module) {
         frame.name = around.frame.name;
     } else if (mark) {

@@ -138,7 +138,8 @@ NOINLINE static void recursive(void)
     STAY();
 }
 
-/* Fetching a chunk takes far longer than its work. */
+/* Fetching a chunk takes far longer than its work. GCC counts the fork as part of the loop's
+ * inlined condition. */
 NOINLINE static void chunks(void)
 {
     FOR_CPU_SECONDS (0.04) {
