@@ -187,14 +187,15 @@ static bool follow_general_rules(struct walker *walker, const struct frame_rules
 
 enum finding { FOUND_RULES, FOUND_FRAME_ONLY, FOUND_NO_FRAME };
 
-/* Assembly code may have a blank entry and still push registers, as glibc's mpn functions do. */
+/* Assembly code may have a blank entry and still push registers, as glibc's mpn functions do. A
+ * pushed pointer may by chance follow data that reads as a call. */
 static bool belies_entry(struct walker *walker, const struct frame_rules *rules)
 {
     uintptr_t top;
     return rules->is_blank && !rules->signal_frame &&
            rules->row.registers[REGISTER_PC].kind == RULE_SAVED &&
            memory_read_word(&walker->window, walker->registers.values[REGISTER_SP], &top) &&
-           !recover_follows_call(top, (struct memory_window){0});
+           !(recover_follows_call(top, (struct memory_window){0}) && modules_find(top - 1));
 }
 
 static enum finding find_rules(struct walker *walker, const struct module *module,

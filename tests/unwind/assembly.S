@@ -66,12 +66,20 @@ returns_for_its_caller:
         ret
         .cfi_endproc
 
-/* Its entry does not tell of the pushes. */
+        .data
+        call *%rax
+after_false_call:
+        .byte 0
+        .text
+
+/* Its entry does not tell of the pushes.
+ * One is of a pointer to data that looks like a return address. */
 with_blank_entry:
         .cfi_startproc
         push %rbx
         xor %ebx, %ebx
         push %rbx
+        lea after_false_call(%rip), %rbx
         push %rbx
         mov $5, %ebx
 1:      dec %ebx
