@@ -28,7 +28,7 @@ def couriers():
     found = []
     for process in pathlib.Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            words = (process / "cmdline").read_text().split("\0")
+            words = os.fsdecode((process / "cmdline").read_bytes()).split("\0")
             if words[0].endswith("nacre-courier") and words[1].startswith(os.getcwd()):
                 found.append(process)
     return found
