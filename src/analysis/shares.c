@@ -41,22 +41,32 @@ static int by_place(const void *left, const void *right)
     return COMPARE(((const struct hit *)left)->place, ((const struct hit *)right)->place);
 }
 
+static double doubt_of(const struct exposure *exposure)
+{
+    return exposure->doubt / fmax(1, exposure->time);
+}
+
 /* How uneven the phases may look though the clock met every part alike. A sample that falls in the
  * kernel comes when the thread is back, and none falls in time off the CPU. Both leave a gap in the
- * phases that is not to be filled, and both put samples off the beat. */
+ * phases that is not to be filled. The share of samples off the beat only estimates the first, so
+ * it counts twice. */
 static double slack_of(const struct exposure *exposure, const struct hit *hits, uint32_t count)
 {
     double off_beat = 0;
     for (uint32_t i = 0; i < count; i++)
         off_beat += hits[i].is_off_beat;
-    return exposure->doubt / fmax(1, exposure->time) + off_beat / fmax(1, count);
+    return doubt_of(exposure) + 2 * off_beat / fmax(1, count);
 }
 
-/* Kolmogorov and Smirnov's test, at about 10%, of whether the phases are uneven. */
-static bool is_crowded(const struct hit *hits, uint32_t count, double slack)
+/* Whether weighing the samples removes more error than filling a true gap could add; or else the
+ * phases are uneven beyond chance, by Kolmogorov and Smirnov's test at about 10%. That test alone
+ * would leave errors that add up over the pools of one loop. */
+static bool is_crowded(const struct exposure *exposure, const struct hit *hits, uint32_t count,
+                       double slack)
 {
+    double excused = slack + fmin(doubt_of(exposure), 1.2 / sqrt(count));
     for (uint32_t i = 0; i < count; i++)
-        if (fabs(hits[i].phase - (i + 0.5) / count) - slack > 1.2 / sqrt(count))
+        if (fabs(hits[i].phase - (i + 0.5) / count) > excused)
             return true;
     return false;
 }
@@ -79,14 +89,16 @@ static double blindness_of(const struct exposure *exposure, struct hit *hits, ui
 /* Steps of a steady length can keep time with the sampling clock, so that samples crowd into one
  * part of each burst. Then a few samples at a time stand for the stretch of the burst around them.
  * Returns how many times wider that makes the variance. */
-static double weigh_hits(struct pool *pool, const struct hit *hits, double slack,
+static double weigh_hits(struct pool *pool, const struct hit *hits, bool is_uneven,
                          share_table *shares)
 {
-    size_t groups =
-        is_crowded(hits, pool->samples, slack) ? larger(1, pool->samples / SAMPLES_A_STRETCH) : 1;
+    size_t groups = is_uneven ? larger(1, pool->samples / SAMPLES_A_STRETCH) : 1;
     double from = 0, squares = 0, unevenness = 0;
     for (size_t group = 0, first = 0; group < groups; group++) {
         size_t end = (group + 1) * pool->samples / groups;
+        /* Late samples stay in one stretch with the gap that they left. */
+        if (end < pool->samples && (hits[end - 1].is_off_beat || hits[end].is_off_beat))
+            continue;
         double to = end == pool->samples ? 1 : (hits[end - 1].phase + hits[end].phase) / 2;
         double each = (to - from) / (double)(end - first);
         unevenness += each * (to - from) * pool->samples;
@@ -156,7 +168,8 @@ struct share *shares_weigh(const struct call_tree *tree, struct pool *pools,
         struct hit *own = count ? &hits->at[first] : NULL;
         double slack = slack_of(exposure, own, count);
         if (count) {
-            double unevenness = weigh_hits(pool, own, slack, &shares);
+            double unevenness =
+                weigh_hits(pool, own, is_crowded(exposure, own, count, slack), &shares);
             /* A pool may have missed its heavy samples by chance. */
             pool->worth = fmin(pool->worth, count / exposure->grain);
             add_variances(tree, pool, own, fmax(unevenness, bunching_of(own, count, slack)),

@@ -105,14 +105,24 @@ static bool is_folded(const struct location *location, uint32_t enter, enum role
 
 struct beat {
     ticks last, interval; /* of the last sample, and from the one before */
+    ticks kept, period;   /* of the last one on the beat, and the last interval that was repeated */
 };
 
+/* The clock goes on at its pace after a sample that was held up or left out. */
 static bool keeps_beat(struct beat *beat, ticks now)
 {
     ticks interval = now - beat->last, usual = beat->interval;
-    *beat = (struct beat){now, interval};
-    return (double)interval > longest_sample_lag_ns &&
-           (double)llabs(interval - usual) <= longest_sample_lag_ns;
+    beat->last = now;
+    beat->interval = interval;
+    if ((double)interval <= longest_sample_lag_ns)
+        return false;
+    if ((double)llabs(interval - usual) <= longest_sample_lag_ns)
+        beat->period = (interval + usual) / 2;
+    else if (!beat->period || fabs(remainder((double)(now - beat->kept), (double)beat->period)) >
+                                  longest_sample_lag_ns)
+        return false;
+    beat->kept = now;
+    return true;
 }
 
 static void add_hit(struct sorting *sorting, struct hit hit)
@@ -135,7 +145,7 @@ static void sort_bursts(struct sorting *sorting)
     bool in_call = false;
     size_t absence = 0;
     ticks start = location->begin;
-    struct beat beat = {start, 0};
+    struct beat beat = {.last = start};
     for (uint32_t event = 0; event < location->events.count; event++) {
         enum event_kind kind = event_kind(location, event);
         if (kind == EVENT_SAMPLE) {

@@ -10,7 +10,7 @@ struct rank {
     struct location *location;
     ticks now, next_sample, sample_cost_ns;
     ticks off_cpu;
-    int samples_a_tick, periods;
+    int samples_a_tick, late_every, periods;
     bool is_in_kernel;
 };
 
@@ -23,6 +23,8 @@ static void run_for(struct rank *rank, ticks length, const uint32_t *lines, int 
         struct location *location = rank->location;
         length += line_count > 1 ? rank->sample_cost_ns : 0;
         ticks time = rank->is_in_kernel ? rank->now + length : rank->next_sample;
+        if (rank->late_every && nrand48(seed) % rank->late_every == 0)
+            time += (rank->now + length - time) / 2;
         struct sample sample = {lines[nrand48(seed) % line_count], .cpu = time - rank->off_cpu};
         bool is_tick = rank->periods++ % parts == 0;
         for (int copies = rank->is_in_kernel ? is_tick * parts : 1; copies > 0; copies--) {
@@ -114,6 +116,7 @@ struct trace *simulate(const struct program *program)
     call_tree_named_child(&trace->tree, PATH_ROOT, NAME_OFF_CPU);
     ranks[0].sample_cost_ns = ranks[1].sample_cost_ns = program->sample_cost_ns;
     ranks[0].samples_a_tick = ranks[1].samples_a_tick = program->samples_a_tick;
+    ranks[0].late_every = ranks[1].late_every = program->late_every;
     meet(ranks, 2, barrier);
     for (int step = 0; step < program->steps || (double)ranks->now < program->seconds * 1e9;
          step++) {

@@ -16,6 +16,7 @@ struct program {
     int culprit_after;      /* so many of the other functions */
     bool culprit_is_kernel; /* a system call, whose samples come when it returns */
     ticks sample_cost_ns;
+    long late_every;       /* of so many samples, the host holds one up */
     long samples_a_tick;   /* at a high rate; the kernel is then seen by the tick alone */
     ticks blocked_ns;      /* after the culprit, off the CPU and in no recorded call */
     ticks write_ns[2];     /* on the CPU, in a call that ends each step: on rank 0, and on rank 1 */

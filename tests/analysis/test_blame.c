@@ -125,6 +125,23 @@ static void steps_that_keep_time_with_the_clock_mislead_nobody(void **state)
     assert_int_equal(count_misses(program), 0);
 }
 
+static void steps_that_loosely_keep_time_leave_the_hot_spot_innocent(void **state)
+{
+    (void)state;
+    /* Two steps take about a period, so the samples wander through a step too slowly to be even. */
+    static const double jitters[] = {0.05, 0.1, 0.15, 0.2};
+    int wrongs = 0;
+    for (size_t i = 0; i < COUNT_OF(jitters); i++) {
+        struct program program = {
+            2, 1.2e6, {0, 0.8e6}, .late_every = 40, .jitter = jitters[i], .seconds = 2};
+        for (int number = 0; number < SEEDS; number++) {
+            struct verdict verdict = try_seed(&program, number);
+            wrongs += verdict.on_others > 0.15 * verdict.total;
+        }
+    }
+    assert_int_equal(wrongs, 0);
+}
+
 static void code_that_no_sample_reaches_leaves_no_blame_on_the_rest(void **state)
 {
     (void)state;
@@ -238,6 +255,7 @@ int main(void)
         cmocka_unit_test(one_function_of_dozens_is_found),
         cmocka_unit_test(a_cause_that_strikes_now_and_then_is_found),
         cmocka_unit_test(steps_that_keep_time_with_the_clock_mislead_nobody),
+        cmocka_unit_test(steps_that_loosely_keep_time_leave_the_hot_spot_innocent),
         cmocka_unit_test(code_that_no_sample_reaches_leaves_no_blame_on_the_rest),
         cmocka_unit_test(a_system_call_keeps_the_time_for_which_it_holds_samples_up),
         cmocka_unit_test(blocking_on_all_ranks_is_not_blamed_on_the_one_that_never_waits),
