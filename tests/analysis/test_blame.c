@@ -1,14 +1,11 @@
 /* Blame from samples, on simulated runs whose cause is known. Each test tries many seeds. */
 #include "analysis/profile.h"
+#include "guarded.h"
 #include "report/overview.h"
 #include "simulation.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
-
-#include <cmocka.h>
 
 enum { SEEDS = 40 };
 
@@ -50,11 +47,8 @@ static void judge(void *context)
 static struct verdict try_seed(const struct program *program, int number)
 {
     struct trial trial = {.program = program};
-    struct error error;
     memcpy(seed, (unsigned short[]){7, number, 11}, sizeof seed);
-    struct heap *heap = heap_new(&error);
-    assert_true(heap_guard(heap, judge, &trial, &error));
-    heap_destroy(heap);
+    run_guarded(judge, &trial);
     assert_true(trial.verdict.total > 0);
     return trial.verdict;
 }

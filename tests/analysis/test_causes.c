@@ -2,13 +2,9 @@
  * its return to MPI. Whether a real call waits so depends on the MPI and the network, so these runs
  * are simulated. */
 #include "analysis/profile.h"
+#include "guarded.h"
 #include "report/overview.h"
 #include "simulation.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
 
 /* A metric's value on a function of a rank. */
 struct expected {
@@ -43,14 +39,6 @@ static void compare(void *context)
         assert_float_equal(sum_ms(profile, value->metric, value), value->ms, 0.01);
         assert_float_equal(sum_ms(profile, value->metric, NULL), value->ms, 0.01);
     }
-}
-
-static void run_guarded(void (*test)(void *), void *context)
-{
-    struct error error;
-    struct heap *heap = heap_new(&error);
-    assert_true(heap_guard(heap, test, context, &error));
-    heap_destroy(heap);
 }
 
 static void check(struct scene scene)

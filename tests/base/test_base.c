@@ -4,15 +4,12 @@
 #include "base/packing.h"
 #include "base/parallel.h"
 #include "base/whole_file.h"
+#include "guarded.h"
 #include "trace/call_tree.h"
 #include "trace/events.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 static unsigned short seed[3] = {1, 2, 3};
 
@@ -191,19 +188,6 @@ static void a_failed_write_leaves_the_earlier_file_and_no_other(void *unused)
     assert_string_equal(error.text,
                         heap_printf("cannot write %s: No such file or directory", path));
 }
-
-static void run_guarded(void **state)
-{
-    struct error error;
-    struct heap *heap = heap_new(&error);
-    assert_true(heap_guard(heap, (void (*)(void *)) * state, NULL, &error));
-    heap_destroy(heap);
-}
-
-#define GUARDED(test)                                                                              \
-    {                                                                                              \
-#test, run_guarded, NULL, NULL, test                                                       \
-    }
 
 int main(void)
 {

@@ -1,14 +1,11 @@
 /* Changes, predictions and sampling noise, on pairs of simulated runs. Each test tries many seeds.
  */
 #include "analysis/simulation.h"
+#include "guarded.h"
 #include "report/diff.h"
 #include "report/prediction.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
 
 enum { SEEDS = 60 };
 
@@ -40,11 +37,8 @@ static void compare(void *context)
 
 static void run_seeded(int number, void (*work)(void *), void *context)
 {
-    struct error error;
     memcpy(seed, (unsigned short[]){3, number, 5}, sizeof seed);
-    struct heap *heap = heap_new(&error);
-    assert_true(heap_guard(heap, work, context, &error));
-    heap_destroy(heap);
+    run_guarded(work, context);
 }
 
 static struct trial try_seeds(struct program before, struct program after, enum metric metric,

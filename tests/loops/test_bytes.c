@@ -1,14 +1,11 @@
 /* Loops in plain bytes: flow that compilers rarely make, random graphs, and rubbish. */
+#include "guarded.h"
 #include "loops/saved_nests.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 enum { BASE = 0x1000, JNE = 0x75, JMP = 0xeb, RET = 0xc3, CLC = 0xf8, CALL = 0xe8 };
 
@@ -149,19 +146,6 @@ static void damage_to_the_saved_file_costs_one_function(void *unused)
             assert_int_equal(nest->loops.at[nest_loop_at(nest, BASE + 1)].parent, 1);
     }
 }
-
-static void guarded(void **work)
-{
-    struct error error;
-    struct heap *heap = heap_new(&error);
-    assert_true(heap && heap_guard(heap, (void (*)(void *)) * work, NULL, &error));
-    heap_destroy(heap);
-}
-
-#define GUARDED(work)                                                                              \
-    {                                                                                              \
-#work, guarded, NULL, NULL, (void *)(work)                                                 \
-    }
 
 int main(void)
 {

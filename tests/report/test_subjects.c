@@ -1,12 +1,8 @@
 /* Which code is named for a sample or a blame, and what is said of it, in hand-made profiles. */
+#include "guarded.h"
 #include "report/placement.h"
 #include "report/report.h"
 #include "report/summary.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
 
 static uint32_t add_frame(struct trace *trace, uint32_t parent, const char *name, const char *file,
                           uint32_t line)
@@ -243,27 +239,6 @@ static void uneven_children_cost_what_their_cores_and_their_parent_idle(void *un
     assert_string_equal(note_on_children(0xf, 2, 1), "");
     assert_string_equal(note_on_children(0xf, 0, 2), "");
 }
-
-struct check {
-    void (*run)(void *);
-};
-
-static void run_guarded(void **state)
-{
-    const struct check *check = *state;
-    struct error error;
-    struct heap *heap = heap_new(&error);
-    assert_true(heap_guard(heap, check->run, NULL, &error));
-    heap_destroy(heap);
-}
-
-#define GUARDED(test)                                                                              \
-    {                                                                                              \
-#test, run_guarded, .initial_state = &(struct check)                                       \
-        {                                                                                          \
-            test                                                                                   \
-        }                                                                                          \
-    }
 
 int main(void)
 {

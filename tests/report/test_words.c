@@ -1,15 +1,12 @@
 /* Numbers on either side of a change of form. */
+#include "guarded.h"
 #include "report/digits.h"
 #include "report/words.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include <cmocka.h>
 
 static void check_edges(void *unused)
 {
@@ -43,24 +40,16 @@ static void check_digits(void *unused)
     }
 }
 
-static void run_guarded(void (*check)(void *))
-{
-    struct error error;
-    struct heap *heap = heap_new(&error);
-    assert_true(heap_guard(heap, check, NULL, &error));
-    heap_destroy(heap);
-}
-
 static void a_number_that_rounds_up_takes_the_next_form(void **state)
 {
     (void)state;
-    run_guarded(check_edges);
+    run_guarded(check_edges, NULL);
 }
 
 static void digits_are_those_of_printf(void **state)
 {
     (void)state;
-    run_guarded(check_digits);
+    run_guarded(check_digits, NULL);
 }
 
 int main(void)

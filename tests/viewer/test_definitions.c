@@ -1,11 +1,7 @@
 /* Which lines of a file a page holds. A '>' marks those of the function, and '@' the one with a
  * metric; all others must stay out. */
+#include "guarded.h"
 #include "report/html/parts.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
 
 struct example {
     const char *file, *function, *text;
@@ -59,11 +55,8 @@ static void check_example(void *context)
 static void a_definition_is_found_whole_and_alone(void **unused)
 {
     (void)unused;
-    struct error error;
-    struct heap *heap = heap_new(&error);
     for (size_t i = 0; i < COUNT_OF(examples); i++)
-        assert_true(heap_guard(heap, check_example, (void *)&examples[i], &error));
-    heap_destroy(heap);
+        run_guarded(check_example, (void *)&examples[i]);
 }
 
 int main(void)
