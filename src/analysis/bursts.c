@@ -20,16 +20,6 @@ struct joining {
     double time, blind_time; /* of all pools */
 };
 
-/* Whether an outermost function runs before or after the thread's own. */
-static bool is_prologue_or_epilogue(const char *function)
-{
-    static const char *const starts[] = {"_dl_", "_GLOBAL__", "__libc_", "__nptl_", "__call_tls_"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncmp(function, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return strcmp(function, "exit") == 0;
-}
-
 /* The deepest function that was surely running between two calls; PATH_ROOT if none is known. */
 static uint32_t surely_running(const struct call_tree *tree, uint32_t before, uint32_t after)
 {
@@ -38,10 +28,8 @@ static uint32_t surely_running(const struct call_tree *tree, uint32_t before, ui
     /* The name of a runtime's lock belongs to the wait under it. */
     if (paths[before].role == ROLE_RUNTIME_LOCK && path == paths[before].parent)
         path = paths[path].parent;
-    if (before == PATH_ROOT || after == PATH_ROOT) {
-        path = call_tree_outermost(tree, paths[before == PATH_ROOT ? after : before].parent);
-        path = is_prologue_or_epilogue(call_tree_name(tree, path)) ? PATH_ROOT : path;
-    }
+    if (before == PATH_ROOT || after == PATH_ROOT)
+        path = call_tree_thread_function(tree, paths[before == PATH_ROOT ? after : before].parent);
     return call_tree_find_whole(tree, path);
 }
 
@@ -55,10 +43,13 @@ static uint32_t off_cpu_path_of(const struct joining *joining, const struct pool
     bool is_hit = false, is_missed = false;
     EACH (share, pool->shares) {
         uint32_t shared = call_tree_shared(tree, path, share->path);
-        const char *top = call_tree_name(tree, call_tree_outermost(tree, share->path));
-        is_hit |= shared != PATH_ROOT;
-        is_missed |= shared == PATH_ROOT && strcmp(top, NAME_PARTIAL) != 0;
-        path = shared == PATH_ROOT ? path : shared;
+        if (shared != PATH_ROOT) {
+            is_hit = true;
+            path = shared;
+        } else if (!is_missed) {
+            uint32_t top = call_tree_outermost(tree, share->path);
+            is_missed = strcmp(call_tree_name(tree, top), NAME_PARTIAL) != 0;
+        }
     }
     path = is_missed && !is_hit ? PATH_ROOT : path;
     return call_tree_find(tree, call_tree_find_whole(tree, path),

@@ -218,6 +218,17 @@ uint32_t call_tree_outermost(const struct call_tree *tree, uint32_t path)
     return path;
 }
 
+uint32_t call_tree_thread_function(const struct call_tree *tree, uint32_t path)
+{
+    static const char *const starts[] = {"_dl_", "_GLOBAL__", "__libc_", "__nptl_", "__call_tls_"};
+    path = call_tree_outermost(tree, path);
+    const char *name = call_tree_name(tree, path);
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+            return PATH_ROOT;
+    return strcmp(name, "exit") == 0 ? PATH_ROOT : path;
+}
+
 uint32_t call_tree_shared(const struct call_tree *tree, uint32_t a, uint32_t b)
 {
     const struct path *paths = tree->paths.at;

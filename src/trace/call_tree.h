@@ -101,6 +101,9 @@ uint32_t call_tree_find_whole(const struct call_tree *tree, uint32_t path);
 /* The beginning that has one frame, if the path has any. */
 uint32_t call_tree_outermost(const struct call_tree *tree, uint32_t path);
 
+/* The same, but PATH_ROOT if its name shows that it runs before or after the thread's own. */
+uint32_t call_tree_thread_function(const struct call_tree *tree, uint32_t path);
+
 /* The longest beginning of both that names the same functions, as a beginning of `a`. */
 uint32_t call_tree_shared(const struct call_tree *tree, uint32_t a, uint32_t b);
 

@@ -93,12 +93,14 @@ static uint32_t with_regions(struct call_tree *tree, const struct run_process *p
     return call_tree_child(tree, copy.path, copy.held);
 }
 
-/* Under the deepest function that ran throughout; failing that, the outermost one. */
+/* Under the deepest function that ran throughout; failing that, the thread's own. */
 static uint32_t kernel_between(struct call_tree *tree, uint32_t before, uint32_t after)
 {
     uint32_t path = call_tree_unreturned(tree, after, before);
     if (path == PATH_ROOT)
-        path = call_tree_outermost(tree, after);
+        path = call_tree_thread_function(tree, after);
+    if (path == PATH_ROOT)
+        path = call_tree_thread_function(tree, before);
     return call_tree_named_child(tree, path, NAME_KERNEL);
 }
 
