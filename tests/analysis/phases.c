@@ -1,23 +1,23 @@
 /* Computes in one function and then in another, with no recorded call between them. */
-#include <time.h>
+#include "../cpu_time.h"
 
 static volatile unsigned long counter;
 
-static inline __attribute__((always_inline)) void compute_until(clock_t end)
+static inline __attribute__((always_inline)) void compute_for(double seconds)
 {
-    while (clock() < end)
+    FOR_CPU_SECONDS (seconds)
         for (int i = 0; i < 100000; i++)
             counter++;
 }
 
 static __attribute__((noinline)) void at_first(void)
 {
-    compute_until(CLOCKS_PER_SEC / 10);
+    compute_for(0.1);
 }
 
 static __attribute__((noinline)) void afterwards(void)
 {
-    compute_until(CLOCKS_PER_SEC / 5);
+    compute_for(0.12); /* or the compiler folds the two functions into one */
 }
 
 int main(void)

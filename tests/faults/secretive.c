@@ -1,18 +1,19 @@
 /* Takes on the user's locale, and has a secret on its stack and heap, in a file's contents and in a
  * pipe. Publishes and prints a number, to show the locale. Usage: secretive SECRET */
+#include "../cpu_time.h"
+
 #include <locale.h>
 #include <papi.h>
 #include <sde_lib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 __attribute__((noinline)) static void brood(const char *secret)
 {
     volatile char copy[256];
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;)
+    FOR_CPU_SECONDS (0.02)
         for (size_t i = 0; i < 100 * sizeof copy; i++)
             copy[i % sizeof copy] = secret[i % strlen(secret)];
 }

@@ -1,10 +1,11 @@
 /* Rank 1 computes, and then all ranks meet: on an inter-communicator if the first argument says so,
  * and as many times as the second says. An "abandoned" rank hangs, until another thread ends it. */
+#include "../cpu_time.h"
+
 #include <mpi.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 /* The program's own, in spite of its name. */
@@ -32,7 +33,7 @@ int main(int argc, char **argv)
         MPI_Recv(&sum, 1, MPI_INT, rank, 0, all, MPI_STATUS_IGNORE);
     if (strcmp(argv[1], "inter") == 0)
         MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, !rank, 0, &all);
-    for (clock_t start = clock(); rank == 1 && clock() - start < CLOCKS_PER_SEC / 4;)
+    FOR_CPU_SECONDS (rank == 1 ? 0.25 : 0)
         MPI_pack_halo();
     for (long i = strtol(argv[2], NULL, 10); i > 0; i--)
         MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, all);

@@ -1,6 +1,6 @@
 /* As a library, it works in a function that stripping leaves with no name. As a program, it calls
  * that library. */
-#include <time.h>
+#include "../cpu_time.h"
 
 double enter_library(void);
 
@@ -9,7 +9,7 @@ static volatile double sum;
 
 __attribute__((noinline)) static void hidden(void)
 {
-    while (clock() < CLOCKS_PER_SEC / 5)
+    FOR_CPU_SECONDS (0.2)
         for (int i = 0; i < 1000000; i++)
             sum += i;
 }

@@ -1,8 +1,9 @@
 /* Has no libsde until it loads one: through a plug-in, twice, and then by itself. A second argument
  * asks for RTLD_DEEPBIND. */
+#include "../cpu_time.h"
+
 #include <dlfcn.h>
 #include <sde_lib.h>
-#include <time.h>
 
 #pragma weak papi_sde_init
 
@@ -17,7 +18,7 @@ int main(int count, char **words)
         if (!plugin || dlclose(plugin) != 0)
             return 1;
         printf("loaded %d\n", dlopen(words[1], RTLD_NOW | RTLD_NOLOAD) != NULL);
-        for (clock_t end = clock() + CLOCKS_PER_SEC / 100; clock() < end;)
+        FOR_CPU_SECONDS (0.01)
             continue;
     }
     void *sde = dlopen("libsde.so.1", RTLD_NOW), *counter;

@@ -1,9 +1,9 @@
 /* Spends a tenth of a second of CPU time in one function. */
-#include <time.h>
+#include "../cpu_time.h"
 
 static __attribute__((noinline)) void keep_busy(void)
 {
-    while (clock() < CLOCKS_PER_SEC / 10)
+    FOR_CPU_SECONDS (0.1)
         for (volatile int i = 0; i < 1000000; i++)
             continue;
 }

@@ -2,10 +2,11 @@
  * a way to print what they measured as lines of "fact NAME RANK VALUE". */
 #pragma once
 
+#include "../../cpu_time.h"
+
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <time.h>
 
 #define NOINLINE __attribute__((noinline))
 
@@ -29,13 +30,6 @@
 
 static int rank;
 static double ticks_per_ms, stopwatch, start_seconds, start_cpu_seconds;
-
-static inline double seconds_on(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static inline void print_fact(const char *name, double value)
 {

@@ -1,10 +1,11 @@
 /* Two threads wait for each other in the way that the argument names. It prints what its own clocks
  * saw, as lines of "fact NAME VALUE". */
+#include "../../cpu_time.h"
+
 #include <omp.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #ifdef WITH_MPI
@@ -23,13 +24,6 @@ static const double round_seconds = 0.3;
 
 static int rank;
 static double arrivals[2], waited;
-
-static double seconds_on(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static double now(void)
 {
