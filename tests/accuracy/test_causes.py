@@ -31,11 +31,13 @@ def short_steps(play):
     return play("short_steps", 1500)
 
 
-def expect_culprit(recording, function):
+def expect_culprit(recording, function, caused=None):
+    """`caused` is the seconds of waiting that were built in, where those are not nearly all."""
     known.require_quiet(recording.share_of_core)
     waited = recording.facts["waited", 0]
     assert recording.total(known.WAITS, rank=0) == pytest.approx(waited, rel=0.1)
-    assert recording.blame_share(function, rank=1) >= LEAST_SHARE
+    caused = caused or recording.total(known.BLAME)
+    assert recording.total(known.BLAME, function, rank=1) >= LEAST_SHARE * caused > 0
     assert recording.findings[0]["function"] == function
     assert recording.findings[0]["ranks"] == [1]
 
@@ -60,8 +62,10 @@ def test_the_blame_falls_on_the_guilty_line(short_steps):
 
 @ONE_MPI
 def test_seven_percent_in_one_of_32_functions(play):
-    # At 250 samples a second, this many steps measure the excess to about a tenth of itself.
-    expect_culprit(play("one_of_many", 4500), "phase_25")
+    # At 250 samples a second, this many steps measure the excess to about 6% of itself. It is so
+    # small that even a quiet host causes a tenth of the waiting.
+    steps = 6500
+    expect_culprit(play("one_of_many", steps), "phase_25", caused=0.07 * 0.002 * steps)
 
 
 @OTHER_MPI
