@@ -209,7 +209,7 @@ def parallel_region(threads, team, body, name="!$omp parallel"):
     master.add("ThreadFork", otf2.PARADIGM_OPENMP, len(threads))
     fork = master.now
     for number, thread in enumerate(threads):
-        thread.now = fork + 1 + number
+        thread.now = max(thread.now, fork) + 1 + number
         thread.add("ThreadTeamBegin", team)
         thread.enter(name)
         body(number, thread)

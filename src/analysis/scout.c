@@ -49,6 +49,17 @@ static void follow(struct scout *scout, packet *orders)
     }
 }
 
+/* Where the path goes on. A worker that was in another team at a fork had not waited for it. */
+static struct place cause_of(const struct analysis *analysis, const struct timeline *timeline,
+                             const struct wait *wait)
+{
+    if (wait->kind == WAIT_FORK &&
+        event_time(timeline->location, wait->event) >
+            event_time(timeline_at(analysis, wait->cause)->location, wait->cause.event))
+        return (struct place){timeline->process, timeline->thread, wait->event};
+    return wait->kind == WAIT_INIT ? (struct place){NONE, 0, 0} : wait->cause;
+}
+
 static void pack_window(const struct scout *scout, struct place from, uint32_t left, packet *out)
 {
     const struct timeline *timeline = timeline_at(scout->analysis, from);
@@ -60,7 +71,7 @@ static void pack_window(const struct scout *scout, struct place from, uint32_t l
         larger(LEAST_WINDOW, WAITS_IN_ALL_WINDOWS / scout->analysis->trace->processes.count);
     for (; left > 0 && room > 0; room--) {
         const struct wait *wait = &timeline->waits.at[--left];
-        struct place cause = wait->kind == WAIT_INIT ? (struct place){NONE, 0, 0} : wait->cause;
+        struct place cause = cause_of(scout->analysis, timeline, wait);
         pack(out, wait->event);
         pack_bytes(out, &cause, sizeof cause);
     }

@@ -190,6 +190,21 @@ def test_nested_and_unequal_teams_wait_within_themselves(ticks):
     assert found("critical_path") == trace[0].now
 
 
+def test_the_critical_path_stays_with_a_worker_that_was_in_another_team_at_the_fork(ticks):
+    trace = Trace(1)
+    masters, helper = [trace[0], trace.thread(0)], trace.thread(0)
+
+    def outer_body(number, master):
+        parallel_region([master, helper], trace.team(),
+                        lambda n, member: member.work(f"job {number}", 100 * n), name="inner")
+
+    with trace[0].inside("main"):
+        parallel_region(masters, trace.team(), outer_body, name="outer")
+    found = ticks(trace)
+    assert (found("critical_path", "job 0"), found("critical_path", "job 1")) == (100, 100)
+    assert found("critical_path") == trace[0].now
+
+
 def test_a_thread_waits_for_the_one_that_holds_a_lock(ticks):
     trace = Trace(1)
     holder, waiter = trace[0], trace.thread(0)
