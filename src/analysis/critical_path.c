@@ -89,6 +89,20 @@ static void take_leg(void *context, struct place from, uint32_t wait)
     PUSH(walking->routes[from.process][from.thread].legs, (struct leg){from.event, wait});
 }
 
+/* A thread needs time to start, and one that joins it to wake. That goes to the call concerned. */
+static void add_handover(const struct analysis *analysis, const struct timeline *timeline,
+                         const struct wait *wait, struct tally *tally)
+{
+    const struct timeline *cause = timeline_at(analysis, wait->cause);
+    uint32_t left = last_of(cause, wait->cause.event);
+    bool is_join = wait->cause.event == NONE;
+    const struct location *caller = is_join ? timeline->location : cause->location;
+    uint32_t call = is_join ? event_call(caller, wait->event) : left;
+    ticks time = event_time(timeline->location, wait->event) - event_time(cause->location, left);
+    if (time > 0 && event_kind(caller, call) == EVENT_ENTER)
+        tally_add(tally, event_path(caller, call), time);
+}
+
 static void add_legs(void *context, struct process *process)
 {
     struct walking *walking = context;
@@ -104,6 +118,8 @@ static void add_legs(void *context, struct process *process)
             if (i > 0)
                 last = smaller(last, timeline->waits.at[route->legs.at[i - 1].wait].call);
             span_add_after(analysis, timeline, wait->call, last, wait->length, all);
+            if (wait->kind == WAIT_LIFE)
+                add_handover(analysis, timeline, wait, all);
             if (timeline->diary)
                 diary_note_leg(
                     timeline,

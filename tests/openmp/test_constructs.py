@@ -113,6 +113,7 @@ def test_teams_inside_pthreads(constructs, tmp_path):
     forks = [row for row in recording.rows if row.metric == "visits" and row.path[-1] == FORK]
     assert sum(row.value for row in forks) == 2 * 12
     assert {row.path[0].split("(")[0] for row in forks} == {"run_regions"}
+    recording.expect_sums()
 
 
 def test_a_killed_run_shows_who_was_at_the_barrier(constructs, tmp_path):

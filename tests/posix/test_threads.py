@@ -74,6 +74,8 @@ def test_the_critical_path_follows_a_join_but_not_to_a_helper(record):
     rows = record("idle_pool").rows
     assert total(rows, "critical_path", "work") > 0.14
     assert total(rows, "critical_path", "pthread_create") > 0
+    main_thread = [row for row in rows if row.thread == 0]
+    assert total(rows, "critical_path") == pytest.approx(total(main_thread, "time"), abs=1e-6)
 
 
 def test_uncontended_locks_leave_no_record(record):
