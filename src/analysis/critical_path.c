@@ -90,23 +90,29 @@ static void take_leg(void *context, struct place from, uint32_t wait)
 }
 
 /* A thread needs time to start, and one that joins it to wake. That goes to the call concerned. */
-static void add_handover(const struct analysis *analysis, const struct timeline *timeline,
-                         const struct wait *wait, struct tally *tally)
+static void add_handover(const struct analysis *analysis, struct timeline *timeline,
+                         const struct wait *wait)
 {
-    const struct timeline *cause = timeline_at(analysis, wait->cause);
+    struct timeline *cause = timeline_at(analysis, wait->cause);
     uint32_t left = last_of(cause, wait->cause.event);
     bool is_join = wait->cause.event == NONE;
-    const struct location *caller = is_join ? timeline->location : cause->location;
-    uint32_t call = is_join ? event_call(caller, wait->event) : left;
+    struct timeline *caller = is_join ? timeline : cause;
+    uint32_t call = is_join ? event_call(caller->location, wait->event) : left;
     ticks time = event_time(timeline->location, wait->event) - event_time(cause->location, left);
-    if (time > 0 && event_kind(caller, call) == EVENT_ENTER)
-        tally_add(tally, event_path(caller, call), time);
+    if (event_kind(caller->location, call) == EVENT_ENTER)
+        timeline_add(caller, METRIC_CRITICAL_PATH, event_path(caller->location, call),
+                     (double)time);
 }
 
 static void add_legs(void *context, struct process *process)
 {
     struct walking *walking = context;
     struct analysis *analysis = walking->analysis;
+    /* These add to other threads, so they come before any thread's sums are settled. */
+    EACH_TIMELINE (timeline, analysis, process)
+        EACH (leg, walking->routes[process->id][timeline->thread].legs)
+            if (leg->wait != NONE && timeline->waits.at[leg->wait].kind == WAIT_LIFE)
+                add_handover(analysis, timeline, &timeline->waits.at[leg->wait]);
     EACH_TIMELINE (timeline, analysis, process) {
         struct route *route = &walking->routes[process->id][timeline->thread];
         struct tally *all = tally_get(analysis, 0);
@@ -118,8 +124,6 @@ static void add_legs(void *context, struct process *process)
             if (i > 0)
                 last = smaller(last, timeline->waits.at[route->legs.at[i - 1].wait].call);
             span_add_after(analysis, timeline, wait->call, last, wait->length, all);
-            if (wait->kind == WAIT_LIFE)
-                add_handover(analysis, timeline, wait, all);
             if (timeline->diary)
                 diary_note_leg(
                     timeline,
