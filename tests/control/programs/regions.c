@@ -17,9 +17,7 @@ DEFINE_WORK(brief_work, 0.2)
 
 static double wall_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return seconds_on(CLOCK_MONOTONIC);
 }
 
 __attribute__((noinline)) static void begin_elsewhere(const char *name)

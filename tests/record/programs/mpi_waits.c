@@ -31,9 +31,7 @@ static void come(void)
 {
     if (rank == 1)
         dawdle();
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    came = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    came = seconds_on(CLOCK_MONOTONIC);
 }
 
 /* Returns whether this rank has a message to wait for. */
